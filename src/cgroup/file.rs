@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
+use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::io::Errno;
+use rustix::io::{Errno, pread};
 
 use super::Error;
 
@@ -73,9 +73,9 @@ fn open(path: &Path) -> Result<File, Error> {
 }
 
 fn read_from<T>(file: &File, path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, Error> {
-    let mut buffer = [0; LONGEST];
-    let length = file.read_at(&mut buffer, 0).map_err(|cause| unreadable(path, cause))?;
-    let text = str::from_utf8(&buffer[..length]).ok().filter(|_| length < LONGEST);
+    let mut buffer = [MaybeUninit::uninit(); LONGEST];
+    let (bytes, spare) = pread(file, &mut buffer, 0).map_err(|cause| unreadable(path, cause.into()))?;
+    let text = str::from_utf8(bytes).ok().filter(|_| !spare.is_empty());
     text.and_then(parse).ok_or_else(|| Error::Parse(path.to_owned()))
 }
 

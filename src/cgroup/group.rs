@@ -1,15 +1,14 @@
 //! One cgroup's files.
 
+use std::convert::Infallible;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::file::{Budget, HeldFile, optional, read_once};
+use super::setting::Setting;
 use super::{Error, Hierarchy, Version, parse};
 use crate::model::{Bandwidth, GroupId, Level, Pressure, Weight};
-
-/// Settings other than the quota are read again after this many sweeps, or when the quota changes.
-pub const SETTINGS_SWEEPS: u64 = 10;
 
 /// What all groups of a reader share.
 pub struct Mount {
@@ -17,9 +16,8 @@ pub struct Mount {
     pub budget: Budget,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Settings {
-    read_in: u64,
     weight: Option<Weight>,
     period_us: Option<u64>,
     burst_us: Option<u64>,
@@ -34,8 +32,9 @@ pub struct Group {
     max: HeldFile,
     /// v1 only: v2 has usage in `cpu.stat`.
     usage: Option<HeldFile>,
-    settings: Option<Settings>,
+    settings: Setting<Settings>,
     /// The last values with their sweep, since many containers share an ancestor.
+    last_max: Option<(u64, Option<parse::Max>)>,
     last_usage: Option<(u64, u64)>,
     last_bandwidth: Option<(u64, Bandwidth)>,
 }
@@ -53,7 +52,8 @@ impl Group {
             stat: HeldFile::new(dir.join("cpu.stat")),
             max: HeldFile::new(dir.join(if v1 { "cpu.cfs_quota_us" } else { "cpu.max" })),
             usage: v1.then(|| HeldFile::new(cpuacct.join(path).join("cpuacct.usage"))),
-            settings: None,
+            settings: Setting::unread(),
+            last_max: None,
             last_usage: None,
             last_bandwidth: None,
         })
@@ -88,9 +88,9 @@ impl Group {
         if let Some((_, bandwidth)) = previous.filter(|(read_in, _)| *read_in == sweep) {
             return Ok(Some(Bandwidth { level, ..bandwidth }));
         }
-        let Some(max) = self.read_max()? else { return Ok(None) };
+        let Some(max) = self.max(sweep)? else { return Ok(None) };
         if previous.is_some_and(|(_, before)| before.quota_us != max.quota_us) {
-            self.settings = None;
+            self.settings = Setting::unread();
         }
         // An ancestor without a quota has no counters that matter, and on v2 they are costly to read.
         if level == Level::Ancestor && max.quota_us.is_none() && previous.is_none() {
@@ -122,6 +122,15 @@ impl Group {
         Ok(Some(bandwidth))
     }
 
+    fn max(&mut self, sweep: u64) -> Result<Option<parse::Max>, Error> {
+        if let Some((_, max)) = self.last_max.filter(|(read_in, _)| *read_in == sweep) {
+            return Ok(max);
+        }
+        let max = self.read_max()?;
+        self.last_max = Some((sweep, max));
+        Ok(max)
+    }
+
     fn read_max(&mut self) -> Result<Option<parse::Max>, Error> {
         let parser = match self.mount.hierarchy.version {
             Version::V1 => parse::cfs_quota,
@@ -140,20 +149,23 @@ impl Group {
     }
 
     fn settings(&mut self, sweep: u64) -> Result<Settings, Error> {
-        if let Some(settings) = self.settings.filter(|settings| sweep < settings.read_in + SETTINGS_SWEEPS) {
-            return Ok(settings);
-        }
-        let dir = self.dir();
+        let Hierarchy { version, cpu, .. } = &self.mount.hierarchy;
+        self.settings.get(sweep, || Settings::read(*version, &cpu.join(&self.path), self.max.path()))
+    }
+}
+
+impl Settings {
+    fn read(version: Version, dir: &Path, quota_file: &Path) -> Result<Self, Error> {
         let number = |name| optional(read_once(&dir.join(name), parse::number));
-        let (weight, period_us, burst_us) = match self.mount.hierarchy.version {
+        let (weight, period_us, burst_us) = match version {
             Version::V1 => {
                 let period = read_once(&dir.join("cpu.cfs_period_us"), parse::period);
-                let period = if period.is_err() && !self.max.path().exists() { None } else { Some(period?) };
+                let period = if period.is_err() && !quota_file.exists() { None } else { Some(period?) };
                 (number("cpu.shares")?.map(Weight::Shares), period, number("cpu.cfs_burst_us")?)
             }
             Version::V2 => (number("cpu.weight")?.map(Weight::Weight), None, number("cpu.max.burst")?),
         };
-        Ok(*self.settings.insert(Settings { read_in: sweep, weight, period_us, burst_us }))
+        Ok(Self { weight, period_us, burst_us })
     }
 }
 
@@ -163,7 +175,7 @@ pub struct Leaf {
     path: PathBuf,
     local: Option<HeldFile>,
     pressure: Option<HeldFile>,
-    cpus: Option<(u64, Option<u32>)>,
+    cpus: Setting<Option<u32>>,
 }
 
 impl Leaf {
@@ -179,7 +191,7 @@ impl Leaf {
             path: path.to_owned(),
             local: has_local.then(|| HeldFile::new(local)),
             pressure: pressure.map(HeldFile::new),
-            cpus: None,
+            cpus: Setting::unread(),
         }
     }
 
@@ -195,12 +207,10 @@ impl Leaf {
 
     /// The size of the nearest cpuset.
     pub fn cpus(&mut self, sweep: u64) -> Option<u32> {
-        if self.cpus.is_none_or(|(read_in, _)| sweep >= read_in + SETTINGS_SWEEPS) {
-            let Hierarchy { version, cpuset, .. } = &self.mount.hierarchy;
-            let name = if *version == Version::V1 { "cpuset.effective_cpus" } else { "cpuset.cpus.effective" };
-            let read = |path: &Path| read_once(&cpuset.as_ref()?.join(path).join(name), parse::cpu_count).ok();
-            self.cpus = Some((sweep, self.path.ancestors().find_map(read)));
-        }
-        self.cpus?.1
+        let Hierarchy { version, cpuset, .. } = &self.mount.hierarchy;
+        let name = if *version == Version::V1 { "cpuset.effective_cpus" } else { "cpuset.cpus.effective" };
+        let read = |path: &Path| read_once(&cpuset.as_ref()?.join(path).join(name), parse::cpu_count).ok();
+        let Ok(cpus) = self.cpus.get(sweep, || Ok::<_, Infallible>(self.path.ancestors().find_map(read)));
+        cpus
     }
 }

@@ -103,7 +103,7 @@ impl PodIndex {
 }
 
 /// The id in `pod<id>` or `…-pod<id>.slice`: a UID, or a static pod's hash.
-fn pod_id(name: &str) -> Option<String> {
+pub fn pod_id(name: &str) -> Option<String> {
     let id = match name.strip_suffix(".slice") {
         Some(unit) => unit.rsplit_once("-pod")?.1.replace('_', "-"),
         None => name.strip_prefix("pod")?.to_owned(),
@@ -111,7 +111,7 @@ fn pod_id(name: &str) -> Option<String> {
     (id.len() >= 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')).then_some(id)
 }
 
-fn is_container(name: &str, container_id: &str) -> bool {
+pub fn is_container(name: &str, container_id: &str) -> bool {
     let prefix = name.strip_suffix(".scope").unwrap_or(name).strip_suffix(container_id);
     prefix.is_some_and(|prefix| prefix.is_empty() || (prefix.ends_with('-') && !prefix.ends_with("conmon-")))
 }

@@ -3,9 +3,10 @@
 mod file;
 mod group;
 mod hierarchy;
-mod locate;
+pub mod locate;
 pub mod parse;
 mod reader;
+mod setting;
 #[cfg(test)]
 mod tests;
 

@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 use super::file::Budget;
-use super::group::{Group, Leaf, Mount, SETTINGS_SWEEPS};
+use super::group::{Group, Leaf, Mount};
 use super::hierarchy::subdirectories;
 use super::{Error, Hierarchy, Place};
 use crate::model::{Competitor, CpuReading, GroupId, Level};
+
+/// The link count misses one child that comes as another goes.
+const LISTING_SWEEPS: u64 = 10;
 
 type Shared = Rc<RefCell<Group>>;
 
@@ -117,7 +120,7 @@ impl Reader {
         let links = dir.metadata().map_or(0, |metadata| metadata.nlink());
         let known = self.families.remove(&id);
         match known {
-            Some(family) if family.links == links && self.sweep < family.listed_in + SETTINGS_SWEEPS => family,
+            Some(family) if family.links == links && self.sweep < family.listed_in + LISTING_SWEEPS => family,
             _ => {
                 let children = subdirectories(&dir).into_iter().filter_map(|name| self.group(&path.join(name)).ok());
                 let children = children.collect();

@@ -10,6 +10,8 @@ use crate::model::{CpuReading, ErrorReason, LimitSource, Location, Manager, Targ
 use crate::process::{Finder, ThreadMeter};
 
 const THREAD_INTERVAL_SECONDS: f64 = 10.0;
+/// Without `hostPID` no pod ever shows a process, so looking again is all but useless.
+const HIDDEN_THREAD_INTERVAL_SECONDS: f64 = 120.0;
 /// A pod's status trails its containers, so a cgroup may be missing for this long with nothing wrong.
 const GRACE_SECONDS: f64 = 5.0;
 /// After that, a search walks the whole mount too seldom to cost anything.
@@ -202,6 +204,9 @@ impl Watched {
             Location::Process { .. } => self.tree_pids.clone(),
             _ => self.chain.as_ref()?.pids(),
         };
+        if pids.is_empty() && matches!(self.target.location, Location::Pod { .. }) {
+            self.threads_due = clock + HIDDEN_THREAD_INTERVAL_SECONDS;
+        }
         self.threads.sample(procfs, &pids)
     }
 }
