@@ -1,7 +1,7 @@
 //! What is admitted and still worth changing.
 
 use super::{Attempt, Namespace, quota, remedy};
-use crate::model::preflight::{Amount, CPU, Code, Finding, Key, MEMORY, Severity, Submission, show};
+use crate::model::preflight::{Amount, CPU, Code, Finding, Key, MEMORY, Severity, Submission};
 use crate::model::{Quantity, Role};
 use crate::spark::settings::{Allocation, Settings};
 
@@ -11,7 +11,7 @@ const MANY_EXECUTORS: u64 = 100;
 
 pub fn for_pod(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
     let overwritten = attempt.pod.overwritten.iter().map(|(amount, key)| {
-        let name = namespace.submission.spelling(*key).map_or(key.to_string(), |spelling| spelling.name(*key));
+        let name = namespace.submission.name_of(*key);
         let finding = Finding::warning(Code::IgnoredSetting, format!("Spark overwrites {}", amount.source.name));
         finding.at(amount.source.place.clone()).fix(format!("remove it, and use {name}"))
     });
@@ -33,6 +33,10 @@ pub fn for_application(submission: &Submission, settings: &Settings) -> Vec<Find
     if submission.place.is_none() && submission.value(Key::Master).is_some_and(|master| !master.starts_with("k8s:")) {
         notes.push(Finding::assumption("checked as if spark.master were a Kubernetes cluster").at(place(Key::Master)));
     }
+    if submission.value(Key::PysparkMemory).is_some() && !settings.executor.memory.counts_pyspark {
+        let message = format!("Spark adds {} only for a PySpark job in cluster mode", Key::PysparkMemory);
+        notes.push(Finding::assumption(message).of(Role::Executor).at(place(Key::PysparkMemory)));
+    }
     notes
 }
 
@@ -42,8 +46,7 @@ fn conflicts(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
         let mut defaults = namespace.policies.limit_ranges.iter().filter_map(|r| side.default_in(r).get(resource));
         let first = defaults.next()?;
         let other = defaults.find(|other| other.quantity != first.quantity)?;
-        let [one, two] =
-            [first, other].map(|amount| format!("{} from {}", show(resource, amount.quantity), amount.source));
+        let [one, two] = [first, other].map(|amount| amount.traced(resource));
         let message = format!("the {resource} {} may be {one}, as assumed here, or {two}", side.name());
         let finding = Finding::warning(Code::LimitRangeConflict, message).at(other.source.place.clone());
         Some(finding.fix(format!("keep one default, or state the {resource} {} of every container", side.name())))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::preflight::{
     Amount, Amounts, CPU, Container, ContainerKind, Key, LimitRange, MEMORY, Pod, PodVerdict, Resources, Source,
-    Submission,
+    Submission, fill,
 };
 use crate::model::{LimitSource, Quantity};
 use crate::spark::settings::PodSettings;
@@ -168,13 +168,6 @@ fn apply_settings(resources: &mut Resources, settings: &PodSettings) -> Vec<(Amo
         (old.quantity != quantity).then_some((old, key))
     });
     overwritten.collect()
-}
-
-/// Copies the amounts that are missing, and returns their names.
-fn fill(amounts: &mut Amounts, defaults: &Amounts) -> Vec<String> {
-    let missing: Vec<_> = defaults.keys().filter(|resource| !amounts.contains_key(*resource)).cloned().collect();
-    amounts.extend(missing.iter().map(|resource| (resource.clone(), defaults[resource].clone())));
-    missing
 }
 
 #[derive(Default)]

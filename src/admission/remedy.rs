@@ -6,10 +6,8 @@ use super::pod::Side;
 use super::{Attempt, Namespace, quota};
 use crate::model::Quantity;
 use crate::model::preflight::{Amount, CPU, Key, MEMORY};
-use crate::spark::settings::PodSettings;
+use crate::spark::settings::{MIN_HEAP_MIB, PodSettings};
 
-/// Spark does not start with less.
-const MIN_HEAP_MIB: u64 = 450;
 /// The search is quadratic in the number of values tried.
 const MAX_CANDIDATES: usize = 16;
 

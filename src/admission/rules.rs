@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::pod::{Side, SparkPod};
 use crate::model::Quantity;
-use crate::model::preflight::{Amount, Bounds, Code, ContainerKind, LimitRange, Resources, show};
+use crate::model::preflight::{Amount, Bounds, Code, ContainerKind, LimitRange, MEMORY, Resources, show};
 
 /// A container or the whole pod.
 struct Subject<'a> {
@@ -19,14 +19,10 @@ impl Subject<'_> {
     /// Such as "container a has a cpu limit of 2, from spec.executor.coreLimit (app.yaml:9)".
     fn has(&self, side: Side, resource: &str) -> String {
         match self.get(side, resource) {
-            Some(amount) => format!("{} has a {resource} {} of {}", self.name, side.name(), traced(resource, amount)),
+            Some(amount) => format!("{} has a {resource} {} of {}", self.name, side.name(), amount.traced(resource)),
             None => format!("{} has no {resource} {}", self.name, side.name()),
         }
     }
-}
-
-fn traced(resource: &str, amount: &Amount) -> String {
-    format!("{} from {}", show(resource, amount.quantity), amount.source)
 }
 
 fn containers(pod: &SparkPod) -> impl Iterator<Item = Subject<'_>> {
@@ -45,7 +41,7 @@ pub fn validate(pod: &SparkPod) -> Vec<Refusal> {
             let has_request = subject.has(Side::Request, resource);
             let limit = subject.get(Side::Limit, resource);
             if let Some(limit) = limit.filter(|limit| limit.quantity < request.quantity) {
-                let message = format!("{has_request}, above its limit of {}", traced(resource, limit));
+                let message = format!("{has_request}, above its limit of {}", limit.traced(resource));
                 let fix = format!("raise {} to {}", limit.source, show(resource, request.quantity));
                 refusals.push(refusal(Code::RequestAboveLimit, resource, limit, message, fix));
             } else if cannot_overcommit(resource) && limit.is_none_or(|limit| limit.quantity != request.quantity) {
@@ -72,8 +68,7 @@ fn against_pod_level(pod: &SparkPod, whole: &Subject) -> Vec<Refusal> {
     {
         for (resource, ceiling) in side.of(whole.resources) {
             if let Some(amount) = part.get(side, resource).filter(|amount| amount.quantity > ceiling.quantity) {
-                let message =
-                    format!("{}, above the pod-level {}", part.has(side, resource), traced(resource, ceiling));
+                let message = format!("{}, above the pod-level {}", part.has(side, resource), ceiling.traced(resource));
                 let fix =
                     format!("set the pod-level {resource} {} to {}", side.name(), show(resource, amount.quantity));
                 refusals.push(refusal(Code::InvalidResources, resource, ceiling, message, fix));
@@ -86,10 +81,11 @@ fn against_pod_level(pod: &SparkPod, whole: &Subject) -> Vec<Refusal> {
 pub fn enforce(pod: &SparkPod, range: &LimitRange) -> Vec<Refusal> {
     let totals = Resources { requests: pod.totals(Side::Request), limits: pod.totals(Side::Limit) };
     let whole = Subject { name: "the pod".to_owned(), resources: &totals };
-    containers(pod).flat_map(|subject| bound(&subject, &range.container)).chain(bound(&whole, &range.pod)).collect()
+    let each = containers(pod).flat_map(|subject| bound(&subject, &range.container, pod));
+    each.chain(bound(&whole, &range.pod, pod)).collect()
 }
 
-fn bound(subject: &Subject, bounds: &Bounds) -> Vec<Refusal> {
+fn bound(subject: &Subject, bounds: &Bounds, pod: &SparkPod) -> Vec<Refusal> {
     // A minimum makes the request mandatory, and a maximum the limit.
     let rules = [
         (Code::LimitRangeMin, &bounds.min, [Side::Request, Side::Limit], "at least", Quantity::lt as fn(&_, &_) -> _),
@@ -106,7 +102,12 @@ fn bound(subject: &Subject, bounds: &Bounds) -> Vec<Refusal> {
             if let Some(side) = sides.into_iter().find(is_broken) {
                 let allowed = format!("{wording} {}", show(resource, bound.quantity));
                 let message = format!("{}, but {} demands {allowed}", subject.has(side, resource), bound.source);
-                let fix = format!("give {} a {resource} {} of {allowed}", subject.name, side.name());
+                // Spark would overwrite its own container's memory in a template.
+                let fix = if resource == MEMORY && subject.get(side, resource) == pod.main().requests.get(MEMORY) {
+                    format!("make Spark's heap, overhead, off-heap and PySpark memory add up to {allowed}")
+                } else {
+                    format!("give {} a {resource} {} of {allowed}", subject.name, side.name())
+                };
                 refusals.push(refusal(code, resource, bound, message, fix));
             }
         }

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use rustix::fs::{FileType, fstat};
 
 use super::{Output, print, print_json, runtime, values};
 use crate::manifest::Inputs;
-use crate::model::preflight::{Language, Severity, Verdict};
+use crate::model::preflight::{Finding, Language, Severity, Verdict};
 use crate::{admission, kubernetes, render};
 
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     python: bool,
     /// Check against the LimitRanges and ResourceQuotas that this namespace has now
-    #[arg(short, long, value_parser = namespace)]
+    #[arg(short, long, value_parser = values::namespace)]
     namespace: Option<String>,
     /// The cluster of --namespace [default: $KUBECONFIG, else ~/.kube/config, else in-cluster]
     #[arg(long, value_name = "FILE", requires = "namespace")]
@@ -73,21 +74,24 @@ fn gather(args: &Args) -> anyhow::Result<Inputs> {
     }
     if args.files.is_empty() && args.conf.is_empty() && !std::io::IsTerminal::is_terminal(&std::io::stdin()) {
         inputs.add_file("-".as_ref())?;
+    } else if args.files.is_empty() && stdin_is_redirected() {
+        // Reading it unasked would hang where a CI runner leaves a pipe open.
+        inputs.add_finding(
+            Finding::assumption("only --conf was checked, and stdin was not read").fix("add `-`".to_owned()),
+        );
     }
     args.files.iter().try_for_each(|path| inputs.add_file(path))?;
     args.conf.iter().try_for_each(|assignment| inputs.add_flag(assignment))?;
     Ok(inputs)
 }
 
+fn stdin_is_redirected() -> bool {
+    let kind = fstat(std::io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
+    matches!(kind, Ok(FileType::Fifo | FileType::RegularFile))
+}
+
 async fn live_policies(args: &Args, namespace: &str) -> anyhow::Result<Vec<String>> {
     let client = kubernetes::connect_as_user(args.kubeconfig.as_deref(), args.context.clone()).await?;
     let listed = tokio::time::timeout(args.timeout, kubernetes::list_policies(client, namespace)).await.ok();
     listed.with_context(|| format!("the cluster did not answer in {}", humantime::format_duration(args.timeout)))?
-}
-
-/// The name becomes part of a URL.
-fn namespace(text: &str) -> Result<String, &'static str> {
-    let is_label =
-        (1..=63).contains(&text.len()) && text.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    if is_label { Ok(text.to_owned()) } else { Err("a namespace has up to 63 lower-case letters, digits and dashes") }
 }

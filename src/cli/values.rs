@@ -31,3 +31,10 @@ pub fn speed(text: &str) -> Result<f64, String> {
     let speed = if text == "max" { Some(f64::INFINITY) } else { text.parse().ok() };
     speed.filter(|&speed| speed >= 0.01).ok_or_else(|| "give a factor of at least 0.01, or max".into())
 }
+
+/// The name becomes part of a URL.
+pub fn namespace(text: &str) -> Result<String, &'static str> {
+    let is_label =
+        (1..=63).contains(&text.len()) && text.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    is_label.then(|| text.to_owned()).ok_or("give one namespace, of up to 63 lower-case letters, digits and dashes")
+}

@@ -57,6 +57,17 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// An object's `spec`. One of its `fields` that is indented too little would otherwise pass for absent.
+    pub fn spec(&self, fields: &[&str]) -> Result<Self> {
+        for name in fields {
+            let stray = self.get(name)?;
+            if stray.is_set() {
+                return Err(stray.error("must be under spec; check the indentation"));
+            }
+        }
+        self.get("spec")
+    }
+
     /// Text that may have any shape, because the object may not be ours to judge.
     pub fn peek(&self, keys: &str) -> Option<&'a str> {
         self.get(keys).ok()?.text().ok()?

@@ -8,7 +8,7 @@ use super::field::Field;
 use super::templates::{self, Template};
 use super::{Result, misspelling, operators, policy, properties, text, yaml};
 use crate::model::preflight::{
-    Finding, Identity, Key, Language, LimitRange, Place, Policies, Quota, Spelling, Submission,
+    Code, Finding, Identity, Key, Language, LimitRange, Place, Policies, Quota, Spelling, Submission,
 };
 
 const MAX_OBJECTS: usize = 10_000;
@@ -58,7 +58,9 @@ impl Inputs {
             return Ok(());
         }
         if bytes.starts_with("\u{feff}spark.".as_bytes()) {
-            tracing::warn!(file = ?name, "Spark would skip the first line, because of the byte-order mark; remove it");
+            let finding =
+                Finding::warning(Code::IgnoredSetting, "Spark skips a line that starts with a byte-order mark");
+            self.defaults.findings.push(finding.at(file.at(1)).fix("save the file without the mark".to_owned()));
         }
         self.has_properties = true;
         properties::parse(&text, &file, |p| self.defaults.set(&p.key, &p.value, &p.place, &Spelling::Property))
@@ -75,6 +77,11 @@ impl Inputs {
         let (name, value) = assignment.split_once('=').ok_or_else(|| place.error("expected KEY=VALUE"))?;
         self.flags.set(name, value, &place, &Spelling::Flag);
         Ok(())
+    }
+
+    /// Something that every application's verdict should mention.
+    pub fn add_finding(&mut self, finding: Finding) {
+        self.flags.findings.push(finding);
     }
 
     fn add_documents(&mut self, text: &str, file: &Place, has_lines: bool) -> Result<()> {
@@ -111,6 +118,9 @@ impl Inputs {
                 self.limit_ranges.insert(self.key(&range.identity), range);
             }
             Some("ResourceQuota") if is_core => self.add_quota(policy::quota(object)?),
+            Some("LimitRange" | "ResourceQuota") if object.peek("apiVersion") == Some("core/v1") => {
+                return Err(object.get("apiVersion")?.error("must be v1"));
+            }
             Some("Pod" | "PodTemplate") => match Template::read(object, is_alone)? {
                 Some(template) => self.templates.push(template),
                 None => return Ok(()),
@@ -119,9 +129,11 @@ impl Inputs {
                 let kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
                 return self.add_object(&object.get("items")?, kind, false);
             }
-            _ if object.peek("apiVersion").is_none() => return Ok(()),
+            _ if object.peek("apiVersion").is_none() && !object.get("spec")?.is_set() => return Ok(()),
             Some(kind) => return check_unrelated(&object.get("kind")?, kind, is_core),
-            None if object.get("spec")?.is_set() => return Err(object.error("has no kind")),
+            None if object.peek("apiVersion").is_some() && object.get("spec")?.is_set() => {
+                return Err(object.error("has no kind"));
+            }
             None => return Ok(()),
         }
         self.objects += 1;

@@ -7,7 +7,8 @@ use crate::model::preflight::{Container, ContainerKind, Finding, Pod, Resources}
 const MAX_CONTAINERS: usize = 64;
 const READER: &str = "Kubernetes";
 
-pub fn read(spec: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
+pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
+    let spec = &pod.spec(&["containers", "initContainers", "resources"])?;
     findings.extend(misspelling::near_misses(spec, &["containers", "initContainers", "resources"], READER)?);
     Ok(Pod {
         containers: containers(&spec.get("containers")?, &spec.get("initContainers")?, findings)?,

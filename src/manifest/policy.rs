@@ -3,7 +3,7 @@
 use super::field::Field;
 use super::{Result, misspelling, pod};
 use crate::model::Quantity;
-use crate::model::preflight::{Amounts, Bounds, Identity, LimitRange, Quota, Scope, Source, show};
+use crate::model::preflight::{Amounts, Bounds, Identity, LimitRange, Quota, Scope, Source, fill, show};
 
 pub fn identity(object: &Field) -> Result<Identity> {
     let name = object.get("metadata.name")?.name()?.or(object.get("metadata.generateName")?.name()?);
@@ -22,7 +22,7 @@ pub fn limit_range(object: &Field) -> Result<LimitRange> {
         default_limits: Amounts::new(),
         default_requests: Amounts::new(),
     };
-    only_fields(&object.get("spec")?, &["limits"])?;
+    only_fields(&object.spec(&["limits"])?, &["limits"])?;
     let mut seen = Vec::new();
     for item in object.get("spec.limits")?.items()? {
         only_fields(&item, &["type", "min", "max", "default", "defaultRequest", "maxLimitRequestRatio"])?;
@@ -57,12 +57,6 @@ pub fn limit_range(object: &Field) -> Result<LimitRange> {
         }
     }
     Ok(range)
-}
-
-fn fill(amounts: &mut Amounts, from: &Amounts) {
-    for (resource, amount) in from {
-        amounts.entry(resource.clone()).or_insert_with(|| amount.clone());
-    }
 }
 
 fn renamed(mut amounts: Amounts, name: &str) -> Amounts {
@@ -107,14 +101,10 @@ fn only_fields(parent: &Field, known: &[&str]) -> Result<()> {
 }
 
 pub fn quota(object: &Field) -> Result<Quota> {
-    let (identity, spec) = (identity(object)?, object.get("spec")?);
-    only_fields(&spec, &["hard", "scopes", "scopeSelector"])?;
-    for (name, field) in spec.get("hard")?.entries()? {
-        let known = ["cpu", "memory", "pods", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory"];
-        if let Some(meant) = misspelling::closest(name, known).filter(|meant| *meant != name) {
-            return Err(field.error(&format!("is not a quota; expected {meant}")));
-        }
-    }
+    let fields = ["hard", "scopes", "scopeSelector"];
+    let (identity, spec) = (identity(object)?, object.spec(&fields)?);
+    only_fields(&spec, &fields)?;
+    spec.get("hard")?.entries()?.iter().try_for_each(|(name, field)| check_quota_name(name, field))?;
     let mut scopes = Vec::new();
     for name in spec.get("scopes")?.items()? {
         scopes.push(scope(&name, Some("Exists"), Vec::new())?);
@@ -126,6 +116,25 @@ pub fn quota(object: &Field) -> Result<Quota> {
     }
     let hard = renamed(spec.get("hard")?.amounts()?, &format!("ResourceQuota {}", identity.name));
     Ok(Quota { identity, hard, used: object.get("status.used")?.amounts()?, scopes })
+}
+
+/// The API server takes any name with a slash, and of the others only its own.
+fn check_quota_name(name: &str, field: &Field) -> Result<()> {
+    #[rustfmt::skip]
+    let known = [
+        "cpu", "requests.cpu", "limits.cpu", "memory", "requests.memory", "limits.memory", "ephemeral-storage",
+        "requests.ephemeral-storage", "limits.ephemeral-storage", "requests.storage", "pods", "services",
+        "services.nodeports", "services.loadbalancers", "secrets", "configmaps", "persistentvolumeclaims",
+        "replicationcontrollers", "resourcequotas",
+    ];
+    let is_huge_pages = name.strip_prefix("requests.").unwrap_or(name).starts_with("hugepages-");
+    match misspelling::closest(name, known) {
+        Some(meant) if meant != name => Err(field.error(&format!("is not a quota; expected {meant}"))),
+        None if !name.contains('/') && !is_huge_pages => {
+            Err(field.error("is not a quota; expected a name such as limits.cpu, requests.memory or count/pods"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn scope(name: &Field, operator: Option<&str>, values: Vec<String>) -> Result<Scope> {

@@ -25,7 +25,7 @@ impl Template {
             return Ok(None);
         }
         let mut findings = Vec::new();
-        let pod = pod::read(&inner.get("spec")?, &mut findings)?;
+        let pod = pod::read(&inner, &mut findings)?;
         Ok(Some(Self { place: object.place.clone(), pod, findings, roles }))
     }
 
@@ -33,8 +33,16 @@ impl Template {
         !self.roles.is_empty()
     }
 
-    fn is_named_by(&self, setting: &Setting) -> bool {
-        Path::new(&*self.place.file).file_name() == Path::new(&setting.value).file_name()
+    /// How many parts of its path, from the end, are those of the setting's.
+    fn likeness(&self, setting: &Setting) -> usize {
+        let pairs = Path::new(&*self.place.file).components().rev().zip(path_of(setting).components().rev());
+        pairs.take_while(|(given, named)| given == named).count()
+    }
+
+    /// To the path that is most like its own, of either role.
+    fn best_likeness(&self, submission: &Submission) -> usize {
+        let settings = Role::ALL.iter().filter_map(|&role| submission.settings.get(&Key::TemplateFile(role)));
+        settings.map(|setting| self.likeness(setting)).max().unwrap_or(0)
     }
 }
 
@@ -68,7 +76,7 @@ pub fn attach(submission: &mut Submission, given: &[Template]) -> Result<()> {
             continue;
         }
         let setting = submission.settings.get(&key).cloned();
-        let named = setting.as_ref().map(|setting| named_by(setting, given)).transpose()?.flatten();
+        let named = setting.as_ref().map(|setting| named_by(submission, setting, given)).transpose()?.flatten();
         let template = if named.is_some() { named } else { guessed(submission, role, given)? };
         if let Some(template) = template {
             // A template that both roles share is reported on once.
@@ -86,14 +94,15 @@ pub fn attach(submission: &mut Submission, given: &[Template]) -> Result<()> {
     Ok(())
 }
 
-fn named_by(setting: &Setting, given: &[Template]) -> Result<Option<Template>> {
-    let path = Path::new(setting.value.strip_prefix("file://").unwrap_or(&setting.value));
-    // Of several files with that name, the one whose directories match best.
-    let shared = |template: &&Template| {
-        let pairs = Path::new(&*template.place.file).components().rev().zip(path.components().rev());
-        pairs.take_while(|(given, named)| given == named).count()
-    };
-    if let Some(template) = given.iter().filter(|template| template.is_named_by(setting)).max_by_key(shared) {
+fn path_of(setting: &Setting) -> &Path {
+    Path::new(setting.value.strip_prefix("file://").unwrap_or(&setting.value))
+}
+
+fn named_by(submission: &Submission, setting: &Setting, given: &[Template]) -> Result<Option<Template>> {
+    let path = path_of(setting);
+    // The roles' files often differ only in their directories.
+    let named = given.iter().filter(|template| template.likeness(setting) >= template.best_likeness(submission).max(1));
+    if let Some(template) = named.max_by_key(|template| template.likeness(setting)) {
         return Ok(Some(template.clone()));
     }
     // A path in a SparkApplication is a path in the operator's pod, not on this machine.
@@ -107,8 +116,7 @@ fn named_by(setting: &Setting, given: &[Template]) -> Result<Option<Template>> {
 }
 
 fn guessed(submission: &mut Submission, role: Role, given: &[Template]) -> Result<Option<Template>> {
-    let settings: Vec<_> = Role::ALL.iter().filter_map(|r| submission.settings.get(&Key::TemplateFile(*r))).collect();
-    let is_free = |template: &&Template| !settings.iter().any(|setting| template.is_named_by(setting));
+    let is_free = |template: &&Template| template.best_likeness(submission) == 0;
     let mut candidates = given.iter().filter(|template| template.roles.contains(&role)).filter(is_free);
     let Some(template) = candidates.next() else { return Ok(None) };
     let key = Key::TemplateFile(role);

@@ -6,6 +6,8 @@ use crate::model::{Quantity, Role};
 type Result<T> = std::result::Result<T, BadInput>;
 
 const MIB: u64 = 1 << 20;
+/// Spark does not start with less.
+pub const MIN_HEAP_MIB: u64 = 450;
 const DEFAULT_HEAP_MIB: u64 = 1024;
 const DEFAULT_MIN_OVERHEAD_MIB: u64 = 384;
 const JVM_OVERHEAD_FACTOR: f64 = 0.1;
@@ -35,7 +37,8 @@ pub struct PodSettings {
 #[derive(Debug, Clone)]
 pub struct Memory {
     pub heap_mib: u64,
-    heap_source: Source,
+    pub counts_pyspark: bool,
+    source: Source,
     fixed_overhead_mib: Option<u64>,
     overhead_factor: f64,
     min_overhead_mib: u64,
@@ -52,7 +55,7 @@ pub enum Allocation {
 impl Settings {
     pub fn read(submission: &Submission) -> Result<Self> {
         let values = Values(submission);
-        let is_client = submission.value(Key::DeployMode) == Some("client");
+        let is_client = values.get(Key::DeployMode, is_client_mode)?.unwrap_or(false);
         let settings = Self {
             driver: (!is_client).then(|| values.pod(Role::Driver, is_client)).transpose()?,
             executor: values.pod(Role::Executor, is_client)?,
@@ -90,8 +93,7 @@ impl Memory {
 
     /// Both the container's request and its limit.
     pub fn total(&self) -> Amount {
-        let source = Source { name: format!("{}, plus overhead", self.heap_source.name), ..self.heap_source.clone() };
-        Amount { quantity: self.total_with(self.heap_mib), source }
+        Amount { quantity: self.total_with(self.heap_mib), source: self.source.clone() }
     }
 }
 
@@ -124,19 +126,29 @@ impl Values<'_> {
         let request = Key::RequestCores(role);
         let whole_cores = |setting: &Setting| {
             count(setting).map(Quantity::from_units).map_err(|_| {
-                let name = self.0.spelling(request).map_or(request.to_string(), |spelling| spelling.name(request));
+                let name = self.0.name_of(request);
                 invalid(setting, &format!("it must be a whole number; put a fraction of a core in {name}"))
             })
         };
-        let gpu = self.0.value(Key::GpuVendor(role)).map(|vendor| format!("{vendor}/gpu"));
         Ok(PodSettings {
             role,
             cores: self.positive(Key::Cores(role), whole_cores)?,
             request: self.amount(request)?,
             limit: self.amount(Key::LimitCores(role))?,
             memory: self.memory(role, is_client)?,
-            gpu: gpu.zip(self.amount(Key::GpuAmount(role))?),
+            gpu: self.gpu(role)?,
         })
+    }
+
+    fn gpu(&self, role: Role) -> Result<Option<(String, Amount)>> {
+        let vendor = Key::GpuVendor(role);
+        match (self.0.value(vendor), self.amount(Key::GpuAmount(role))?) {
+            (None, Some(Amount { quantity, source })) if quantity > Quantity::ZERO => {
+                let reason = format!("on Kubernetes it needs {} too, such as nvidia.com", self.0.name_of(vendor));
+                Err(source.invalid(&quantity.to_decimal(), reason))
+            }
+            (vendor, amount) => Ok(vendor.map(|vendor| format!("{vendor}/gpu")).zip(amount)),
+        }
     }
 
     fn memory(&self, role: Role, is_client: bool) -> Result<Memory> {
@@ -149,12 +161,16 @@ impl Values<'_> {
         if role == Role::Executor && self.get(Key::OffHeapEnabled, boolean)? == Some(true) {
             other_mib += self.get(Key::OffHeapSize, |setting| mebibytes(setting, 1))?.unwrap_or(0);
         }
-        if role == Role::Executor && language == Language::Python {
+        let counts_pyspark = role == Role::Executor && language == Language::Python;
+        if counts_pyspark {
             other_mib += size(Key::PysparkMemory)?.unwrap_or(0);
         }
+        let heap_source = self.source(Key::Memory(role));
+        let overhead = self.0.settings.get(&Key::Overhead(role)).map_or("overhead", |setting| &setting.source.name);
         Ok(Memory {
-            heap_mib: size(Key::Memory(role))?.unwrap_or(DEFAULT_HEAP_MIB),
-            heap_source: self.source(Key::Memory(role)),
+            heap_mib: self.get(Key::Memory(role), heap)?.unwrap_or(DEFAULT_HEAP_MIB),
+            counts_pyspark,
+            source: Source { name: format!("{}, plus {overhead}", heap_source.name), ..heap_source },
             fixed_overhead_mib: size(Key::Overhead(role))?,
             overhead_factor: own_factor.or(self.get(Key::SharedOverheadFactor, factor)?).unwrap_or(default_factor),
             min_overhead_mib: size(Key::MinOverhead(role))?.unwrap_or(DEFAULT_MIN_OVERHEAD_MIB),
@@ -171,6 +187,10 @@ impl Values<'_> {
         let initial = number(Key::MinExecutors)?.max(number(Key::InitialExecutors)?).max(number(Key::Instances)?);
         let pending = unless_unbounded(Key::MaxPendingPods)?.or(unless_unbounded(Key::MaxPendingPodsPerProfile)?);
         let max = unless_unbounded(Key::MaxExecutors)?;
+        self.get(Key::MinExecutors, |min| match max {
+            Some(max) if count(min)? > max => Err(invalid(min, &format!("it is above the maximum of {max}"))),
+            _ => Ok(()),
+        })?;
         Ok(Allocation::Dynamic { initial: initial.unwrap_or(0), max, limits_pending_pods: pending.is_some() })
     }
 }
@@ -195,6 +215,19 @@ fn factor(setting: &Setting) -> Result<f64> {
 
 fn boolean(setting: &Setting) -> Result<bool> {
     setting.value.to_lowercase().parse().map_err(|_| invalid(setting, "expected true or false"))
+}
+
+fn is_client_mode(setting: &Setting) -> Result<bool> {
+    match setting.value.as_str() {
+        "client" => Ok(true),
+        "cluster" => Ok(false),
+        _ => Err(invalid(setting, "expected client or cluster")),
+    }
+}
+
+fn heap(setting: &Setting) -> Result<u64> {
+    let reason = format!("Spark needs at least {MIN_HEAP_MIB}m, and takes a number with no unit for MiB");
+    Some(mebibytes(setting, MIB)?).filter(|&mib| mib >= MIN_HEAP_MIB).ok_or_else(|| invalid(setting, &reason))
 }
 
 /// Spark's sizes are not Kubernetes quantities: `m` is MiB, and there are no fractions.

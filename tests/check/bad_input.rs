@@ -32,11 +32,33 @@ fn bad_values_name_their_line_and_cause() {
         (NAMESPACE.replace("LimitRange", "ＬｉｍｉｔRange"), "f:2: kind must be in plain ASCII"),
         (TEMPLATE.replace("Pod", "pod"), "f:2: kind is misspelled; expected Pod"),
         (TEMPLATE.replacen(": ", ":\u{a0}", 1), "f:1: not valid YAML or JSON: replace the no-break space"),
+        (quota("{limits.cores: 1}"), "f:5: spec.hard[\"limits.cores\"] is not a quota"),
+        (quota("{pods: 1}").replace("  hard", "hard"), "f:5: hard must be under spec"),
+        (limit_range("{type: Pod}").replace("\n  ", "\n"), "f:5: limits must be under spec"),
+        ("kind: Pod\ncontainers: [{name: executor}]".into(), "f:2: containers must be under spec"),
+        (kubeflow("executor: {template: {containers: []}}"), "spec.executor.template.containers must be under spec"),
+        (quota("{pods: 1}").replace("v1", "core/v1"), "f:1: apiVersion must be v1"),
+        ("kind: Limitrange\nspec: {limits: []}".into(), "f:1: kind is misspelled; expected LimitRange"),
+        ("spark.executor.memory 4".into(), "Spark needs at least 450m"),
+        ("spark.submit.deployMode clinet".into(), "expected client or cluster"),
+        ("spark.executor.resource.gpu.amount 1".into(), "it needs spark.executor.resource.gpu.vendor too"),
+        (kubeflow("dynamicAllocation: {enabled: true, minExecutors: 9, maxExecutors: 2}"), "above the maximum of 2"),
         ("Dear reader".into(), "f:1: the document is neither"),
         ("a\0b".into(), "f: is not text"),
     ];
     for (text, message) in cases {
         check(&[("f", text)], &[]).assert_bad_input(message);
+    }
+}
+
+#[test]
+fn a_setting_that_runs_into_another_is_not_quoted() {
+    for joint in [" ", ",", " \\\n", "\\\n"] {
+        for secret in ["spark.ssl.keyPassword=hunter2", "spark.ssl.keyPassword hunter2", "TOKEN=hunter2"] {
+            let run = check(&[("f", format!("spark.executor.memory 4g{joint}{secret}"))], &[]);
+            run.assert_bad_input("another setting seems to follow it");
+            assert!(!run.stderr.contains("hunter2"), "{run:?}");
+        }
     }
 }
 

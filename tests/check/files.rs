@@ -84,6 +84,37 @@ fn stdin_is_read_for_a_dash_or_for_no_arguments() {
 }
 
 #[test]
+fn stdin_that_is_passed_over_is_mentioned() {
+    let directory = directory(&[("input", KUBEFLOW)]);
+    let stdin = File::open(directory.path().join("input")).unwrap();
+    let run =
+        Run::from(command(&directory).args(["-cspark.executor.cores=4", "-ojson"]).stdin(stdin).output().unwrap());
+    assert_eq!(run.finding("assumption")["fix"], "add `-`");
+}
+
+#[test]
+fn input_that_spark_or_the_operator_would_pass_over_fails_a_strict_check() {
+    for text in ["\u{feff}spark.executor.cores 2".to_owned(), kubeflow("dynamicAllocation: {maxExecutors: 60}")] {
+        let run = check(&[("f", text)], &["--strict"]);
+        assert_eq!((run.status, run.codes()), (Some(1), vec!["ignored_setting".to_owned()]));
+    }
+}
+
+#[test]
+fn templates_of_one_name_are_told_apart_by_their_directories() {
+    let directory = directory(&[("unused", "")]);
+    let mut command = command(&directory);
+    for (role, limit) in [("driver", 8), ("executor", 3)] {
+        let template = format!("spec: {{containers: [{{resources: {{limits: {{cpu: {limit}}}}}}}]}}");
+        std::fs::create_dir(directory.path().join(role)).unwrap();
+        std::fs::write(directory.path().join(role).join("pod.yaml"), template).unwrap();
+        command.arg(format!("-cspark.kubernetes.{role}.podTemplateFile={role}/pod.yaml"));
+    }
+    let run = Run::from(command.args(["driver/pod.yaml", "-ojson"]).output().unwrap());
+    assert_eq!([&run.pod("driver")[2], &run.pod("executor")[2]], [8.0, 3.0]);
+}
+
+#[test]
 fn applications_are_judged_one_by_one() {
     let run = check(&[("a.yaml", KUBEFLOW), ("b.yaml", &kubeflow("type: Scala"))], &[]);
     assert_eq!(run.applications().iter().map(|app| app["name"].clone()).collect::<Vec<_>>(), ["wordcount", "job"]);

@@ -96,6 +96,20 @@ fn min_max_and_ratio_are_told_apart() {
 }
 
 #[test]
+fn an_overhead_that_no_heap_can_make_up_for_is_named() {
+    let app = kubeflow("executor: {memoryOverhead: 8g}");
+    let finding = with_policy(&app, &limit_range("{type: Container, max: {memory: 4Gi}}")).finding("limitrange_max");
+    assert!(finding["message"].as_str().unwrap().contains("plus spec.executor.memoryOverhead"), "{finding}");
+    assert_eq!(finding["fix"], "make Spark's heap, overhead, off-heap and PySpark memory add up to at most 4Gi");
+}
+
+#[test]
+fn pyspark_memory_that_is_not_counted_is_noted() {
+    let codes = |flags| check(&[("f", "spark.executor.pyspark.memory 4g")], flags).codes();
+    assert_eq!([codes(&[]), codes(&["--python"])], [vec!["assumption"], vec![]]);
+}
+
+#[test]
 fn memory_counts_with_its_overhead() {
     let policy = limit_range("{type: Container, max: {memory: 4Gi}}");
     let run = with_policy(&kubeflow("type: Python\n  executor: {memory: 4g}"), &policy);

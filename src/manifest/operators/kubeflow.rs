@@ -127,7 +127,14 @@ fn allocation(reader: &mut Reader, spec: &Field) -> Result<()> {
             reader.forward(Key::DynamicAllocation, &enabled, Some("true"), Spelling::Number(enabled.path.clone()));
             EXECUTOR_COUNTS.iter().try_for_each(|(name, key)| reader.number(*key, &dynamic.get(name)?))?;
         }
-        None | Some("false" | "no" | "off" | "n") => {}
+        None => {
+            for (name, _) in EXECUTOR_COUNTS {
+                let count = dynamic.get(name)?;
+                let finding = misspelling::ignored(&count, OPERATOR).fix(format!("set `{}: true`", enabled.path));
+                reader.0.findings.extend(count.is_set().then_some(finding));
+            }
+        }
+        Some("false" | "no" | "off" | "n") => {}
         Some(other) => return Err(enabled.source().invalid(other, "expected true or false")),
     }
     reader.unknown_fields(&dynamic, None, &[&EXECUTOR_COUNTS.map(|(name, _)| name)[..], &["enabled"]].concat())?;

@@ -87,7 +87,7 @@ impl Reader {
 
     fn template(&mut self, role: Role, template: &Field) -> Result<()> {
         if template.is_set() {
-            let pod = pod::read(&template.get("spec")?, &mut self.0.findings)?;
+            let pod = pod::read(template, &mut self.0.findings)?;
             self.0.templates.insert(role, pod);
         }
         Ok(())

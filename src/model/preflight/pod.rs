@@ -14,8 +14,22 @@ pub struct Amount {
     pub source: Source,
 }
 
+impl Amount {
+    /// Such as "2 from spec.executor.coreLimit (app.yaml:9)".
+    pub fn traced(&self, resource: &str) -> String {
+        format!("{} from {}", show(resource, self.quantity), self.source)
+    }
+}
+
 /// Amounts by resource name: `cpu`, `memory`, `nvidia.com/gpu`.
 pub type Amounts = BTreeMap<String, Amount>;
+
+/// Copies the amounts that are missing, and returns their names.
+pub fn fill(amounts: &mut Amounts, defaults: &Amounts) -> Vec<String> {
+    let missing: Vec<_> = defaults.keys().filter(|resource| !amounts.contains_key(*resource)).cloned().collect();
+    amounts.extend(missing.iter().map(|resource| (resource.clone(), defaults[resource].clone())));
+    missing
+}
 
 /// A quantity in the unit that suits its resource, which may have a quota's prefix.
 pub fn show(resource: &str, quantity: Quantity) -> String {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::model::QuantityError;
+
 /// A line of a file, or something with no lines, such as the command line or the cluster.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
@@ -58,15 +60,20 @@ impl Source {
 
     /// Refuses the value that was written here.
     pub fn invalid(&self, value: &str, reason: impl fmt::Display) -> BadInput {
-        let shown: String = value.chars().take(40).collect();
-        let reason = if value.contains("{{") || value.contains('$') {
+        // Another setting that has run into this one may be a secret.
+        let another = [value.find("spark."), value.find('=')].into_iter().flatten().min();
+        let mut shown: String = value[..another.unwrap_or(value.len())].chars().take(40).collect();
+        shown.extend(another.map(|_| '…'));
+        let reason = if another.is_some_and(|at| !value[..at].contains(['{', '$', '#'])) {
+            "another setting seems to follow it; give each its own line or --conf".to_owned()
+        } else if value.contains("{{") || value.contains('$') {
             "it looks like a placeholder; render the file first".to_owned()
         } else if value.starts_with(['"', '\'', '“', '‘']) {
             "the quotes are part of the value here; remove them".to_owned()
         } else if value.contains('#') {
             "a comment must be on a line of its own here".to_owned()
         } else if value.contains(',') {
-            "a comma could be a decimal point or a thousands separator; write the number without it".to_owned()
+            QuantityError::Comma.to_string()
         } else {
             reason.to_string()
         };

@@ -85,6 +85,10 @@ impl Submission {
         self.settings.get(&key).map(|setting| setting.value.as_str())
     }
 
+    pub fn name_of(&self, key: Key) -> String {
+        self.spelling(key).map_or_else(|| key.to_string(), |spelling| spelling.name(key))
+    }
+
     /// How to write a new value so that it takes effect. `None` if the format has no way to.
     pub fn spelling(&self, key: Key) -> Option<&Spelling> {
         let present = self.settings.get(&key).map(|setting| &setting.spelling);
