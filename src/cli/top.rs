@@ -14,6 +14,7 @@ use super::{Output, print, print_json, runtime, values};
 use crate::http::{Client, Options, Url};
 use crate::model::Snapshot;
 use crate::render::top::{self, History, Row};
+use crate::spark;
 use screen::{Event, Screen};
 
 #[derive(clap::Args)]
@@ -27,12 +28,12 @@ pub struct Args {
     /// Print once, as when the output is piped
     #[arg(long)]
     once: bool,
-    /// Show only this namespace
-    #[arg(long)]
-    namespace: Option<String>,
-    /// Show only the application with this name or id
-    #[arg(long)]
-    application: Option<String>,
+    /// Only this namespace; may be repeated
+    #[arg(long, short, value_delimiter = ',')]
+    namespace: Vec<String>,
+    /// Only the application with this name or id; may be repeated
+    #[arg(long, value_name = "NAME")]
+    application: Vec<String>,
     /// Certificates, in PEM, to verify the agent with
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -40,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     bearer_token_file: Option<PathBuf>,
     /// JSON is always printed once
-    #[arg(long, value_enum, default_value_t = Output::Table)]
+    #[arg(long, short, value_enum, default_value_t = Output::Table)]
     output: Output,
 }
 
@@ -48,9 +49,11 @@ impl Args {
     fn rows(&self, snapshot: &Snapshot) -> Vec<Row> {
         top::rows(snapshot.containers.iter().filter(|container| {
             let workload = &container.workload;
-            let names = [&workload.application_name, &workload.application_id];
-            self.namespace.as_ref().is_none_or(|namespace| *namespace == workload.namespace)
-                && self.application.as_ref().is_none_or(|application| names.contains(&application))
+            let names_it = |wanted: &String| {
+                *wanted == workload.application_id || spark::normalise_name(wanted) == workload.application_name
+            };
+            (self.namespace.is_empty() || self.namespace.contains(&workload.namespace))
+                && (self.application.is_empty() || self.application.iter().any(names_it))
         }))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-/// A recommended limit keeps the slowdown under this.
-const TOLERATED_SLOWDOWN: f64 = 1.05;
+use crate::model::TOLERATED_SLOWDOWN;
+
 const SMALLEST_LIMIT_CORES: f64 = 0.1;
 const BINS_PER_DOUBLING: f64 = 8.0;
 

@@ -9,7 +9,8 @@ use serde_json::from_slice;
 pub enum Event<'a> {
     LogStart(LogStart),
     ApplicationStart(ApplicationStart),
-    ApplicationEnd(Timestamp),
+    ApplicationEnd(ApplicationEnd),
+    JobEnd(JobEnd),
     Environment(Environment),
     ExecutorAdded(ExecutorChange),
     ExecutorRemoved(ExecutorChange),
@@ -32,6 +33,7 @@ impl<'a> Event<'a> {
             b"SparkListenerEnvironmentUpdate" => Self::Environment(from_slice(line)?),
             b"SparkListenerApplicationStart" => Self::ApplicationStart(from_slice(line)?),
             b"SparkListenerApplicationEnd" => Self::ApplicationEnd(from_slice(line)?),
+            b"SparkListenerJobEnd" => Self::JobEnd(from_slice(line)?),
             b"SparkListenerLogStart" => Self::LogStart(from_slice(line)?),
             _ => Self::Other,
         })
@@ -78,9 +80,24 @@ pub struct ApplicationStart {
 }
 
 #[derive(Deserialize)]
-pub struct Timestamp {
+pub struct ApplicationEnd {
     #[serde(rename = "Timestamp")]
     pub at: u64,
+    /// Since Spark 4.
+    #[serde(rename = "ExitCode")]
+    pub exit_code: Option<i64>,
+}
+
+#[derive(Deserialize)]
+pub struct JobEnd {
+    #[serde(rename = "Job Result")]
+    pub outcome: JobOutcome,
+}
+
+#[derive(Deserialize)]
+pub struct JobOutcome {
+    #[serde(rename = "Result")]
+    pub result: String,
 }
 
 #[derive(Deserialize)]

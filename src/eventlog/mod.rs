@@ -3,7 +3,7 @@
 mod blocks;
 mod codec;
 mod events;
-mod files;
+pub mod files;
 mod lzf;
 mod run;
 mod settings;
@@ -26,7 +26,10 @@ pub struct Error {
 pub enum Problem {
     #[error("{0}; give the path of a Spark event log, or of its eventlog_v2_ directory")]
     Open(io::Error),
-    #[error("only local files are read; copy the log here, or pipe it in and give `-` as its path")]
+    #[error(
+        "only local files are read; copy the log here, or pipe it in and give `-` as its path. \
+         If this is Prometheus, put --prometheus before it"
+    )]
     Remote,
     #[error("it holds no events_N_ file; give one application's log, not the directory of all logs")]
     NotRolling,
@@ -63,18 +66,18 @@ pub fn read(path: &Path, max_line_mib: u32, mut progress: impl FnMut(u64, Option
             progress(done, total);
         }))
     };
-    let mut compacted = false;
+    let (mut compacted, mut marked_complete) = (false, false);
     if path == Path::new("-") {
         feed(&mut io::stdin().lock(), None).map_err(|problem| problem.at(path))?;
     } else {
         let files = files::list(path).map_err(|problem| problem.at(path))?;
-        compacted = files.compacted;
+        (compacted, marked_complete) = (files.compacted, files.marked_complete);
         for part in &files.paths {
             let mut file = std::fs::File::open(part).map_err(|error| Problem::Open(error).at(part))?;
             feed(&mut file, files.bytes).map_err(|problem| problem.at(part))?;
         }
     }
-    Ok(Run { compacted, ..parser.finish().map_err(|problem| problem.at(path))? })
+    Ok(Run { compacted, marked_complete, ..parser.finish().map_err(|problem| problem.at(path))? })
 }
 
 struct Counted<R, F>(R, F);

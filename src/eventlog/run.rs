@@ -17,6 +17,9 @@ pub struct Run {
     pub spark_version: Option<String>,
     pub start_ms: Option<u64>,
     pub end_ms: Option<u64>,
+    pub exit_code: Option<i64>,
+    /// Cancelled ones too.
+    pub failed_jobs: u64,
     /// The latest moment that any event names.
     pub latest_ms: u64,
     pub settings: BTreeMap<String, String>,
@@ -27,6 +30,7 @@ pub struct Run {
     pub truncated: bool,
     /// The history server has dropped the events of finished jobs.
     pub compacted: bool,
+    pub marked_complete: bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -78,7 +82,14 @@ impl Run {
                 (self.application_id, self.application_name) = (start.id, start.name);
                 *self.start_ms.insert(start.at)
             }
-            Event::ApplicationEnd(end) => *self.end_ms.insert(end.at),
+            Event::ApplicationEnd(end) => {
+                self.exit_code = end.exit_code;
+                *self.end_ms.insert(end.at)
+            }
+            Event::JobEnd(end) => {
+                self.failed_jobs += u64::from(end.outcome.result != "JobSucceeded");
+                0
+            }
             Event::LogStart(log) => {
                 self.spark_version = Some(log.spark_version);
                 0

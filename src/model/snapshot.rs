@@ -9,6 +9,8 @@ use super::{Collector, LimitSource, ThreadKind, Workload, label_enum};
 
 /// The multiples of its limit at which a container's remaining delay is estimated.
 pub const LIMIT_FACTORS: [f64; 3] = [1.5, 2.0, 4.0];
+/// A recommended limit keeps the slowdown under this.
+pub const TOLERATED_SLOWDOWN: f64 = 1.05;
 
 label_enum!(ErrorReason {
     CgroupRead = "cgroup_read",

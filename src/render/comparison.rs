@@ -1,24 +1,20 @@
 //! The results of `compare`, `demo` and `replay`.
 
-use super::{seconds, table};
+use super::{or_unknown, seconds, table};
 use crate::comparison::Comparison;
 use crate::estimate::slowdown;
 use crate::model::{Container, Snapshot};
 
-fn known(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
-    value.map_or_else(|| "-".to_owned(), show)
-}
-
 fn ratio(value: Option<f64>) -> String {
-    known(value, |value| format!("{value:.2}×"))
+    or_unknown(value, |value| format!("{value:.2}×"))
 }
 
 fn percent(value: Option<f64>) -> String {
-    known(value, |value| format!("{:.0}%", value * 100.0))
+    or_unknown(value, |value| format!("{:.0}%", value * 100.0))
 }
 
 fn cores(value: Option<f64>) -> String {
-    known(value, |value| format!("{value:.2}"))
+    or_unknown(value, |value| format!("{value:.2}"))
 }
 
 pub fn comparison(comparison: &Comparison) -> String {
@@ -34,18 +30,21 @@ pub fn comparison(comparison: &Comparison) -> String {
         "PERIODS THROTTLED",
         "SET LIMIT",
     ];
-    let unbounded =
-        vec!["none".to_owned(), known(comparison.unbounded_seconds, seconds), percent(comparison.unbounded_spread)];
+    let unbounded = vec![
+        "none".to_owned(),
+        or_unknown(comparison.unbounded_seconds, seconds),
+        percent(comparison.unbounded_spread),
+    ];
     let limited = comparison.limits.iter().map(|at| {
         vec![
             at.limit_cores.to_string(),
-            known(at.seconds, seconds),
+            or_unknown(at.seconds, seconds),
             percent(at.spread),
             ratio(at.measured_slowdown),
             ratio(at.estimated_slowdown),
-            known(at.error, |error| format!("{:+.1}%", error * 100.0)),
-            known(at.limit_delay_seconds, seconds),
-            known(at.contention_delay_seconds, seconds),
+            or_unknown(at.error, |error| format!("{:+.1}%", error * 100.0)),
+            or_unknown(at.limit_delay_seconds, seconds),
+            or_unknown(at.contention_delay_seconds, seconds),
             percent(at.throttled_period_ratio),
             cores(at.recommended_limit_cores),
         ]
@@ -76,8 +75,8 @@ pub fn totals(snapshot: &Snapshot) -> String {
             limit_source.as_str().to_owned(),
             seconds(estimates.observed_seconds),
             ratio(estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay))),
-            known(estimates.limit_delay_seconds, seconds),
-            known(estimates.contention_delay_seconds, seconds),
+            or_unknown(estimates.limit_delay_seconds, seconds),
+            or_unknown(estimates.contention_delay_seconds, seconds),
             percent(counters.throttled_period_ratio()),
             cores(estimates.recommended_limit_cores),
         ]

@@ -7,4 +7,5 @@ mod text;
 pub mod top;
 
 pub use comparison::{comparison, totals};
-pub use text::{printable, seconds, table};
+use text::or_unknown;
+pub use text::{printable, seconds, table, without_credentials};

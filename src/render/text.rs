@@ -2,6 +2,9 @@
 
 use comfy_table::{Table, presets};
 
+/// Stands for a value that is not known.
+pub const UNKNOWN: &str = "-";
+
 /// Escapes what would move the cursor, recolour a terminal or reorder a line.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
@@ -13,6 +16,19 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// Drops what may be a URL's user name and password, wherever the URL was given by mistake.
+pub fn without_credentials(line: &str) -> String {
+    let cleaned = line.split(' ').map(|word| {
+        let parts = word.split_once("://").and_then(|(before, rest)| Some((before, rest.rsplit_once('@')?.1)));
+        parts.map_or_else(|| word.to_owned(), |(before, after)| format!("{before}://{after}"))
+    });
+    cleaned.collect::<Vec<_>>().join(" ")
+}
+
+pub fn or_unknown<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| UNKNOWN.to_owned(), show)
 }
 
 /// A duration at the precision that a person wants: `4.2 s`, `3m 07s`, `2h 05m`.

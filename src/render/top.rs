@@ -6,13 +6,12 @@ mod rows;
 pub use history::History;
 pub use rows::{Row, rows};
 
-use super::{printable, seconds, table};
-use crate::model::Snapshot;
+use super::{or_unknown, printable, seconds, table};
+use crate::model::{ErrorReason, Snapshot};
 
 const HEADER: [&str; 7] = ["APPLICATION", "EXEC", "CPU/LIMIT", "SLOWDOWN", "LOST", "CAUSE", "NEEDS"];
 const HISTORY_HEADER: &str = "HISTORY";
 const COLUMN_GAP: usize = 2;
-const UNKNOWN: &str = "-";
 
 const BOLD: &str = "1";
 const DIM: &str = "2";
@@ -92,7 +91,10 @@ fn summary(snapshot: &Snapshot, rows: &[Row]) -> String {
     let ended = rows.iter().filter(|row| row.ended).count();
     let cpus = snapshot.node_cpu_cores.map(|cores| format!(" ({cores} CPUs)")).unwrap_or_default();
     let blind = if snapshot.pod_watch_up == Some(false) { "; the agent cannot watch pods" } else { "" };
+    let lost_some = snapshot.errors.get(&ErrorReason::CgroupNotFound).is_some_and(|&count| count > 0);
     let containers = match rows.len() {
+        0 if !snapshot.containers.is_empty() => format!("none of {} match the filters", snapshot.containers.len()),
+        0 if lost_some => "no Spark drivers or executors; the agent has failed to find cgroups, see its log".to_owned(),
         0 => "no Spark drivers or executors".to_owned(),
         all => format!("{} running, {ended} ended", all - ended),
     };
@@ -100,8 +102,7 @@ fn summary(snapshot: &Snapshot, rows: &[Row]) -> String {
 }
 
 fn cells(row: &Row) -> Vec<String> {
-    let known = |value: Option<String>| value.unwrap_or_else(|| UNKNOWN.to_owned());
-    let cores = |value: Option<f64>| known(value.map(|cores| format!("{cores:.2}")));
+    let cores = |value: Option<f64>| or_unknown(value, |cores| format!("{cores:.2}"));
     let application = match row.namespace.as_str() {
         "" => row.application_name.clone(),
         namespace => format!("{namespace}/{}", row.application_name),
@@ -115,9 +116,9 @@ fn cells(row: &Row) -> Vec<String> {
         printable(&application),
         printable(&row.executor_id),
         cpu,
-        known(row.slowdown_ratio.map(|ratio| format!("{ratio:.2}x"))),
-        known(row.lost_seconds.map(seconds)),
-        known(row.cause.map(|cause| cause.as_str().to_owned())),
+        or_unknown(row.slowdown_ratio, |ratio| format!("{ratio:.2}x")),
+        or_unknown(row.lost_seconds, seconds),
+        or_unknown(row.cause, |cause| cause.as_str().to_owned()),
         cores(row.recommended_limit_cores),
     ]
 }

@@ -67,6 +67,16 @@ fn every_codec_and_a_rolling_directory_give_the_same_report() {
 }
 
 #[test]
+fn a_closed_rolling_log_without_its_last_part_does_not_pass_for_a_running_one() {
+    let copy = rolling_copy();
+    fs::remove_file(copy.path().join("events_11_limited.zstd")).unwrap();
+    let notes = || report_json(&[text(copy.path())])["notes"].to_string();
+    assert!(notes().contains("copy the directory again"), "{}", notes());
+    fs::rename(copy.path().join("appstatus_limited"), copy.path().join("appstatus_limited.inprogress")).unwrap();
+    assert!(notes().contains("is unfinished"), "{}", notes());
+}
+
+#[test]
 fn copies_give_the_same_report() {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(plain().as_bytes()).unwrap();

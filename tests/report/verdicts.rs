@@ -49,6 +49,35 @@ fn a_slow_start_does_not_clear_a_low_limit() {
 }
 
 #[test]
+fn a_slow_start_does_not_clear_a_limit_that_the_log_cannot_show() {
+    let verdict = compare(&Job::default(), &Job { wait: 60_000, ..Job::default() })["verdict"].to_string();
+    assert!(verdict.contains("LimitRange") && !verdict.contains("not the main cause"), "{verdict}");
+}
+
+#[test]
+fn dynamic_allocation_in_one_run_does_not_change_the_cause() {
+    let fixed = Job { wait: 30_000, ..Job::default() };
+    let dynamic = Job { settings: vec![("spark.dynamicAllocation.enabled", "true")], ..fixed.clone() };
+    assert_eq!(compare(&dynamic, &Job { off_cpu: 4000, ..fixed.limited("1") })["verdict"]["cause"], "limit");
+}
+
+#[test]
+fn a_failed_application_gets_notes() {
+    let result = edited(|events| {
+        events.last_mut().unwrap()["ExitCode"] = 1.into();
+        events.push(json!({"Event": "SparkListenerJobEnd", "Job Result": {"Result": "JobFailed"}}));
+    });
+    let notes = result["notes"].to_string();
+    assert!(notes.contains("failed, with exit code 1") && notes.contains("cancelled jobs (1)"), "{notes}");
+}
+
+#[test]
+fn with_no_finished_task_parallelism_is_unknown() {
+    let result = edited(|events| events.retain(|event| event["Event"] != "SparkListenerTaskEnd"));
+    assert_eq!(result["runs"][0]["parallelism"], Value::Null);
+}
+
+#[test]
 fn wall_time_is_split_as_the_tasks_time_is() {
     let job = Job { gc: 500, off_cpu: 1500, warm_up: 2000, ..Job::default() };
     let run = &report_json(&[job.save().path()])["runs"][0];

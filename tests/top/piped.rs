@@ -44,12 +44,17 @@ fn json_has_the_filtered_rows_in_the_same_order() {
     assert_eq!(executors(&["--namespace", "etl"]), json!([["2", "limit"], ["driver", "neither"], ["1", "limit"]]));
     assert_eq!(executors(&["--application", "join"]), json!([["7", "neighbours"]]));
     assert_eq!(executors(&["--application", "id-unreadable"]), json!([["1", null]]));
+    assert_eq!(executors(&["--application", "Nightly WordCount"]), executors(&["-n", "etl"]));
+    assert_eq!(executors(&["-n", "ml", "-n", "etl"]).as_array().unwrap().len(), 4);
+    assert_eq!(printed(SNAPSHOT, &["-n", "other"]), "node-1 (8 CPUs): none of 5 match the filters\n");
 }
 
 #[test]
 fn an_agent_that_sees_nothing_says_why() {
     let blind = r#"{"node": "n", "timestamp_seconds": 1, "pod_watch_up": false, "errors": {}, "containers": []}"#;
     assert_eq!(printed(blind, &[]), "n: no Spark drivers or executors; the agent cannot watch pods\n");
+    let lost = blind.replace("false", "true").replace("{}", r#"{"cgroup_not_found": 5}"#);
+    assert!(printed(&lost, &[]).contains("failed to find cgroups"));
 }
 
 #[test]

@@ -5,11 +5,8 @@ use serde::Serialize;
 use super::wall::Wall;
 use super::{Finding, Verdict, with_role, worst};
 use crate::diagnosis::{known_max, ratio};
-use crate::model::{LIMIT_FACTORS, LimitSource, Manager, Role};
+use crate::model::{LIMIT_FACTORS, LimitSource, Manager, Role, TOLERATED_SLOWDOWN};
 use crate::query::{Application, Observation, Waiting};
-
-/// The slowdown that may remain at the agent's recommended limit.
-const TOLERATED_SLOWDOWN: f64 = 0.05;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Advice {
@@ -95,7 +92,7 @@ fn remaining(wall: &Wall, worst: &Observation, target: f64) -> f64 {
     let reached = (0..LIMIT_FACTORS.len())
         .filter(|&index| worst.limit_cores.is_some_and(|limit| limit * LIMIT_FACTORS[index] <= target + 1e-9))
         .filter_map(|index| wall.due_to(worst.role, &|delays| delays.whatif[index]));
-    reached.fold(TOLERATED_SLOWDOWN * unthrottled.max(0.0), f64::min)
+    reached.fold((TOLERATED_SLOWDOWN - 1.0) * unthrottled.max(0.0), f64::min)
 }
 
 /// On a busy node CPU is shared in proportion to requests, so the request should cover what the container would use.

@@ -72,11 +72,12 @@ pub struct Finding {
     pub waiting_seconds: Option<f64>,
     pub pending_reason: Option<String>,
     pub limit_delay_executor_seconds: Option<f64>,
+    pub limit_delay_driver_seconds: Option<f64>,
     pub capped_delay_seconds: Option<f64>,
     pub wall_time_source: WallSource,
     pub estimated_slowdown: Option<f64>,
     pub measured: Option<Measured>,
-    /// The role that lost more to its limit. The fields from here to `jit_and_gc_share` describe it.
+    /// The role that lost more to its limit. The fields from here to `whatif` describe it.
     pub role: Role,
     pub limit_source: Option<LimitSource>,
     pub limit_cores: Option<f64>,
@@ -100,11 +101,11 @@ pub fn rank(history: History, window: Window) -> Ranking {
     baseline::compare(&history.applications, &mut findings);
     findings.sort_by(|a, b| b.lost_seconds.unwrap_or(-1.0).total_cmp(&a.lost_seconds.unwrap_or(-1.0)));
     let mut warnings = history.warnings;
-    let blind = findings.iter().filter(|each| each.state != State::Unobserved && each.limit_delay_seconds.is_none());
+    let blind = history.applications.iter().filter(|each| each.observations.iter().any(|it| it.delays.limit.is_none()));
     if let count @ 1.. = blind.count() {
         warnings.push(format!(
-            "Applications with no limit delay in Prometheus: {count}. Check the agent's log, and that no relabelling \
-             drops throttlescope_limit_delay_seconds_total."
+            "Applications with a container that has no limit delay in Prometheus: {count}. Check the agent's log, and \
+             that no relabelling drops throttlescope_limit_delay_seconds_total."
         ));
     }
     Ranking { start_time_seconds: window.start(), end_time_seconds: window.end, applications: findings, warnings }
@@ -118,8 +119,9 @@ fn examine(application: &Application, window: Window) -> Finding {
     let of_role = || with_role(application, role);
     let worst = worst(application, role, |each| each.delays.limit);
     let threads = known_sum(of_role().map(|each| each.thread_cpu_seconds));
-    let whatif = LIMIT_FACTORS.into_iter().zip(wall.delays.whatif).filter_map(|(limit_factor, remaining)| {
-        Some(WhatIf { limit_factor, saving_seconds: (limit? - remaining?).max(0.0) })
+    let whatif = LIMIT_FACTORS.into_iter().enumerate().filter_map(|(index, limit_factor)| {
+        let remaining = wall.due_to(role, &|delays| delays.whatif[index])?;
+        Some(WhatIf { limit_factor, saving_seconds: (wall.due_to(role, &|delays| delays.limit)? - remaining).max(0.0) })
     });
     let mut finding = Finding {
         application_name: application.name.clone(),
@@ -135,6 +137,7 @@ fn examine(application: &Application, window: Window) -> Finding {
         waiting_seconds: waiting,
         pending_reason: application.waiting.as_ref().and_then(|waiting| waiting.reason.clone()),
         limit_delay_executor_seconds: known_sum(with_role(application, Role::Executor).map(|each| each.delays.limit)),
+        limit_delay_driver_seconds: known_sum(with_role(application, Role::Driver).map(|each| each.delays.limit)),
         capped_delay_seconds: wall.delays.capped,
         wall_time_source: wall.source,
         estimated_slowdown: duration.zip(limit).and_then(|(duration, limit)| ratio(duration, duration - limit)),
@@ -201,4 +204,4 @@ fn state(observations: &[Observation], window: Window) -> State {
 }
 
 #[cfg(test)]
-mod tests;
+pub mod tests;

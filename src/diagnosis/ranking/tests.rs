@@ -1,10 +1,10 @@
 use super::*;
 use crate::query::{Delays, Recorded, Waiting};
 
-const WINDOW: Window = Window { end: 10_000.0, seconds: 10_000 };
+pub const WINDOW: Window = Window { end: 10_000.0, seconds: 10_000 };
 
 /// A finished executor with 2 slots that used all of its limit of 1.
-fn executor(start: f64, seconds: f64, delay: f64) -> Observation {
+pub fn executor(start: f64, seconds: f64, delay: f64) -> Observation {
     Observation {
         role: Role::Executor,
         limit_source: Some(LimitSource::Spec),
@@ -24,11 +24,11 @@ fn executor(start: f64, seconds: f64, delay: f64) -> Observation {
     }
 }
 
-fn unbounded(start: f64, seconds: f64) -> Observation {
+pub fn unbounded(start: f64, seconds: f64) -> Observation {
     Observation { limit_source: Some(LimitSource::None), limit_cores: None, ..executor(start, seconds, 0.0) }
 }
 
-fn job(observations: Vec<Observation>) -> Application {
+pub fn job(observations: Vec<Observation>) -> Application {
     let (name, namespace) = ("job".to_owned(), "etl".to_owned());
     Application { name, namespace, manager: Some(Manager::Kubernetes), observations, ..Application::default() }
 }
@@ -95,7 +95,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
         let application = job(vec![Observation { delays, ..executor(0.0, 100.0, 0.0) }]);
         examine(&application, WINDOW).advice.unwrap().saving_seconds.unwrap()
     };
-    assert_eq!(saving([None; 3]), 47.5);
+    assert!((saving([None; 3]) - 47.5).abs() < 1e-9);
     assert_eq!(saving([Some(20.0), Some(1.0), Some(0.0)]), 49.0);
 }
 
@@ -122,6 +122,26 @@ fn a_missing_estimate_is_unknown_and_not_zero() {
     let ranking = rank(History { applications: vec![application], warnings: vec![] }, WINDOW);
     assert_eq!((ranking.applications[0].verdict, ranking.applications[0].lost_seconds), (Verdict::Unknown, None));
     assert_eq!(ranking.warnings.len(), 1);
+}
+
+#[test]
+fn executors_with_no_estimate_do_not_dilute_the_others_and_are_warned_of() {
+    let unknown = Observation { delays: Delays::default(), ..executor(0.0, 100.0, 0.0) };
+    let application = job(vec![executor(0.0, 100.0, 50.0), unknown.clone(), unknown]);
+    let ranking = rank(History { applications: vec![application], warnings: vec![] }, WINDOW);
+    assert_eq!((ranking.applications[0].limit_delay_seconds, ranking.warnings.len()), (Some(50.0), 1));
+}
+
+#[test]
+fn other_limits_are_those_of_the_role_that_is_advised_on() {
+    let limited = |role, start, seconds, limit: f64| {
+        let delays = Delays { limit: Some(limit), whatif: [Some(limit / 2.0); 3], ..Delays::default() };
+        Observation { role, delays, ..executor(start, seconds, 0.0) }
+    };
+    let application = job(vec![limited(Role::Driver, 0.0, 200.0, 80.0), limited(Role::Executor, 100.0, 100.0, 60.0)]);
+    let finding = examine(&application, WINDOW);
+    assert_eq!((finding.role, finding.limit_delay_driver_seconds), (Role::Executor, Some(80.0)));
+    assert!((finding.whatif[0].saving_seconds - 30.0).abs() < 1e-9, "{finding:?}");
 }
 
 #[test]

@@ -118,6 +118,10 @@ fn paced(executors: &[&Observation], edges: &[Edge], delay: Pick<'_>) -> Option<
         lost += pace.max(0.0) * (edge.at - since);
         since = edge.at;
         let executor = executors[edge.index];
+        // An executor that the agent has no estimate for must not pass for one that lost nothing.
+        if delay(&executor.delays).or(executor.delays.limit).is_none() {
+            continue;
+        }
         delays.change(edge, delay(&executor.delays).unwrap_or(0.0) / executor.seconds);
         usages.change(edge, executor.usage_cores.filter(|_| has_usage).unwrap_or(1.0));
     }

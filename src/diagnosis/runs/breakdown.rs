@@ -31,6 +31,11 @@ pub struct Breakdown {
     pub spark_version: Option<String>,
     pub master: Option<String>,
     pub finished: bool,
+    pub exit_code: Option<i64>,
+    pub failed_jobs: u64,
+    /// Spark closed the log, and yet its end is not there.
+    #[serde(skip)]
+    pub lacks_its_end: bool,
     pub truncated: bool,
     pub compacted: bool,
     pub python: bool,
@@ -103,6 +108,9 @@ pub fn of(run: &Run, agent: Option<Finding>) -> (Breakdown, Vec<StageBreakdown>)
         spark_version: run.spark_version.clone(),
         master,
         finished: run.end_ms.is_some(),
+        exit_code: run.exit_code,
+        failed_jobs: run.failed_jobs,
+        lacks_its_end: run.marked_complete && run.end_ms.is_none(),
         truncated: run.truncated,
         compacted: run.compacted,
         python: run.stages.values().any(|stage| stage.python),
@@ -112,7 +120,7 @@ pub fn of(run: &Run, agent: Option<Finding>) -> (Breakdown, Vec<StageBreakdown>)
         limit_cores: limit.and_then(|limit| limit.parse().ok()).map(Quantity::as_f64).filter(|&cores| cores > 0.0),
         first_executor_seconds: added().reduce(f64::min),
         last_executor_seconds: added().reduce(f64::max),
-        parallelism: ratio(work.all_task_seconds(), timeline.stages.iter().sum()),
+        parallelism: ratio(work.all_task_seconds(), timeline.stages.iter().sum()).filter(|_| work.tasks > 0),
         work,
         agent,
     };

@@ -7,8 +7,12 @@ pub fn about(runs: &[Breakdown]) -> Vec<String> {
     for (run, name) in runs.iter().zip(RUN_NAMES) {
         let name = if runs.len() == 1 { "The run".to_owned() } else { format!("Run {name}") };
         let failed = format!("had failed or killed task attempts ({}); their time is included.", run.work.failed_tasks);
+        let exited =
+            format!("failed, with exit code {}, so it may not have done all its work.", run.exit_code.unwrap_or(0));
+        let failed_jobs = format!("had failed or cancelled jobs ({}).", run.failed_jobs);
         let remarks = [
-            (!run.finished, "is unfinished, and is shown up to its last event."),
+            (run.lacks_its_end, "is marked as complete but its last parts are missing; copy the directory again."),
+            (!run.finished && !run.lacks_its_end, "is unfinished, and is shown up to its last event."),
             (run.truncated && run.finished, "has a file that is cut short, so events may be missing."),
             (
                 run.compacted,
@@ -18,6 +22,8 @@ pub fn about(runs: &[Breakdown]) -> Vec<String> {
                 run.python,
                 "uses Python. Spark does not measure Python workers, so their work shows as time off the CPU.",
             ),
+            (run.exit_code.is_some_and(|code| code != 0), &exited),
+            (run.failed_jobs > 0, &failed_jobs),
             (run.work.failed_tasks > 0, &failed),
         ];
         notes.extend(remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, remark)| format!("{name} {remark}")));

@@ -81,7 +81,9 @@ pub fn of_two(a: &Breakdown, b: &Breakdown, stages: &[StageRow]) -> Verdict {
     let lead = format!("The largest part of {name}'s extra time is");
     let extra = |part| slow.work.wall_seconds[&part] - fast.work.wall_seconds[&part];
     let outside = if extra(Part::Waiting) > extra(Part::Driver) { Part::Waiting } else { Part::Driver };
-    if extra(outside) > gap - extra(Part::Waiting) - extra(Part::Driver) {
+    // Dynamic allocation in one run moves start-up time from one of these parts to the other.
+    let net = extra(Part::Waiting) + extra(Part::Driver);
+    if extra(outside).min(net) > gap - net {
         return blame(Some(outside), slow, &lead);
     }
     // Stages' time is task time over parallelism, so compare how much each of the two changed.
@@ -162,16 +164,23 @@ fn blame_limit(run: &Breakdown, limit: f64, name: &str) -> Verdict {
 
 fn blame(part: Option<Part>, run: &Breakdown, lead: &str) -> Verdict {
     const NOT_LIMIT: &str = "The executors' limit is not the main cause.";
+    let may_hide_a_limit = run.limit_cores.is_none() && run.agent.is_none();
+    let unless_hidden = if may_hide_a_limit {
+        "A low limit does that too, and a LimitRange's, a pod template's or YARN's would not show in Spark's \
+         settings. Add --prometheus to tell."
+    } else {
+        NOT_LIMIT
+    };
     let (cause, what, remark) = match part {
         Some(Part::Waiting) if run.limit_cores.is_some_and(|limit| limit < START_UP_CORES) && !limit_cleared(run) => (
             Cause::Waiting,
             "waiting for executors",
             "A limit this low slows an executor's start, and a log cannot tell that from waiting for a node.",
         ),
-        Some(Part::Waiting) => (Cause::Waiting, "waiting for executors", NOT_LIMIT),
+        Some(Part::Waiting) => (Cause::Waiting, "waiting for executors", unless_hidden),
         Some(Part::Driver) => (Cause::Driver, "on the driver, with no stage running", NOT_LIMIT),
         Some(Part::ShuffleWait) => (Cause::ShuffleWait, "waiting for shuffle data", NOT_LIMIT),
-        Some(Part::Scheduling) => (Cause::Scheduling, "sending tasks and fetching their results", NOT_LIMIT),
+        Some(Part::Scheduling) => (Cause::Scheduling, "sending tasks and fetching their results", unless_hidden),
         Some(Part::Gc) => (Cause::Gc, "garbage collection", "Check the executors' memory and collector."),
         Some(Part::TaskCpu) => (
             Cause::TaskCpu,

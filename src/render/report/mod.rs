@@ -11,12 +11,7 @@ pub use document::Document;
 pub use ranking::document as ranking;
 pub use runs::document as runs;
 
-/// Stands for a value that is not known.
-const UNKNOWN: &str = "-";
-
-fn or_unknown<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
-    value.map_or_else(|| UNKNOWN.to_owned(), show)
-}
+use super::text::{UNKNOWN, or_unknown};
 
 fn duration(value: Option<f64>) -> String {
     or_unknown(value, super::seconds)

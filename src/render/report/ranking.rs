@@ -4,13 +4,16 @@ use jiff::Timestamp;
 
 use super::document::{Block, Chart, Document};
 use super::{cores, duration, factor, or_unknown};
-use crate::diagnosis::ranking::{Finding, Ranking, State};
+use crate::diagnosis::ranking::{Finding, Ranking, State, Verdict};
 use crate::model::{LimitSource, Role};
 use crate::render::seconds;
 
 const MAX_BARS: usize = 20;
 /// A limit that would add less than this share to an unbounded run is not worth a remark.
 const NOTABLE_CAP_SHARE: f64 = 0.05;
+/// As in the alert on drivers: a slowdown of 1.25, and this many seconds.
+const NOTABLE_DRIVER_SHARE: f64 = 0.2;
+const NOTABLE_DRIVER_SECONDS: f64 = 30.0;
 
 pub fn document(ranking: &Ranking) -> Document {
     let moment = |at: f64| or_unknown(Timestamp::from_second(at as i64).ok(), |at| at.to_string());
@@ -93,8 +96,10 @@ fn limit(finding: &Finding) -> String {
 }
 
 pub(super) fn changes<'a>(findings: impl Iterator<Item = (String, &'a Finding)>) -> Vec<Block> {
-    let items =
-        findings.filter_map(|(name, finding)| Some(format!("{name}: {}", change(finding).or_else(|| cap(finding))?)));
+    let items = findings.filter_map(|(name, finding)| {
+        let remarks: Vec<_> = [change, cap, throttled_driver].iter().filter_map(|remark| remark(finding)).collect();
+        (!remarks.is_empty()).then(|| format!("{name}: {}", remarks.join(" ")))
+    });
     let items: Vec<String> = items.collect();
     if items.is_empty() { Vec::new() } else { vec![Block::Heading("What to change"), Block::List(items)] }
 }
@@ -122,10 +127,48 @@ fn change(finding: &Finding) -> Option<String> {
     Some(text)
 }
 
+/// Wall time leaves out a driver's delay while it has executors, although they may be waiting for it.
+fn throttled_driver(finding: &Finding) -> Option<String> {
+    let (lost, ran) = (finding.limit_delay_driver_seconds?, finding.duration_seconds?);
+    let is_advised_on = finding.verdict == Verdict::Limit && finding.role == Role::Driver;
+    let remark = format!(
+        "The driver lost {} to its own limit, which counts here only while it had no executors. \
+         If they wait for it, raise that limit.",
+        seconds(lost)
+    );
+    (lost >= NOTABLE_DRIVER_SECONDS.max(NOTABLE_DRIVER_SHARE * ran) && !is_advised_on).then_some(remark)
+}
+
 /// For a job that is about to move: what the usual limit would do to it.
 fn cap(finding: &Finding) -> Option<String> {
     let (added, ran) = (finding.capped_delay_seconds?, finding.duration_seconds?);
     let remark =
         format!("Keep it unbounded. A limit equal to spark.executor.cores would add about {}.", seconds(added));
     (added >= NOTABLE_CAP_SHARE * ran).then_some(remark)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnosis::ranking::{rank, tests::*};
+    use crate::query::{Delays, History, Observation};
+
+    fn text(observations: Vec<Observation>) -> String {
+        let history = History { applications: vec![job(observations)], warnings: Vec::new() };
+        document(&rank(history, WINDOW)).text().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_driver_that_is_throttled_beside_idle_executors_is_mentioned() {
+        let driver = |lost| Observation { role: Role::Driver, ..executor(0.0, 1000.0, lost) };
+        assert!(text(vec![driver(800.0), unbounded(5.0, 990.0)]).contains("The driver lost 13m 20s"));
+        assert!(!text(vec![driver(100.0), unbounded(5.0, 990.0)]).contains("The driver lost"));
+    }
+
+    #[test]
+    fn the_cost_of_a_limit_is_given_beside_other_advice() {
+        let delays = Delays { limit: Some(0.0), contention: Some(60.0), capped: Some(40.0), ..Delays::default() };
+        let text = text(vec![Observation { delays, ..unbounded(0.0, 100.0) }]);
+        assert!(text.contains("request.cores") && text.contains("would add about 40.0 s"), "{text}");
+    }
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::model::{Container, Estimates, label_enum};
+use crate::model::{Container, Estimates, TOLERATED_SLOWDOWN, label_enum};
 
-/// The share of its time that a container loses at a slowdown of 1.05.
-pub const NOTICEABLE_SHARE: f64 = 1.0 - 1.0 / 1.05;
+/// The share of its time that a container loses at the tolerated slowdown.
+pub const NOTICEABLE_SHARE: f64 = 1.0 - 1.0 / TOLERATED_SLOWDOWN;
 
 label_enum!(Cause { Limit = "limit", Neighbours = "neighbours", Neither = "neither" });
 
