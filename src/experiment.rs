@@ -159,7 +159,7 @@ impl Experiment {
             container_id: container_id.to_owned(),
             executor_cores: Some(self.plan.executor_cores),
             declared_limit: if quota.is_some() { LimitSource::Spec } else { LimitSource::None },
-            started_at: Some(sampler::unix_time()),
+            started_at: Some(node::unix_time()),
             ..Workload::unnamed(Manager::Standalone, Role::Executor)
         }
     }

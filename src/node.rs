@@ -1,6 +1,7 @@
-//! Reads the node's CPU totals and the agent's own usage from procfs.
+//! Reads the node's CPU totals, clock and names, and the agent's own usage.
 
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use procfs::process::Process;
@@ -14,7 +15,7 @@ pub fn read(procfs: &Path) -> anyhow::Result<NodeReading> {
     let stats = KernelStats::from_file(&path, procfs::current_system_info())
         .with_context(|| format!("cannot read {}; set --path.procfs to a procfs mount", path.display()))?;
     let idle_ticks = stats.total.idle.saturating_add(stats.total.iowait.unwrap_or(0));
-    Ok(NodeReading { cpus: stats.cpu_time.len() as u32, idle_seconds: ticks_to_seconds(idle_ticks) })
+    Ok(NodeReading { cpus: stats.cpu_time.len() as u32, idle_seconds: ticks(idle_ticks).as_secs_f64() })
 }
 
 pub fn own_usage() -> Option<ProcessUsage> {
@@ -28,7 +29,7 @@ pub fn own_usage() -> Option<ProcessUsage> {
         threads: stat.num_threads as u64,
         open_fds: process.fd_count().ok()? as u64,
         max_fds: getrlimit(Resource::Nofile).current,
-        start_time_seconds: procfs::boot_time_secs().ok()? as f64 + ticks_to_seconds(stat.starttime),
+        start_time_seconds: procfs::boot_time_secs().ok()? as f64 + ticks(stat.starttime).as_secs_f64(),
     })
 }
 
@@ -40,6 +41,12 @@ pub fn kernel_release() -> String {
     rustix::system::uname().release().to_string_lossy().into_owned()
 }
 
-fn ticks_to_seconds(ticks: u64) -> f64 {
-    ticks as f64 / procfs::ticks_per_second() as f64
+pub fn unix_time() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0.0, |elapsed| elapsed.as_secs_f64())
+}
+
+/// procfs counts time in clock ticks.
+pub fn ticks(count: u64) -> Duration {
+    let per_second = procfs::ticks_per_second();
+    Duration::new(count / per_second, (count % per_second * 1_000_000_000 / per_second) as u32)
 }

@@ -9,11 +9,11 @@ use anyhow::bail;
 
 use super::{paths, values, web, yarn};
 use crate::kubernetes::{self, PodWatch};
+use crate::node;
 use crate::process::Finder;
 use crate::recording::{Header, Reader, Writer};
-use crate::sampler::{self, Live, Sampler, Source};
+use crate::sampler::{self, Live, Recorder, Sampler, Source};
 use crate::tracker::Tracker;
-use crate::{node, server};
 
 #[derive(clap::Args)]
 #[group(id = "agent")]
@@ -36,8 +36,6 @@ pub struct Args {
     /// How long a finished container's final counters stay exported
     #[arg(long, env = "THROTTLESCOPE_LINGER", default_value = "2m", value_name = "DURATION", value_parser = values::duration)]
     linger: Duration,
-    #[command(flatten)]
-    yarn: yarn::Args,
     /// Also save the raw samples to this file, gzipped if its name ends in .gz
     #[arg(long, env = "THROTTLESCOPE_RECORD", value_name = "FILE", conflicts_with = "replay")]
     record: Option<PathBuf>,
@@ -49,22 +47,25 @@ pub struct Args {
         value_parser = values::speed)]
     replay_speed: f64,
     #[command(flatten)]
+    yarn: yarn::Args,
+    #[command(flatten)]
     web: web::Args,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::runtime()?.block_on(async {
-        let stop = server::termination()?;
-        let live = match &args.replay {
-            Some(path) => start_replay(path, &args)?,
-            None => start_sampling(&args).await?,
-        };
-        args.web.bind().await?.serve(live, stop).await?;
-        Ok(ExitCode::SUCCESS)
+    super::run_server(async {
+        match &args.replay {
+            Some(path) => {
+                let live = start_replay(path, &args)?;
+                args.web.bind().await?.serve(live).await;
+                Ok(())
+            }
+            None => sample_and_serve(&args).await,
+        }
     })
 }
 
-async fn start_sampling(args: &Args) -> anyhow::Result<Arc<Live>> {
+async fn sample_and_serve(args: &Args) -> anyhow::Result<()> {
     let names = [args.node_name.clone(), std::env::var("NODE_NAME").ok()];
     let node = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_else(node::host_name);
     let hierarchy = args.paths.hierarchy()?;
@@ -74,13 +75,19 @@ async fn start_sampling(args: &Args) -> anyhow::Result<Arc<Live>> {
     let header = Header::new(&node, &run_id, &node::kernel_release());
     let live = Live::new(Tracker::new(&node, &run_id, args.linger.as_secs_f64()), Some(args.sample_interval));
     node::read(&args.paths.procfs)?;
-    let recording = args.record.as_deref().map(|path| Writer::create(path, &header)).transpose()?;
+    let server = args.web.bind().await?;
+    // Last, because the file would be in the way of the next start if this one failed.
+    let writer = args.record.as_deref().map(|path| Writer::create(path, &header)).transpose()?;
+    let recorder = Arc::new(Recorder::new(writer));
 
-    let (procfs, interval, shared) = (args.paths.procfs.clone(), args.sample_interval, Arc::clone(&live));
+    let (procfs, interval) = (args.paths.procfs.clone(), args.sample_interval);
+    let shared = (Arc::clone(&live), Arc::clone(&recorder));
     std::thread::Builder::new().name("sampler".into()).spawn(move || {
-        sampler::sample_for_ever(Sampler::new(hierarchy, &procfs), source, interval, &shared, recording);
+        sampler::sample_for_ever(Sampler::new(hierarchy, &procfs), source, interval, &shared.0, &shared.1);
     })?;
-    Ok(live)
+    server.serve(live).await;
+    recorder.close();
+    Ok(())
 }
 
 async fn source(args: &Args, node: &str) -> anyhow::Result<Source> {
@@ -93,6 +100,9 @@ async fn source(args: &Args, node: &str) -> anyhow::Result<Source> {
         let yarn = args.yarn.directory()?;
         return Ok(Source::Processes { finder: Finder::new(&args.paths.procfs), yarn });
     };
+    if args.yarn.is_set() {
+        bail!("the --yarn flags are for nodes outside Kubernetes, and a cluster is configured; remove them");
+    }
     Ok(Source::Kubernetes { watch: PodWatch::spawn(client, node, selector)?, selected: selector.is_some(), seen: None })
 }
 

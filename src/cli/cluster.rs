@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::sampler::ClusterSampler;
-use crate::server::{self, Site};
+use crate::server::Site;
 use crate::{kubernetes, metrics, node};
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long, env = "THROTTLESCOPE_KUBECONFIG", value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// Watch this namespace only [default: all]
-    #[arg(long, env = "THROTTLESCOPE_NAMESPACE", value_parser = namespace)]
+    #[arg(long, env = "THROTTLESCOPE_NAMESPACE", value_parser = super::values::namespace)]
     namespace: Option<String>,
     /// How long an application's counters stay exported after its last pod
     #[arg(long, env = "THROTTLESCOPE_LINGER", value_name = "DURATION", default_value = "2m")]
@@ -28,21 +28,15 @@ pub struct Args {
     web: super::web::Args,
 }
 
-fn namespace(name: &str) -> Result<String, &'static str> {
-    let valid = !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
-    valid.then(|| name.to_owned()).ok_or("give one namespace, in lowercase letters, digits and dashes")
-}
-
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::runtime()?.block_on(async {
-        let stop = server::termination()?;
+    super::run_server(async {
         let client = kubernetes::connect(args.kubeconfig.as_deref())
             .await?
             .context("there is no cluster to watch; run this in a pod, or pass --kubeconfig")?;
         let server = args.web.bind().await?;
         let sampler = ClusterSampler::spawn(client, args.namespace.as_deref(), args.linger);
-        server.serve(Arc::new(ClusterSite(sampler)), stop).await?;
-        Ok(ExitCode::SUCCESS)
+        server.serve(Arc::new(ClusterSite(sampler))).await;
+        Ok(())
     })
 }
 

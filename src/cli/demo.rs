@@ -10,7 +10,6 @@ use crate::experiment::{Experiment, Plan};
 use crate::recording::Reader;
 use crate::sampler::{self, Live};
 use crate::sandbox::{Quota, QuotaOn};
-use crate::server;
 use crate::tracker::Tracker;
 
 const RECORDING: &[u8] = include_bytes!("demo.jsonl.gz");
@@ -50,10 +49,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     if args.serve {
-        super::runtime()?.block_on(async {
-            let stop = server::termination()?;
-            args.web.bind().await?.serve(live, stop).await
-        })?;
+        return super::run_server(async {
+            args.web.bind().await?.serve(live).await;
+            Ok(())
+        });
     }
     Ok(ExitCode::SUCCESS)
 }

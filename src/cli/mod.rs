@@ -65,11 +65,24 @@ enum Output {
 /// Runs the command named by the process's arguments and returns its exit status:
 /// 0 for success, 1 for a finding that should fail a pipeline, 2 for bad input or usage.
 pub fn run() -> ExitCode {
-    dispatch(Cli::parse()).unwrap_or_else(|error| {
-        format!("error: {error:#}").lines().for_each(progress);
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // clap quotes the argument that it refuses.
+        Err(error) if error.use_stderr() && error.to_string().contains('@') => {
+            complain(&error.to_string());
+            return ExitCode::from(BAD_INPUT);
+        }
+        Err(error) => error.exit(),
+    };
+    dispatch(cli).unwrap_or_else(|error| {
+        complain(&format!("error: {error:#}"));
         // As a shell reports a command that a signal ended.
         ExitCode::from(error.downcast_ref().map_or(BAD_INPUT, |Interrupted { signal }| 128 + signal))
     })
+}
+
+fn complain(message: &str) {
+    message.lines().for_each(|line| progress(&render::without_credentials(line)));
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
@@ -110,4 +123,12 @@ fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
 /// One thread serves all network traffic; sampling has a thread of its own.
 fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}
+
+fn run_server(server: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<ExitCode> {
+    let runtime = runtime()?;
+    let outcome = runtime.block_on(server);
+    // Dropping it would wait for a credential plugin or a name lookup that hangs.
+    runtime.shutdown_background();
+    outcome.map(|()| ExitCode::SUCCESS)
 }

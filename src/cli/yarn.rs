@@ -21,6 +21,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn is_set(&self) -> bool {
+        self.nodemanager_url.iter().chain(&self.resourcemanager_urls).any(|url| !url.trim().is_empty())
+    }
+
     /// Call it inside the runtime.
     pub fn directory(&self) -> anyhow::Result<Directory> {
         let nodemanager = urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop();

@@ -1,10 +1,12 @@
-//! What the kernel shows of cgroups and processes.
+//! What the kernel shows of cgroups and processes, and the names in a directory.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
-use crate::cgroup::parse;
-use crate::process::stat::{self, Task};
-use crate::spark;
+use crate::cgroup::{locate, parse};
+use crate::eventlog::files;
+use crate::process::identify::Cgroups;
+use crate::process::stat::Task;
+use crate::{node, spark};
 
 /// The parsers are small, so each is given every input.
 pub fn host(data: &[u8]) {
@@ -20,10 +22,21 @@ pub fn host(data: &[u8]) {
     }
 
     if let Some(task) = Task::parse(data) {
-        _ = stat::duration(task.own);
+        _ = node::ticks(task.own);
         _ = spark::threads::kind(&task.name);
     }
     _ = spark::threads::gc(text.lines());
+
+    if let Some(Cgroups { cpu, usage }) = Cgroups::parse(data) {
+        let stays_inside = cpu.components().chain(usage.components()).all(|part| matches!(part, Component::Normal(_)));
+        assert!(stays_inside, "{cpu:?} or {usage:?} leads out of the mount");
+    }
+    for name in text.lines() {
+        _ = locate::pod_id(name);
+        _ = locate::is_container(name, text.lines().last().unwrap_or_default());
+    }
+    let names: Vec<_> = text.lines().map(PathBuf::from).collect();
+    assert!(!files::rolling(&names).is_ok_and(|parts| parts.is_empty()));
 
     // A cgroup's path on the first line, then a command line as procfs gives it.
     let (cgroup, command) = text.split_once('\n').unwrap_or(("", &*text));

@@ -3,6 +3,7 @@
 
 mod config;
 mod eventlog;
+mod history;
 mod host;
 mod manifest;
 mod recording;
@@ -12,6 +13,7 @@ mod tests;
 
 pub use config::config;
 pub use eventlog::eventlog;
+pub use history::history;
 pub use host::host;
 pub use manifest::manifest;
 pub use recording::recording;

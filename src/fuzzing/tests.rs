@@ -7,9 +7,10 @@ use fastrand::Rng;
 
 type Target = fn(&[u8]);
 
-const TARGETS: [(&str, Target); 6] = [
+const TARGETS: [(&str, Target); 7] = [
     ("config", super::config),
     ("eventlog", super::eventlog),
+    ("history", super::history),
     ("host", super::host),
     ("manifest", super::manifest),
     ("recording", super::recording),
@@ -77,6 +78,12 @@ fn inputs_that_once_failed_pass() {
             assert!(survives(target, &fs::read(&path).unwrap()), "{}", path.display());
         }
     }
+}
+
+#[test]
+fn the_seed_of_history_gets_as_far_as_advice() {
+    let ranking = super::history::rank(&fs::read(&kept("seeds/history")[0]).unwrap());
+    assert_eq!(ranking.applications.iter().filter(|finding| finding.advice.is_some()).count(), 3, "{ranking:#?}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use kube::client::AuthError;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{ExecInteractiveMode, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 /// A client for the given kubeconfig, else for the cluster that this process runs in, else `None`.
@@ -26,7 +26,13 @@ pub async fn connect(kubeconfig: Option<&Path>) -> anyhow::Result<Option<Client>
 
 async fn from_file(path: &Path) -> anyhow::Result<Client> {
     let file = Kubeconfig::read_from(path).map_err(describe_kubeconfig)?;
-    build(Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await.map_err(describe_kubeconfig)?)
+    let config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
+    let mut config = config.map_err(describe_kubeconfig)?;
+    // An interactive plugin would write to our log, and wait for an answer that no one is there to give.
+    if let Some(plugin) = &mut config.auth_info.exec {
+        plugin.interactive_mode = Some(ExecInteractiveMode::Never);
+    }
+    build(config)
 }
 
 pub(super) fn build(mut config: Config) -> anyhow::Result<Client> {

@@ -40,7 +40,7 @@ impl Failure {
                 "the API server cannot be reached; check its address and certificate, and any network policy".into()
             }
             Self::Refused { code: 400, .. } => {
-                "the API server rejects the query; correct --selector, which is written as for `kubectl get -l`".into()
+                "the API server rejects the query; if you gave --selector, write it as for `kubectl get -l`".into()
             }
             Self::Refused { code: 401, .. } => {
                 "the API server rejects the credentials; renew the kubeconfig or the service account's token".into()

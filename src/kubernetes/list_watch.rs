@@ -14,8 +14,9 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::backoff::Backoff;
+use super::change::{Change, Position};
 use super::failure::Failure;
-use super::request::{Lines, Status, fetch, parse};
+use super::request::{Lines, fetch};
 use super::store::Store;
 
 /// About 4 MB of executor pods.
@@ -53,25 +54,6 @@ pub trait Object: DeserializeOwned + Send + 'static {
 pub struct Page<O> {
     metadata: Position,
     pub items: Option<Vec<O>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Position {
-    resource_version: String,
-    r#continue: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Change<O> {
-    r#type: String,
-    object: O,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    #[serde(default)]
-    metadata: Position,
 }
 
 /// Keeps the returned store filled with what `keep` makes of each object, until the runtime ends.
@@ -162,7 +144,7 @@ impl<O: Object, T: PartialEq> ListWatch<O, T> {
             ..WatchParams::default()
         };
         let request = self.query.endpoint().watch(&params, self.version.as_deref().unwrap_or_default());
-        let mut lines = Lines::open(&self.client, request).await?;
+        let mut lines = Lines::open(&self.client, request, &self.store.clock).await?;
         self.opened = Some(Instant::now());
         self.store.mark_up();
         if std::mem::take(&mut self.announce_opening) {
@@ -181,7 +163,7 @@ impl<O: Object, T: PartialEq> ListWatch<O, T> {
         let mut params = self.query.params.clone();
         let mut listed = BTreeMap::new();
         loop {
-            let page: Page<O> = fetch(&self.client, self.query.endpoint().list(&params)).await?;
+            let page: Page<O> = fetch(&self.client, self.query.endpoint().list(&params), &self.store.clock).await?;
             for object in page.items.into_iter().flatten() {
                 let uid = object.uid().to_owned();
                 if let Some(kept) = (self.keep)(object) {
@@ -198,21 +180,13 @@ impl<O: Object, T: PartialEq> ListWatch<O, T> {
     }
 
     fn apply(&mut self, line: &[u8]) -> Result<(), Failure> {
-        let change: Change<Versioned> = parse(line)?;
-        match change.r#type.as_str() {
-            kind @ ("ADDED" | "MODIFIED" | "DELETED") => {
-                let object = parse::<Change<O>>(line)?.object;
-                let uid = object.uid().to_owned();
-                self.store.set(uid, if kind == "DELETED" { None } else { (self.keep)(object) });
-            }
-            "BOOKMARK" => {}
-            "ERROR" => {
-                let Status { code, message } = parse::<Change<Status>>(line)?.object;
-                return Err(Failure::Refused { code, message, retry_after: None });
-            }
-            _ => return Err(Failure::Unreadable),
+        let (change, version) = Change::<O>::parse(line)?;
+        match change {
+            Change::Put(object) => self.store.set(object.uid().to_owned(), (self.keep)(object)),
+            Change::Deleted(object) => self.store.set(object.uid().to_owned(), None),
+            Change::Bookmark => {}
         }
-        self.version = Some(change.object.metadata.resource_version);
+        self.version = Some(version);
         Ok(())
     }
 }

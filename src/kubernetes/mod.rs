@@ -1,14 +1,16 @@
 //! The Kubernetes API server: a client, and watches that keep trimmed objects in memory.
 
 mod backoff;
+pub mod change;
 mod client;
+pub mod clock;
 pub mod event_watch;
 mod failure;
 mod list_watch;
 pub mod pod_json;
 mod pod_watch;
 mod policies;
-mod request;
+pub mod request;
 mod store;
 mod user_config;
 

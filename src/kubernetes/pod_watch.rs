@@ -7,6 +7,7 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::de::IgnoredAny;
 
+use super::clock::ServerClock;
 use super::list_watch::{self, PAGE_SIZE, Page, Query};
 use super::pod_json::PodJson;
 use super::request::fetch;
@@ -18,7 +19,6 @@ const SPARK_PODS: &str = "spark-role in (driver,executor)";
 const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 /// The pods last seen. They stay as they were while the API server is away.
-#[derive(Clone)]
 pub struct PodWatch(Arc<Store<Pod>>);
 
 impl PodWatch {
@@ -54,6 +54,11 @@ impl PodWatch {
         self.0.objects()
     }
 
+    /// Unix time by the API server's clock, if it tells.
+    pub fn server_time(&self) -> Option<f64> {
+        self.0.clock.now()
+    }
+
     pub fn is_up(&self) -> bool {
         self.0.is_up()
     }
@@ -70,7 +75,9 @@ impl PodWatch {
 
 /// A wrong name is no error to the server: it just matches nothing. A real node runs some pod, if only this one.
 async fn warn_if_node_is_unknown(client: Client, query: Query, node: String) {
-    let page = fetch::<Page<IgnoredAny>>(&client, query.endpoint().list_metadata(&query.params)).await;
+    let page =
+        fetch::<Page<IgnoredAny>>(&client, query.endpoint().list_metadata(&query.params), &ServerClock::default())
+            .await;
     if page.is_ok_and(|page| page.items.unwrap_or_default().is_empty()) {
         tracing::warn!(node, "no pod of any kind runs on this node; check --node-name against `kubectl get nodes`");
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Limited};
-use hyper::header::RETRY_AFTER;
+use hyper::header::{DATE, RETRY_AFTER};
 use kube::Client;
 use kube::client::Body;
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use super::client::describe;
+use super::clock::ServerClock;
 use super::failure::Failure;
 
 const ANSWER_DEADLINE: Duration = Duration::from_secs(30);
@@ -27,19 +28,35 @@ pub type Request = Result<hyper::Request<Vec<u8>>, kube::core::request::Error>;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Status {
-    pub code: u16,
-    pub message: String,
+    code: u16,
+    message: String,
+    details: Option<Details>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Details {
+    retry_after_seconds: Option<u64>,
+}
+
+impl Status {
+    /// `retry_after_seconds` is that of a header, where there are headers.
+    pub fn into_failure(self, retry_after_seconds: Option<u64>) -> Failure {
+        let seconds = retry_after_seconds.or(self.details.and_then(|details| details.retry_after_seconds));
+        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER));
+        Failure::Refused { code: self.code, message: self.message, retry_after }
+    }
 }
 
 pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
     serde_json::from_slice(json).map_err(|_| Failure::Unreadable)
 }
 
-pub async fn fetch<T: DeserializeOwned>(client: &Client, request: Request) -> Result<T, Failure> {
-    parse(&read(send(client, request).await?, MAX_LIST_BYTES).await?)
+pub async fn fetch<T: DeserializeOwned>(client: &Client, request: Request, clock: &ServerClock) -> Result<T, Failure> {
+    parse(&read(send(client, request, clock).await?, MAX_LIST_BYTES).await?)
 }
 
-async fn send(client: &Client, request: Request) -> Result<Body, Failure> {
+async fn send(client: &Client, request: Request, clock: &ServerClock) -> Result<Body, Failure> {
     let request = request.map_err(|error| Failure::Unreachable(error.to_string()))?;
     let response = timeout(ANSWER_DEADLINE, client.send(request.map(Body::from)))
         .await
@@ -47,15 +64,12 @@ async fn send(client: &Client, request: Request) -> Result<Body, Failure> {
         .map_err(|error| Failure::Unreachable(describe(&error)))?;
     let (head, body) = response.into_parts();
     if head.status.is_success() {
+        head.headers.get(DATE).inspect(|date| clock.set(date.as_bytes()));
         return Ok(body);
     }
     let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     let status: Status = read(body, MAX_STATUS_BYTES).await.and_then(|json| parse(&json)).unwrap_or_default();
-    Err(Failure::Refused {
-        code: head.status.as_u16(),
-        message: status.message,
-        retry_after: retry_after.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER)),
-    })
+    Err(Status { code: head.status.as_u16(), ..status }.into_failure(retry_after))
 }
 
 async fn read(body: Body, max_bytes: usize) -> Result<Vec<u8>, Failure> {
@@ -77,8 +91,12 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub async fn open(client: &Client, request: Request) -> Result<Self, Failure> {
-        Ok(Self { body: send(client, request).await?, buffer: Vec::new() })
+    pub async fn open(client: &Client, request: Request, clock: &ServerClock) -> Result<Self, Failure> {
+        send(client, request, clock).await.map(Self::of)
+    }
+
+    pub fn of(body: Body) -> Self {
+        Self { body, buffer: Vec::new() }
     }
 
     /// `None` once the server has ended the watch in good order.

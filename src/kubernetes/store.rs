@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::clock::ServerClock;
+
 pub struct Store<T> {
+    pub clock: ServerClock,
     contents: Mutex<Contents<T>>,
     up: AtomicBool,
     synced: AtomicBool,
@@ -20,6 +23,7 @@ struct Contents<T> {
 impl<T: PartialEq> Store<T> {
     pub fn new() -> Self {
         Self {
+            clock: ServerClock::default(),
             contents: Mutex::new(Contents { by_uid: BTreeMap::new(), view: None }),
             up: AtomicBool::new(false),
             synced: AtomicBool::new(false),

@@ -1,6 +1,7 @@
 //! The metrics of the `cluster` command.
 
 use super::family::{Family, Series, label_pairs};
+use super::health::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
 use crate::model::{ApplicationExecutors, ClusterSnapshot, WaitStage};
 
 type Fill<T> = fn(&T, &mut dyn FnMut(&[&str], Option<f64>));
@@ -65,20 +66,13 @@ const OF_APPLICATIONS: &[(Family, Fill<ApplicationExecutors>)] = &[
 ];
 
 const OF_THE_COMMAND: &[(Family, Fill<ClusterSnapshot>)] = &[
-    (Family::new("throttlescope_build_info", &["version"], "The release of throttlescope; always 1."), |_, add| {
-        add(&[env!("CARGO_PKG_VERSION")], Some(1.0))
-    }),
-    (Family::new("throttlescope_errors_total", &["reason"], "Failed reads and requests."), |snapshot, add| {
+    (BUILD_INFO, |_, add| add(&[env!("CARGO_PKG_VERSION")], Some(1.0))),
+    (ERRORS, |snapshot, add| {
         add(&["pod_watch"], Some(snapshot.pod_watch_errors as f64));
         add(&["event_watch"], Some(snapshot.event_watch_errors as f64));
     }),
-    (
-        Family::new("throttlescope_last_sample_timestamp_seconds", &[], "Unix time of the last sample."),
-        |snapshot, add| add(&[], Some(snapshot.timestamp_seconds)),
-    ),
-    (Family::new("throttlescope_pod_watch_up", &[], "Whether the list of pods is current."), |snapshot, add| {
-        add(&[], Some(snapshot.pod_watch_up.into()))
-    }),
+    (LAST_SAMPLE, |snapshot, add| add(&[], Some(snapshot.timestamp_seconds))),
+    (POD_WATCH_UP, |snapshot, add| add(&[], Some(snapshot.pod_watch_up.into()))),
 ];
 
 pub fn write(snapshot: &ClusterSnapshot, text: &mut Vec<u8>) {

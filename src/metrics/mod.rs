@@ -3,6 +3,7 @@
 mod cluster;
 mod container;
 mod family;
+mod health;
 mod node;
 mod process;
 #[cfg(test)]

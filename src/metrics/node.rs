@@ -1,14 +1,13 @@
 //! The metrics of the node and of the agent's health.
 
 use super::family::{Family, Series, label_pairs};
+use super::health::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
 use crate::model::{ErrorReason, Snapshot};
 
 type Fill = fn(&Snapshot, &mut dyn FnMut(&[&str], Option<f64>));
 
 pub const FAMILIES: &[(Family, Fill)] = &[
-    (Family::new("throttlescope_build_info", &["version"], "The release of throttlescope; always 1."), |_, add| {
-        add(&[env!("CARGO_PKG_VERSION")], Some(1.0))
-    }),
+    (BUILD_INFO, |_, add| add(&[env!("CARGO_PKG_VERSION")], Some(1.0))),
     (Family::new("throttlescope_node_cpu_cores", &[], "Online CPUs of the node."), |snapshot, add| {
         add(&[], snapshot.node_cpu_cores)
     }),
@@ -25,19 +24,13 @@ pub const FAMILIES: &[(Family, Fill)] = &[
             );
         },
     ),
-    (Family::new("throttlescope_errors_total", &["reason"], "Failed reads and requests."), |snapshot, add| {
+    (ERRORS, |snapshot, add| {
         for reason in ErrorReason::ALL {
             add(&[reason.as_str()], Some(snapshot.errors.get(reason).copied().unwrap_or(0) as f64));
         }
     }),
-    (
-        Family::new("throttlescope_last_sample_timestamp_seconds", &[], "Unix time of the last sample."),
-        |snapshot, add| add(&[], Some(snapshot.timestamp_seconds).filter(|&time| time > 0.0)),
-    ),
-    (
-        Family::new("throttlescope_pod_watch_up", &[], "Whether the list of pods is current; absent with no cluster."),
-        |snapshot, add| add(&[], snapshot.pod_watch_up.map(f64::from)),
-    ),
+    (LAST_SAMPLE, |snapshot, add| add(&[], Some(snapshot.timestamp_seconds).filter(|&time| time > 0.0))),
+    (POD_WATCH_UP, |snapshot, add| add(&[], snapshot.pod_watch_up.map(f64::from))),
 ];
 
 pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {

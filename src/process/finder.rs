@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use super::identify::identify;
 use super::ledger::Ledger;
-use super::stat::{Task, duration, numbered_entries, unless_gone};
+use super::stat::{Task, numbered_entries, unless_gone};
 use crate::model::Target;
+use crate::node;
 
 /// A shell can turn into a JVM by `exec` at any time, though mostly when young. So each process is looked at again
 /// after a quarter of its age, or after this many scans at most.
@@ -112,7 +113,7 @@ impl Finder {
             pids.push(task.id);
             spark.ticks = spark.ticks.saturating_add(gain);
         }
-        Ok(Tree { pids, usage: duration(spark.ticks) })
+        Ok(Tree { pids, usage: node::ticks(spark.ticks) })
     }
 
     /// The root first, and parents before children. Orphans stay in the family. An executor started by a driver is

@@ -3,13 +3,12 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
 
 use procfs::{FromRead, ProcessCGroups, Uptime};
 
-use super::stat::{Task, duration, unless_gone};
+use super::stat::{Task, unless_gone};
 use crate::model::{LimitSource, Location, Target};
-use crate::spark;
+use crate::{node, spark};
 
 /// Room for a very long class path. Only the application's own arguments come later than what we need.
 const MAX_COMMAND_BYTES: u64 = 1 << 20;
@@ -52,21 +51,24 @@ fn command_line(procfs: &Path, pid: i32) -> Option<String> {
 
 /// Through the uptime, because the boot time in `/proc/stat` is rounded to a second.
 fn started_at(procfs: &Path, process: &Task) -> Option<f64> {
-    let age = Uptime::from_file(procfs.join("uptime")).ok()?.uptime - duration(process.started).as_secs_f64();
-    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs_f64();
+    let age = Uptime::from_file(procfs.join("uptime")).ok()?.uptime - node::ticks(process.started).as_secs_f64();
+    let now = node::unix_time();
     (0.0..now).contains(&age).then_some(now - age)
 }
 
 /// Relative to their mounts.
-struct Cgroups {
-    cpu: PathBuf,
-    usage: PathBuf,
+pub struct Cgroups {
+    pub cpu: PathBuf,
+    pub usage: PathBuf,
 }
 
 impl Cgroups {
     fn read(procfs: &Path, pid: i32) -> Option<Self> {
-        let bytes = unless_gone(fs::read(procfs.join(format!("{pid}/cgroup")))).ok()?.unwrap_or_default();
-        let ProcessCGroups(groups) = ProcessCGroups::from_read(String::from_utf8_lossy(&bytes).as_bytes()).ok()?;
+        Self::parse(&unless_gone(fs::read(procfs.join(format!("{pid}/cgroup")))).ok()?.unwrap_or_default())
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let ProcessCGroups(groups) = ProcessCGroups::from_read(String::from_utf8_lossy(bytes).as_bytes()).ok()?;
         let v1 = |controller| groups.iter().find(|group| group.controllers.iter().any(|name| name == controller));
         let cpu = v1("cpu").or_else(|| groups.iter().find(|group| group.hierarchy == 0));
         let [cpu, usage] = [cpu, v1("cpuacct").or(cpu)].map(|group| {

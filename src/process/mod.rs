@@ -3,7 +3,7 @@
 mod finder;
 #[cfg(test)]
 mod fixture;
-mod identify;
+pub mod identify;
 mod ledger;
 pub mod stat;
 mod threads;

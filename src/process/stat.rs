@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::fs::DirEntryExt;
 use std::path::Path;
-use std::time::Duration;
 
 use procfs::FromRead;
 use procfs::process::{Stat, StatFlags};
@@ -75,11 +74,6 @@ pub fn unless_gone<T>(read: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::SRCH)) => Ok(None),
         read => read.map(Some),
     }
-}
-
-pub fn duration(ticks: u64) -> Duration {
-    let per_second = procfs::ticks_per_second();
-    Duration::new(ticks / per_second, (ticks % per_second * 1_000_000_000 / per_second) as u32)
 }
 
 #[cfg(test)]

@@ -6,8 +6,9 @@ use std::io;
 use std::path::Path;
 
 use super::ledger::Ledger;
-use super::stat::{Task, duration, numbered_entries, unless_gone};
+use super::stat::{Task, numbered_entries, unless_gone};
 use crate::model::{ThreadKind, ThreadUsage};
+use crate::node;
 use crate::spark::threads::{self, Gc, JAVA};
 
 const MEASURED: [ThreadKind; 4] = [ThreadKind::Task, ThreadKind::Jit, ThreadKind::Gc, ThreadKind::Python];
@@ -64,7 +65,7 @@ impl ThreadMeter {
 
         let gc = oldest_gc?;
         let known = MEASURED.into_iter().filter(|&kind| kind != ThreadKind::Gc || gc != Gc::Hidden);
-        let total = |kind| duration(self.ticks.get(&kind).copied().unwrap_or(0)).as_secs_f64();
+        let total = |kind| node::ticks(self.ticks.get(&kind).copied().unwrap_or(0)).as_secs_f64();
         Some(ThreadUsage {
             seconds: known.map(|kind| (kind, total(kind))).collect(),
             collector: if let Gc::Named(collector) = gc { Some(collector) } else { None },

@@ -14,6 +14,13 @@ pub enum Error {
     Refused { url: String, message: String },
 }
 
+/// What answers queries: a server, or a fuzzer's input.
+pub trait Ask {
+    /// Samples that are not finite numbers count as absent.
+    async fn query(&mut self, query: &str, time: f64) -> Result<Vec<Sample>, Error>;
+    fn take_warnings(&mut self) -> Vec<String>;
+}
+
 pub struct Prometheus {
     client: Client,
     endpoint: Url,
@@ -26,6 +33,10 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn new(labels: BTreeMap<String, String>, value: &str) -> Option<Self> {
+        Some(Self { labels, value: value.parse().ok().filter(|value: &f64| value.is_finite())? })
+    }
+
     /// Empty when absent, as in PromQL.
     pub fn label(&self, name: &str) -> &str {
         self.labels.get(name).map_or("", String::as_str)
@@ -63,9 +74,10 @@ impl Prometheus {
     pub fn new(client: Client, base: &Url) -> Result<Self, http::Error> {
         Ok(Self { client, endpoint: base.join("/api/v1/query")?, warnings: BTreeSet::new() })
     }
+}
 
-    /// Samples that are not finite numbers count as absent.
-    pub(super) async fn query(&mut self, query: &str, time: f64) -> Result<Vec<Sample>, Error> {
+impl Ask for Prometheus {
+    async fn query(&mut self, query: &str, time: f64) -> Result<Vec<Sample>, Error> {
         tracing::debug!(query, "asking Prometheus");
         let time = format!("{time:.3}");
         let response = self.client.post_form(&self.endpoint, &[("query", query), ("time", &time)]).await?;
@@ -77,14 +89,10 @@ impl Prometheus {
         })?;
         self.warnings.extend(reply.warnings.iter().map(|warning| format!("Prometheus warned: {warning}")));
         self.warnings.extend(reply.partial.then(|| "Prometheus gave a partial reply.".to_owned()));
-        let samples = reply.data.result.into_iter().filter_map(|series| {
-            let value = series.value.1.parse().ok().filter(|value: &f64| value.is_finite())?;
-            Some(Sample { labels: series.metric, value })
-        });
-        Ok(samples.collect())
+        Ok(reply.data.result.into_iter().filter_map(|series| Sample::new(series.metric, &series.value.1)).collect())
     }
 
-    pub(super) fn take_warnings(&mut self) -> Vec<String> {
+    fn take_warnings(&mut self) -> Vec<String> {
         std::mem::take(&mut self.warnings).into_iter().collect()
     }
 }

@@ -7,14 +7,20 @@ use tokio::sync::watch;
 
 use crate::kubernetes::{EventWatch, PodWatch};
 use crate::model::ClusterSnapshot;
+use crate::node;
 use crate::spark::{Applications, Hint};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STALE_AFTER: Duration = Duration::from_secs(30);
 
 pub struct ClusterSampler {
-    pods: PodWatch,
-    latest: watch::Receiver<(Instant, Arc<ClusterSnapshot>)>,
+    latest: watch::Receiver<Latest>,
+}
+
+struct Latest {
+    taken: Instant,
+    has_pods: bool,
+    snapshot: Arc<ClusterSnapshot>,
 }
 
 impl ClusterSampler {
@@ -22,7 +28,7 @@ impl ClusterSampler {
     pub fn spawn(client: kube::Client, namespace: Option<&str>, linger: Duration) -> Self {
         let pods = PodWatch::spawn_for_cluster(client.clone(), namespace);
         let events = EventWatch::spawn(client, namespace, Hint::from_event);
-        let mut sample = sampling(pods.clone(), events, Applications::new(linger));
+        let mut sample = sampling(pods, events, Applications::new(linger));
         let (publish, latest) = watch::channel(sample());
         tokio::spawn(async move {
             loop {
@@ -30,35 +36,31 @@ impl ClusterSampler {
                 publish.send_replace(sample());
             }
         });
-        Self { pods, latest }
+        Self { latest }
     }
 
     /// Old numbers are an error, never served as fresh.
     pub fn latest(&self) -> Result<Arc<ClusterSnapshot>, String> {
-        let (taken, snapshot) = self.latest.borrow().clone();
+        let Latest { taken, snapshot, .. } = &*self.latest.borrow();
         match taken.elapsed() {
             age if age > STALE_AFTER => Err(format!("the last sample is {} s old", age.as_secs())),
-            _ => Ok(snapshot),
+            _ => Ok(Arc::clone(snapshot)),
         }
     }
 
     pub fn has_synced(&self) -> bool {
-        self.pods.has_synced()
+        self.latest.borrow().has_pods
     }
 }
 
-fn sampling(
-    watch: PodWatch,
-    events: EventWatch<Hint>,
-    mut applications: Applications,
-) -> impl FnMut() -> (Instant, Arc<ClusterSnapshot>) {
+fn sampling(watch: PodWatch, events: EventWatch<Hint>, mut applications: Applications) -> impl FnMut() -> Latest {
     let mut last_pods = watch.pods();
     move || {
-        let now = super::unix_time();
+        let (now, has_pods) = (node::unix_time(), watch.has_synced());
         let pods = watch.pods();
         // A pod that was pending when the API server went away may have started since, so time stands still.
         if watch.is_up() || !Arc::ptr_eq(&pods, &last_pods) {
-            applications.update(&pods, &events.digests(), now);
+            applications.update(&pods, &events.digests(), watch.server_time().unwrap_or(now));
         }
         last_pods = pods;
         let snapshot = ClusterSnapshot {
@@ -68,6 +70,6 @@ fn sampling(
             event_watch_errors: events.error_count(),
             applications: applications.accounts(),
         };
-        (Instant::now(), Arc::new(snapshot))
+        Latest { taken: Instant::now(), has_pods, snapshot: Arc::new(snapshot) }
     }
 }

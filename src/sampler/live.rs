@@ -22,14 +22,30 @@ struct State {
     tracker: Tracker,
     sampled_at: Instant,
     ready: bool,
+    died: bool,
+}
+
+/// Held by the sampling loop, so that its end shows at once and not only when its last sample has gone stale.
+pub struct DeathNotice<'a>(&'a Live);
+
+impl Drop for DeathNotice<'_> {
+    fn drop(&mut self) {
+        if let Ok(mut state) = self.0.state.lock() {
+            state.died = true;
+        }
+    }
 }
 
 impl Live {
     pub fn new(tracker: Tracker, sample_interval: Option<Duration>) -> Arc<Self> {
         Arc::new(Self {
-            state: Mutex::new(State { tracker, sampled_at: Instant::now(), ready: false }),
+            state: Mutex::new(State { tracker, sampled_at: Instant::now(), ready: false, died: false }),
             stale_after: sample_interval.map(|interval| (interval * STALE_INTERVALS).max(STALE_AT_LEAST)),
         })
+    }
+
+    pub fn death_notice(&self) -> DeathNotice<'_> {
+        DeathNotice(self)
     }
 
     pub fn observe(&self, sample: Sample, taken: Instant, ready: bool) {
@@ -45,13 +61,10 @@ impl Live {
     }
 
     fn if_fresh<T>(&self, read: impl FnOnce(&State) -> T) -> Result<T, String> {
-        let state = self.state.lock().map_err(|_| DIED)?;
+        let state = self.state.lock().ok().filter(|state| !state.died).ok_or(DIED)?;
         let age = state.sampled_at.elapsed();
         if self.stale_after.is_some_and(|stale_after| age > stale_after) {
-            return Err(format!(
-                "no sample for {} s: the sampling loop has died or hangs; restart the agent",
-                age.as_secs()
-            ));
+            return Err(format!("no sample for {} s: the sampling loop hangs; restart the agent", age.as_secs()));
         }
         Ok(read(&state))
     }

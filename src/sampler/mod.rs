@@ -3,6 +3,7 @@
 mod cluster;
 mod live;
 mod pace;
+mod recorder;
 mod source;
 mod sweep;
 mod watched;
@@ -10,22 +11,18 @@ mod watched;
 pub use cluster::ClusterSampler;
 pub use live::Live;
 pub use pace::{Pace, Tick};
+pub use recorder::Recorder;
 pub use source::Source;
-pub use sweep::{Sampler, unix_time};
+pub use sweep::Sampler;
 
 use std::time::{Duration, Instant};
 
 use crate::model::Sample;
-use crate::recording::{Record, Writer};
+use crate::node;
 
 /// Samples what `source` lists, for ever.
-pub fn sample_for_ever(
-    mut sampler: Sampler,
-    mut source: Source,
-    interval: Duration,
-    live: &Live,
-    mut recording: Option<Writer>,
-) {
+pub fn sample_for_ever(mut sampler: Sampler, mut source: Source, interval: Duration, live: &Live, recorder: &Recorder) {
+    let _death_notice = live.death_notice();
     let mut pace = Pace::new(interval);
     loop {
         std::thread::sleep(pace.remaining());
@@ -41,17 +38,14 @@ pub fn sample_for_ever(
         let taken = Instant::now();
         let mut sample = sampler.sweep(source.finder());
         source.add_health(&mut sample);
-        if let Some(Err(error)) = recording.as_mut().map(|writer| writer.write(&Record::Sample(sample.clone()))) {
-            tracing::error!("{error:#}; the recording stops here and sampling goes on");
-            recording = None;
-        }
+        recorder.add(&sample);
         live.observe(sample, taken, ready);
     }
 }
 
 /// Feeds recorded samples at `speed` times their own pace, as if the recording began now.
 pub fn replay(samples: impl Iterator<Item = Sample>, speed: f64, live: &Live) {
-    let (began, began_unix) = (Instant::now(), unix_time());
+    let (began, began_unix) = (Instant::now(), node::unix_time());
     let mut first = None;
     for mut sample in samples {
         let (first_clock, first_unix) = *first.get_or_insert((sample.clock, sample.unix_time));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -58,7 +58,7 @@ impl Sampler {
     pub fn sweep(&mut self, finder: Option<&mut Finder>) -> Sample {
         self.reader.begin_sweep();
         let mut sample =
-            Sample { clock: self.started.elapsed().as_secs_f64(), unix_time: unix_time(), ..Sample::default() };
+            Sample { clock: self.started.elapsed().as_secs_f64(), unix_time: node::unix_time(), ..Sample::default() };
         sample.node = node::read(&self.procfs).ok();
         if sample.node.is_none() {
             *self.errors.entry(ErrorReason::ProcRead).or_default() += 1;
@@ -90,10 +90,6 @@ impl Sampler {
         sample.errors = self.errors.clone();
         sample
     }
-}
-
-pub fn unix_time() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0.0, |elapsed| elapsed.as_secs_f64())
 }
 
 /// Raises the soft limit on open files as far as is useful and allowed.

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
-use futures_util::future::OptionFuture;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -53,10 +53,13 @@ pub struct Server {
     probes: Option<TcpListener>,
     telemetry_path: TelemetryPath,
     security: Security,
+    stop: LocalBoxFuture<'static, ()>,
 }
 
 impl Server {
+    /// From here on, SIGTERM and SIGINT end [`Self::serve`] and no longer the process.
     pub async fn bind(options: Options) -> anyhow::Result<Self> {
+        let stop = Box::pin(termination()?);
         let security = Security::load(options.config_file)?;
         let bind = async |address: &ListenAddress, flag: &str| {
             let remedy = || format!("cannot listen on {address}; choose another address with {flag}");
@@ -70,11 +73,11 @@ impl Server {
             probes = Some(listener);
         }
         tracing::info!(tls = security.current().tls.is_some(), address = %main.local_addr()?, "listening");
-        Ok(Self { main, probes, telemetry_path: options.telemetry_path, security })
+        Ok(Self { main, probes, telemetry_path: options.telemetry_path, security, stop })
     }
 
-    /// Answers requests until `stop` completes, then lets those under way finish.
-    pub async fn serve(self, site: Arc<dyn Site>, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    /// Answers requests until it is told to stop, then lets those under way finish.
+    pub async fn serve(self, site: Arc<dyn Site>) {
         let (announce_stop, stopping) = watch::channel(false);
         let probes = self.probes.map(|socket| {
             let service = Service { routes: Routes::probes_only(site.clone()), security: Security::default() };
@@ -82,15 +85,14 @@ impl Server {
         });
         let service = Service { routes: Routes::all(site, self.telemetry_path), security: self.security };
         tokio::join!(listener::run(self.main, MAX_CONNECTIONS, service, stopping), OptionFuture::from(probes), async {
-            stop.await;
+            self.stop.await;
             announce_stop.send_replace(true);
         });
-        Ok(())
     }
 }
 
 /// Completes at the first SIGTERM or SIGINT from now on. Call it inside the runtime.
-pub fn termination() -> io::Result<impl Future<Output = ()>> {
+fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {

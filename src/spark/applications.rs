@@ -70,6 +70,7 @@ impl Applications {
 
 impl Application {
     fn update<'a>(&mut self, members: &[SparkPod<'a>], explainer: &mut Explainer<'a>, watching_since: f64, now: f64) {
+        let had_executors = !self.account.by_profile.is_empty();
         self.account.by_profile.clear();
         self.account.pending.clear();
         self.account.oldest_pending_since = None;
@@ -89,7 +90,8 @@ impl Application {
             }
         }
         let has_executors = !self.account.by_profile.is_empty();
-        if has_executors {
+        // After an outage, the last ones may have ended at any time up to now.
+        if has_executors || had_executors {
             self.last_executor_at = Some(now);
         }
         // Executors that ended before the first update left no trace, so nothing is claimed about that time.

@@ -157,6 +157,13 @@ fn explain(error: &http::Error) -> String {
         http::Error::Status { url, status } if status.as_u16() == 401 => {
             format!("{url} answered {status}; Kerberos is not supported, so use a proxy that takes a password or none")
         }
+        // The agent has no flags for a token or a CA file, which the usual remedies name.
+        http::Error::Status { url, status } if status.as_u16() == 403 => {
+            format!("{url} answered {status}; put user:password@ in the URL, for a user who may view applications")
+        }
+        http::Error::Transport { url, reason } if reason.contains("certificate") => {
+            format!("no reply from {url}: {reason}; name its CA in $SSL_CERT_FILE, and use a host that it certifies")
+        }
         error => error.to_string(),
     }
 }

@@ -1,4 +1,5 @@
 use std::fs;
+use std::process::Command;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
 use serde_json::json;
@@ -8,6 +9,7 @@ use crate::support::api_server::ApiServer;
 use crate::support::exporter::Exporter;
 use crate::support::node::{Node, usage};
 use crate::support::pods::running_executor;
+use crate::support::shell::Daemon;
 
 #[test]
 fn a_bad_file_costs_its_container_alone_and_is_counted() {
@@ -65,6 +67,26 @@ fn a_hung_sampling_loop_fails_health_and_serves_no_old_numbers() {
     fs::rename(pipe, node.cgroup(&pod).join("cpu.stat")).unwrap();
     agent.wait("health to fail", || (agent.get("/healthz").0 == 503).then_some(()));
     assert_eq!(["/metrics", "/api/v1/snapshot", "/readyz"].map(|path| agent.get(path).0), [503; 3]);
+    assert!(agent.stop().success());
+}
+
+#[test]
+#[ignore = "needs root and strace"]
+fn a_sampling_loop_that_dies_fails_health_at_once() {
+    let (node, server) = (Node::new(), ApiServer::start());
+    // With this interval, the last sample alone would pass for fresh for a quarter of an hour.
+    let mut agent = Exporter::start(node.agent(&server).arg("--sample-interval=5m"));
+    agent.until("a sample", |scrape| scrape.sum("last_sample_timestamp_seconds", &[]).is_some());
+    assert_eq!(agent.get("/healthz").0, 200);
+    let threads = fs::read_dir(format!("/proc/{}/task", agent.pid())).unwrap().map(Result::unwrap);
+    let mut samplers =
+        threads.filter(|thread| fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"sampler\n"));
+    // Rust's sleep panics on an error that the kernel would never give.
+    let mut strace = Command::new("strace");
+    strace.args(["-e", "inject=clock_nanosleep:error=EINVAL", "-p"]).arg(samplers.next().unwrap().file_name());
+    let _strace = Daemon::start(&mut strace);
+    agent.wait("health to fail", || agent.get("/healthz").1.contains("has died").then_some(()));
+    assert_eq!(["/healthz", "/metrics", "/api/v1/snapshot", "/readyz"].map(|path| agent.get(path).0), [503; 4]);
     assert!(agent.stop().success());
 }
 

@@ -67,7 +67,10 @@ fn what_the_agent_records_is_served_again_and_never_overwritten() {
     let agent = Exporter::start(node.agent(&server).arg("--record").arg(&path));
     agent.until("an estimate", |scrape| scrape.sum("limit_delay_seconds_total", &[]).is_some());
     drop(agent);
-    assert!(refusal(node.agent(&server).arg("--record").arg(&path)).contains("already exists"));
+    assert!(
+        refusal(node.agent(&server).args(["--web.listen-address=127.0.0.1:0", "--record"]).arg(&path))
+            .contains("already exists")
+    );
 
     let replaying = Exporter::start(throttlescope("agent").arg("--replay").arg(&path));
     let scrape = replaying.until("the executor", |scrape| usage(scrape, &pod) == Some(7.0));
@@ -84,4 +87,20 @@ fn the_demo_replays_a_spark_run_where_it_may_not_create_cgroups_and_says_so() {
     let served = Exporter::start(throttlescope("demo").arg("--serve").arg("--path.cgroupfs").arg(node.path()));
     assert!(served.scrape().sum("limit_delay_seconds_total", &[("role", "executor")]) > Some(5.0));
     assert!(served.scrape().sum("container_info", &[("role", "executor"), ("limit_source", "none")]) >= Some(1.0));
+}
+
+#[test]
+fn a_failed_start_leaves_no_recording_and_a_clean_stop_leaves_a_whole_one() {
+    let (node, server) = (Node::new(), ApiServer::start());
+    let path = node.path().join("samples.jsonl.gz");
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("--web.listen-address={}", taken.local_addr().unwrap());
+    assert!(refusal(node.agent(&server).args([&address, "--record"]).arg(&path)).contains("cannot listen"));
+    assert!(!path.exists());
+
+    let mut agent = Exporter::start(node.agent(&server).arg("--record").arg(&path));
+    agent.until_watch_is(true);
+    assert!(agent.stop().success());
+    let text = std::io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap())).unwrap();
+    assert!(text.lines().count() > 1);
 }

@@ -37,3 +37,11 @@ fn every_flag_of_the_agent_is_documented_and_has_a_variable() {
         assert!(help.contains(&format!("THROTTLESCOPE_{}", flag.to_uppercase().replace(['.', '-'], "_"))), "--{flag}");
     }
 }
+
+#[test]
+fn a_url_in_the_wrong_place_is_quoted_without_its_password() {
+    for subcommand in ["report", "top", "check", "replay", "agent"] {
+        let message = refusal(throttlescope(subcommand).arg("s3a://ann:hunter2@bucket/log"));
+        assert!(message.contains("s3a://bucket/log") && !message.contains("hunter2"), "{message}");
+    }
+}

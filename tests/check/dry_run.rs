@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::lab::{self, Namespaces};
 use crate::run::{self, BINARY, Run};
 use crate::scenario::{self, Application, ROLES};
+use crate::support::lab::on_node;
 
 const NAMESPACES: usize = 60;
 /// Applications in each namespace, one after another, so that later ones meet quotas that are partly used.
@@ -82,8 +83,8 @@ fn predict(application: &Application, format: u8, namespace: &str, policies: Opt
         return run::check(&files, &[]);
     }
     let directory = run::directory(&files);
-    let mut command = lab::cluster();
-    command.current_dir(&directory).args(["exec", BINARY, "check", "-ojson", "--namespace", namespace]);
+    let mut command = on_node(BINARY);
+    command.current_dir(&directory).args(["check", "-ojson", "--namespace", namespace]);
     command.args(files.iter().map(|(name, _)| name)).output().unwrap().into()
 }
 

@@ -1,19 +1,15 @@
-//! The lab cluster of `tests/lab`.
+//! Objects and namespaces by the hundred on the lab cluster.
 
 use std::io::Write;
-use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::run::Run;
-
-pub fn cluster() -> Command {
-    Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster"))
-}
+use crate::support::lab::cluster;
+use crate::support::shell::eventually;
 
 pub fn kubectl(arguments: &[&str]) -> Run {
-    cluster().arg("kubectl").args(arguments).output().unwrap().into()
+    cluster("kubectl").args(arguments).output().unwrap().into()
 }
 
 /// The objects that `kubectl` printed, one by one or in lists.
@@ -27,17 +23,6 @@ pub fn create(objects: &[Value], arguments: &[&str]) -> Run {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     write!(file, "{}", json!({"apiVersion": "v1", "kind": "List", "items": objects})).unwrap();
     kubectl(&[&["create", "--validate=false", "-ojson", "-f", file.path().to_str().unwrap()], arguments].concat())
-}
-
-pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(300);
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_secs(1));
-    }
 }
 
 /// Cores as the API server writes them.
@@ -68,20 +53,20 @@ impl Namespaces {
     pub fn enforce(&self, policies: &[Value]) {
         let created = create(policies, &[]);
         assert_eq!(created.status, Some(0), "{}", created.stderr);
-        wait_for("service accounts and quota usage", || {
+        eventually("service accounts and quota usage", || {
             let all = objects(&kubectl(&["get", "serviceaccounts,resourcequotas", "--all-namespaces", "-ojson"]));
             let ours: Vec<_> =
                 all.iter().filter(|o| self.0.iter().any(|name| o["metadata"]["namespace"] == *name)).collect();
             let accounts = ours.iter().filter(|object| object["metadata"]["name"] == "default").count();
             let is_counted =
                 |object: &&Value| object["kind"] != "ResourceQuota" || object["status"]["used"].is_object();
-            (accounts == self.0.len() && ours.iter().all(is_counted)).then_some(())
+            (accounts == self.0.len() && ours.iter().all(is_counted)).then_some(()).ok_or(format!("{ours:?}"))
         });
     }
 }
 
 impl Drop for Namespaces {
     fn drop(&mut self) {
-        cluster().args(["kubectl", "delete", "--wait=false", "namespaces"]).args(&self.0).output().unwrap();
+        cluster("kubectl").args(["delete", "--wait=false", "namespaces"]).args(&self.0).output().unwrap();
     }
 }

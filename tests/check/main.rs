@@ -9,4 +9,6 @@ mod run;
 mod scenario;
 mod seeded;
 mod spark_submit;
+#[path = "../support/mod.rs"]
+mod support;
 mod verdicts;

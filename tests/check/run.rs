@@ -5,7 +5,8 @@ use std::process::{Command, Output, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_throttlescope");
+pub use crate::support::exporter::BINARY;
+
 pub const KUBEFLOW: &str = include_str!("../../examples/check/kubeflow.yaml");
 pub const NAMESPACE: &str = include_str!("../../examples/check/namespace.yaml");
 pub const DEFAULTS: &str = include_str!("../../examples/check/spark-defaults.conf");

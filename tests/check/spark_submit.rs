@@ -5,6 +5,8 @@ use tempfile::TempDir;
 
 use crate::lab::{self, Namespaces};
 use crate::run::{self, BINARY, Run, TEMPLATE};
+use crate::support::lab::cluster;
+use crate::support::shell::eventually;
 
 struct Job {
     namespaces: Namespaces,
@@ -41,17 +43,18 @@ impl Job {
         Self { directory: run::directory(&[("job.conf", properties), ("template.yaml", TEMPLATE)]), namespaces, flags }
     }
 
-    fn run(&self, before: &[&str], after: &[&str]) -> Run {
-        lab::cluster().current_dir(&self.directory).args(before).args(&self.flags).args(after).output().unwrap().into()
+    fn run(&self, verb: &str, before: &[&str], after: &[&str]) -> Run {
+        cluster(verb).current_dir(&self.directory).args(before).args(&self.flags).args(after).output().unwrap().into()
     }
 
     fn check(&self, output: &str) -> Run {
-        self.run(&["exec", BINARY, "check", "job.conf", "--python", "-n", &self.namespaces.0[0], "-o", output], &[])
+        self.run("exec", &[BINARY, "check", "job.conf", "--python", "-n", &self.namespaces.0[0], "-o", output], &[])
     }
 
     fn submit(&self) -> Run {
         self.run(
-            &["spark-submit", "--properties-file", "job.conf"],
+            "spark-submit",
+            &["--properties-file", "job.conf"],
             &["local:///opt/spark/examples/src/main/python/pi.py"],
         )
     }
@@ -69,7 +72,7 @@ impl Job {
     }
 
     fn assert_pod_as_predicted(&self, index: usize, role: &str, limit_source: &str) {
-        let pod = lab::wait_for(role, || self.pod(role));
+        let pod = eventually(role, || self.pod(role).ok_or("it has no pod".to_owned()));
         let containers = pod["spec"]["containers"].as_array().unwrap();
         let resources =
             &containers.iter().find(|c| c["name"] == format!("spark-kubernetes-{role}")).unwrap()["resources"];
@@ -95,10 +98,10 @@ fn a_limit_range_refusal_is_named_before_the_driver_meets_it() {
 
     assert_eq!(job.submit().status, Some(0));
     job.assert_pod_as_predicted(0, "driver", "spec");
-    lab::wait_for("the driver to be refused twice", || {
+    eventually("the driver to be refused twice", || {
         let log = lab::kubectl(&["-n", &job.namespaces.0[0], "logs", "driver"]).stdout;
         let refusals = log.lines().filter(|line| line.contains("must be less than or equal to cpu limit of 400m"));
-        (refusals.count() > 2).then_some(())
+        if refusals.count() > 2 { Ok(()) } else { Err(log) }
     });
     assert_eq!((job.pod("executor"), &job.pod("driver").unwrap()["status"]["phase"]), (None, &json!("Running")));
 }

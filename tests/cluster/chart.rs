@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::harness::helm::Rendered;
-use crate::harness::lab::Namespace;
-use crate::harness::shell::{Run, repository};
+use crate::support::lab::Namespace;
+use crate::support::shell::{Run, repository};
 
 fn pod(workload: &Value) -> &Value {
     &workload["spec"]["template"]["spec"]

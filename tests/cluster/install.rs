@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::harness::helm::Release;
 use crate::harness::image;
-use crate::harness::lab::{Namespace, cluster, curl};
-use crate::harness::shell::{Run, eventually, repository};
+use crate::support::lab::{Namespace, cluster, curl};
+use crate::support::shell::{Run, eventually, repository};
 
 /// An overlay of the plain manifests, applied until it is dropped.
 struct Overlay(tempfile::TempDir);

@@ -5,3 +5,5 @@ mod chart;
 mod harness;
 mod install;
 mod spark;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,17 +1,26 @@
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
+use rustix::time::{ClockId, clock_gettime, clock_settime};
 
 use crate::group::PodGroups;
 use crate::support::api_server::ApiServer;
 use crate::support::exporter::{Exporter, Scrape, throttlescope};
 use crate::support::pods::running_executor;
+use crate::{IN_GUEST, in_guest};
 
 /// A tenth of a core binds however busy the machine is.
 const QUOTA_US: u32 = 10_000;
 
+fn command(server: &ApiServer) -> Command {
+    let mut command = throttlescope("agent");
+    command.arg("--node-name=lab-node").arg("--kubeconfig").arg(server.kubeconfig());
+    command
+}
+
 fn start(server: &ApiServer) -> Exporter {
-    Exporter::start(throttlescope("agent").arg("--node-name=lab-node").arg("--kubeconfig").arg(server.kubeconfig()))
+    Exporter::start(&mut command(server))
 }
 
 fn observed(scrape: &Scrape) -> f64 {
@@ -73,6 +82,39 @@ fn an_agent_stopped_for_a_minute_accounts_for_that_minute() {
     let first_served = agent.until("a scrape that is not refused", |scrape| observed(scrape) > 0.0);
     assert!(observed(&first_served) > 60.0, "old numbers were served as fresh");
     assert_mostly_frozen(&first_served);
+}
+
+#[test]
+#[ignore = "needs the lab's virtual machine"]
+fn a_wall_clock_that_jumps_moves_timestamps_and_nothing_else() {
+    const DAY: i64 = 86_400;
+    if std::env::var_os(IN_GUEST).is_none() {
+        return in_guest("6.12", "a_wall_clock_that_jumps", 1);
+    }
+    let (server, [running, finished]) = (ApiServer::start(), [4, 5].map(running_executor));
+    let _groups = PodGroups::create(&running, QUOTA_US).keep_busy();
+    let finished_groups = PodGroups::create(&finished, QUOTA_US);
+    [&running, &finished].iter().for_each(|pod| server.put(pod));
+    let began = Instant::now();
+    let agent = Exporter::start(command(&server).arg("--linger=1h"));
+    agent.until("both", |scrape| scrape.sum("containers", &[]) == Some(2.0));
+    drop(finished_groups);
+    agent.until("one to end", |scrape| scrape.sum("containers", &[]) == Some(1.0));
+
+    let of_running = |scrape: &Scrape, metric| scrape.sum(metric, &[("pod", "pod-4")]).unwrap_or(0.0);
+    for jump in [DAY, -2 * DAY] {
+        let before = of_running(&agent.scrape(), "observed_seconds_total");
+        let mut time = clock_gettime(ClockId::Realtime);
+        time.tv_sec += jump;
+        clock_settime(ClockId::Realtime, time).unwrap();
+        let scrape = agent.until("four more seconds", |now| of_running(now, "observed_seconds_total") > before + 4.0);
+        let observed = of_running(&scrape, "observed_seconds_total");
+        assert!(observed < began.elapsed().as_secs_f64(), "{}", scrape.0);
+        assert!((0.5..1.0).contains(&(of_running(&scrape, "limit_delay_seconds_total") / observed)), "{}", scrape.0);
+        assert!((scrape.sum("last_sample_timestamp_seconds", &[]).unwrap() - time.tv_sec as f64).abs() < 900.0);
+        assert_eq!(scrape.sum("container_info", &[]), Some(2.0), "the finished one lingers on");
+        assert_eq!((scrape.sum("errors_total", &[]), agent.get("/healthz").0), (Some(0.0), 200));
+    }
 }
 
 #[test]

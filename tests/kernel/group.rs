@@ -1,25 +1,17 @@
 //! Real cgroups, laid out as the kubelet lays them out, below a root of the test's own.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command};
 
 use serde_json::Value;
 
+use crate::support::cgroups::{self, is_v2};
 use crate::support::exporter::BINARY;
-
-const MOUNT: &str = "/sys/fs/cgroup";
-
-fn is_v2() -> bool {
-    Path::new(MOUNT).join("cgroup.controllers").exists()
-}
 
 /// The cpu controller's first.
 pub fn mounts() -> Vec<PathBuf> {
-    let names: &[&str] = if is_v2() { &["."] } else { &["cpu", "cpuacct", "unified"] };
-    let mut mounts: Vec<_> = names.iter().filter_map(|name| Path::new(MOUNT).join(name).canonicalize().ok()).collect();
-    mounts.dedup();
-    mounts
+    cgroups::mounts(&["cpu", "cpuacct", "unified"])
 }
 
 pub struct PodGroups {

@@ -195,7 +195,7 @@ fn a_rejected_selector_names_the_flag() {
     let (server, node) = (ApiServer::start(), Node::new());
     server.set_fault(Fault::Refuse(400, "labelSelector=a+b"));
     let agent = Exporter::start(node.agent(&server).arg("--selector=a b"));
-    agent.wait("the remedy", || agent.log().find("correct --selector"));
+    agent.wait("the remedy", || agent.log().find("if you gave --selector"));
 }
 
 #[test]

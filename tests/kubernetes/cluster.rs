@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::api_server::{ApiServer, Fault};
 use crate::support::exporter::{Exporter, Scrape, throttlescope};
 use crate::support::pods::{driver, pending_executor, running_executor};
+use crate::support::shell::{Daemon, eventually};
 
 const WAIT: &str = "application_executor_wait_seconds_total";
 const WITHOUT: &str = "application_without_executors_since_timestamp_seconds";
@@ -110,6 +112,35 @@ fn a_wait_does_not_grow_while_the_server_is_away() {
     assert_eq!(later.sum(WAIT, &[]).unwrap(), first.sum(WAIT, &[]).unwrap());
     server.set_fault(Fault::None);
     cluster.until("the wait to grow", |scrape| scrape.sum(WAIT, &[]) > first.sum(WAIT, &[]));
+}
+
+#[test]
+fn a_wait_is_measured_by_the_servers_clock() {
+    let server = ApiServer::start();
+    server.put(&pending_executor(1));
+    // 1,000 s after the pod was created, and years before this machine's time.
+    server.set_date("Fri, 25 Dec 2020 11:57:27 GMT");
+    let cluster = cluster(&server, &[]);
+    cluster.wait("readiness", || (cluster.get("/readyz").0 == 200).then_some(()));
+    let waited = cluster.scrape().sum(WAIT, &[]).expect("once it is ready, it has something to show");
+    assert!((998.0..2000.0).contains(&waited), "{waited}");
+}
+
+#[test]
+fn a_credential_plugin_that_hangs_does_not_keep_it_from_being_stopped() {
+    let server = ApiServer::start();
+    let began = server.kubeconfig().with_file_name("began");
+    let mut kubeconfig: Value = serde_json::from_slice(&std::fs::read(server.kubeconfig()).unwrap()).unwrap();
+    kubeconfig["users"][0]["user"] = json!({"exec": {
+        "apiVersion": "client.authentication.k8s.io/v1",
+        "command": "/bin/sh",
+        "args": ["-c", ": >$0; /bin/sleep 600", began],
+    }});
+    std::fs::write(server.kubeconfig(), kubeconfig.to_string()).unwrap();
+    let mut cluster = Daemon::start(throttlescope("cluster").arg("--kubeconfig").arg(server.kubeconfig()));
+    eventually("the plugin", || began.metadata().map_err(|error| error.to_string()));
+    kill_process(cluster.pid(), Signal::TERM).unwrap();
+    eventually("the exit", || if cluster.is_running() { Err("it still runs".to_owned()) } else { Ok(()) });
 }
 
 #[test]

@@ -1,35 +1,12 @@
 //! The `cluster` command against a real API server, scheduler and kubelet.
 
-use std::io::Write;
-use std::process::Stdio;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::exporter::{BINARY, Exporter, lab};
-
-struct Namespace(String);
-
-impl Namespace {
-    fn create() -> Self {
-        let namespace = Self(format!("waiting-{}", std::process::id()));
-        namespace.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace.0}}));
-        namespace.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "spark"}}));
-        namespace
-    }
-
-    fn apply(&self, object: &Value) {
-        let mut kubectl =
-            lab().args(["kubectl", "-n", &self.0, "apply", "-f", "-"]).stdin(Stdio::piped()).spawn().unwrap();
-        kubectl.stdin.take().unwrap().write_all(object.to_string().as_bytes()).unwrap();
-        assert!(kubectl.wait().unwrap().success(), "kubectl failed; is the lab cluster up?");
-    }
-}
-
-impl Drop for Namespace {
-    fn drop(&mut self) {
-        let _ = lab().args(["kubectl", "delete", "namespace", &self.0, "--wait=false"]).status();
-    }
-}
+use crate::support::exporter::{BINARY, Exporter};
+use crate::support::lab::{Namespace, on_node};
+use crate::support::shell::Run;
 
 /// The one pod of an application, with more fields for its spec and its container.
 fn pod(application: &str, role: &str, mut spec: Value, mut container: Value) -> Value {
@@ -38,7 +15,6 @@ fn pod(application: &str, role: &str, mut spec: Value, mut container: Value) -> 
     container.as_object_mut().unwrap().entry("image").or_insert(json!("localhost/busybox:lab"));
     container["imagePullPolicy"] = json!("Never");
     spec["containers"] = json!([container]);
-    spec["serviceAccountName"] = json!("spark");
     spec["terminationGracePeriodSeconds"] = json!(0);
     let labels = json!({"spark-role": role, "spark-app-selector": application});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": application, "labels": labels}, "spec": spec})
@@ -59,15 +35,13 @@ fn real_pods_wait_for_the_right_reasons() {
         ("scheduler", "not_yet_tried", json!({"schedulerName": "none"}), json!({})),
         ("image", "image_pull", json!({}), json!({"image": "localhost/none:lab"})),
     ];
-    let namespace = Namespace::create();
-    let cluster = Exporter::start(lab().args([
-        "exec",
-        "sh",
+    let namespace = Namespace::create("waiting");
+    let cluster = Exporter::start(on_node("sh").args([
         "-c",
         r#"exec "$0" cluster --kubeconfig "$KUBECONFIG" "$@""#,
         BINARY,
         "--namespace",
-        &namespace.0,
+        &namespace.name,
     ]));
     cluster.until_watch_is(true);
     let mut pods = vec![pod("fine", "executor", json!({}), json!({})), pod("alone", "driver", json!({}), json!({}))];
@@ -88,8 +62,5 @@ fn real_pods_wait_for_the_right_reasons() {
     let scrape = until("application_executors_started_total", "fine", &[]);
     assert_eq!(scrape.sum("errors_total", &[]), Some(0.0), "{}", cluster.log());
 
-    let mut promtool =
-        std::process::Command::new("promtool").args(["check", "metrics"]).stdin(Stdio::piped()).spawn().unwrap();
-    promtool.stdin.take().unwrap().write_all(scrape.0.as_bytes()).unwrap();
-    assert!(promtool.wait().unwrap().success());
+    Command::new("promtool").args(["check", "metrics"]).input(&scrape.0).run();
 }

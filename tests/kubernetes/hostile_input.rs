@@ -78,7 +78,7 @@ fn a_bad_kubeconfig_is_named_but_not_quoted() {
     failing_plugin["users"][0]["user"] = json!({"exec": {
         "apiVersion": "client.authentication.k8s.io/v1",
         "command": "/bin/sh",
-        "args": ["-c", format!("echo {SECRET}; exit 1")],
+        "args": ["-c", format!("echo {SECRET}; echo {SECRET} >&2; exit 1")],
     }});
     for (text, cause) in [
         (format!("current-context: a\nusers: {SECRET}\n"), "line 2"),

@@ -41,6 +41,7 @@ struct State {
     drops: u32,
     silences: u32,
     requests: Vec<Request>,
+    date: Option<&'static str>,
 }
 
 pub struct ApiServer {
@@ -98,6 +99,11 @@ impl ApiServer {
         let mut state = self.state();
         state.fault = fault;
         state.drops += u32::from(fault != Fault::None);
+    }
+
+    /// Lists then tell the server's time, as those of a real one do.
+    pub fn set_date(&self, date: &'static str) {
+        self.state().date = Some(date);
     }
 
     pub fn drop_watches(&self) {
@@ -178,10 +184,15 @@ fn answer(mut stream: TcpStream, shared: &Mutex<State>) -> io::Result<()> {
         }
         _ => (200, state.page(resource, number("continue=").unwrap_or(0), number("limit=").unwrap_or(usize::MAX))),
     };
+    let date = state.date.map(|date| format!("Date: {date}\r\n")).unwrap_or_default();
     drop(state);
     let retry = if code == 429 { format!("Retry-After: {}\r\n", RETRY_AFTER.as_secs()) } else { String::new() };
     let body = body.to_string();
-    write!(stream, "HTTP/1.1 {code} X\r\nConnection: close\r\n{retry}Content-Length: {}\r\n\r\n{body}", body.len())
+    write!(
+        stream,
+        "HTTP/1.1 {code} X\r\nConnection: close\r\n{date}{retry}Content-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 fn watch(

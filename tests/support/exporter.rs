@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::NamedTempFile;
 
+use super::lab;
+
 const DEADLINE: Duration = Duration::from_secs(150);
 pub const BINARY: &str = env!("CARGO_BIN_EXE_throttlescope");
 
@@ -17,11 +19,6 @@ pub fn throttlescope(subcommand: &str) -> Command {
     let mut command = Command::new(BINARY);
     command.env_clear().arg(subcommand);
     command
-}
-
-/// The lab's own script.
-pub fn lab() -> Command {
-    Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/cluster"))
 }
 
 pub struct Exporter {
@@ -38,7 +35,7 @@ impl Exporter {
         command.arg("--web.listen-address=127.0.0.1:0").process_group(0);
         let child =
             command.stdout(log.as_file().try_clone().unwrap()).stderr(log.as_file().try_clone().unwrap()).spawn();
-        let in_lab = command.get_program() == lab().get_program();
+        let in_lab = command.get_program() == lab::cluster("exec").get_program();
         let mut exporter = Self { child: child.unwrap(), log, address: String::new(), in_lab };
         exporter.address = exporter
             .wait("its address", || Some(exporter.log().split_once(" address=")?.1.split_once('\n')?.0.to_owned()));
@@ -57,7 +54,7 @@ impl Exporter {
     pub fn get(&self, path: &str) -> (u16, String) {
         let response = if self.in_lab {
             let url = format!("http://{}{path}", self.address);
-            String::from_utf8(lab().args(["exec", "curl", "-si", "--noproxy", "*", &url]).output().unwrap().stdout)
+            String::from_utf8(lab::on_node("curl").args(["-si", "--noproxy", "*", &url]).output().unwrap().stdout)
                 .unwrap()
         } else {
             let (mut stream, mut response) = (TcpStream::connect(&self.address).unwrap(), String::new());

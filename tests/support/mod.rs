@@ -3,6 +3,9 @@
 #![allow(dead_code, reason = "no target uses all of it")]
 
 pub mod api_server;
+pub mod cgroups;
 pub mod exporter;
+pub mod lab;
 pub mod node;
 pub mod pods;
+pub mod shell;

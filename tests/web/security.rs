@@ -177,6 +177,19 @@ fn a_changed_password_applies_but_an_emptied_file_opens_nothing() {
 }
 
 #[test]
+fn a_file_that_has_lost_its_allowed_names_admits_nobody_new() {
+    let authority = Authority::new();
+    let site = site_with_certificate(&authority);
+    let agent = site.start(&[&site.config(&format!("{TLS}{MUTUAL}  client_allowed_sans: [known]\n"))]);
+    site.config(&format!("{TLS}{MUTUAL}"));
+    let stranger = authority.client(Some(&authority.issue("stranger")));
+    agent.wait("a warning", || {
+        assert!(scrape(&agent, &stranger).is_err());
+        agent.log().contains("turning off client_allowed_sans takes a restart").then_some(())
+    });
+}
+
+#[test]
 fn a_setting_that_cannot_be_honoured_stops_the_agent() {
     let site = site_with_certificate(&Authority::new());
     let tls_with = |setting: &str| format!("{TLS}  {setting}\n");
@@ -197,6 +210,9 @@ fn a_setting_that_cannot_be_honoured_stops_the_agent() {
         (tls_with("min_version: TLS10"), "use TLS12, TLS13"),
         (tls_with("cipher_suites: [TLS_RSA_WITH_AES_128_CBC_SHA]"), "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"),
         (tls_with("cipher_suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]\n  max_version: TLS11"), "max_version"),
+        (tls_with("cipher_suites: [TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256]"), "none can be used with this ECDSA key"),
+        (tls_with("cipher_suites: [TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256]\n  min_version: TLS13"), "TLS 1.2 alone"),
+        (TLS.replace("tls.key", "LS0tLS1CRUdJTiBQhunter2"), "key_file takes a path"),
         (tls_with("curve_preferences: [CurveP521]"), "CurveP384"),
         (tls_with("client_auth_type: RequireAnyClientCert"), "use RequireAndVerifyClientCert"),
         (tls_with("client_auth_type: RequireAndVerifyClientCert"), "needs client_ca_file"),

@@ -1,23 +1,19 @@
 //! Real cgroups, laid out as YARN lays them out.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::jvm::{Classes, Executor, Ids};
+use crate::support::cgroups::{self, is_v2};
 use crate::support::exporter::Exporter;
 use crate::watch::{Series, start};
-
-const MOUNT: &str = "/sys/fs/cgroup";
 
 /// One directory on v2, and one in each of `cpu` and `cpuacct` on v1.
 struct Cgroup(Vec<PathBuf>);
 
 impl Cgroup {
     fn hierarchy(ids: &Ids) -> Self {
-        let mounts: &[_] = if is_v2() { &[""] } else { &["cpu", "cpuacct"] };
-        let mut mounts: Vec<_> =
-            mounts.iter().map(|name| Path::new(MOUNT).join(name).canonicalize().unwrap()).collect();
-        mounts.dedup();
+        let mounts = cgroups::mounts(&["cpu", "cpuacct"]);
         let hierarchy = Self::create(&mounts, &format!("hadoop-yarn-{}", ids.application));
         if is_v2() {
             hierarchy.set("cgroup.subtree_control", "+cpu");
@@ -54,10 +50,6 @@ impl Drop for Cgroup {
     fn drop(&mut self) {
         self.0.iter().for_each(|directory| fs::remove_dir(directory).unwrap());
     }
-}
-
-fn is_v2() -> bool {
-    Path::new(MOUNT).join("cgroup.controllers").exists()
 }
 
 /// Fields are dropped in this order.

@@ -3,7 +3,7 @@
 
 use super::{OBSERVED, WAITED};
 use crate::query::Window;
-use crate::query::prometheus::{Error, Prometheus};
+use crate::query::prometheus::{Ask, Error, Prometheus};
 use crate::query::promql::{Scope, one_of};
 
 pub async fn names_of(prometheus: &mut Prometheus, window: Window, ids: &[String]) -> Result<Vec<String>, Error> {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 pub use lookup::{ids_of, names_of};
 
-use super::prometheus::{Error, Prometheus, Sample};
+use super::prometheus::{Ask, Error, Sample};
 use super::promql::{Scope, one_of};
 use super::{Application, Delays, History, Recorded, Window};
 use crate::model::LIMIT_FACTORS;
@@ -34,7 +34,7 @@ fn key(sample: &Sample, by: &str) -> Key {
     (sample.label(first).to_owned(), sample.label(second).to_owned())
 }
 
-pub async fn history(prometheus: &mut Prometheus, window: Window, filter: &Filter) -> Result<History, Error> {
+pub async fn history(prometheus: &mut impl Ask, window: Window, filter: &Filter) -> Result<History, Error> {
     let matchers = [("namespace", &filter.namespaces), ("application_id", &filter.ids)]
         .into_iter()
         .filter(|(_, values)| !values.is_empty())
@@ -55,13 +55,13 @@ pub async fn history(prometheus: &mut Prometheus, window: Window, filter: &Filte
     Ok(History { applications: applications.into_values().collect(), warnings })
 }
 
-struct Loader<'a> {
-    prometheus: &'a mut Prometheus,
+struct Loader<'a, A> {
+    prometheus: &'a mut A,
     scope: Scope,
     end: f64,
 }
 
-impl Loader<'_> {
+impl<A: Ask> Loader<'_, A> {
     async fn samples(&mut self, query: String) -> Result<Vec<Sample>, Error> {
         self.prometheus.query(&query, self.end).await
     }

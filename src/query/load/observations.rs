@@ -6,14 +6,14 @@ use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::{Applications, Key, Loader, OBSERVED, Values, application, application_key, key, learn_name};
 use crate::query::Observation;
-use crate::query::prometheus::{Error, Sample};
+use crate::query::prometheus::{Ask, Error, Sample};
 use crate::query::promql::one_of;
 
 const BY_OBSERVATION: &str = "application_id,observation";
 /// Past this many, naming observations in a query costs more than reading all.
 const MAX_NAMED_OBSERVATIONS: usize = 1000;
 
-impl Loader<'_> {
+impl<A: Ask> Loader<'_, A> {
     /// Returns how many had to be left out.
     pub(super) async fn observations(&mut self, applications: &mut Applications) -> Result<usize, Error> {
         let mut observed = self.values(self.scope.growth(OBSERVED, BY_OBSERVATION), BY_OBSERVATION).await?;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::{Applications, BY_APPLICATION, Loader, WAITED, application, key};
 use crate::model::Manager;
-use crate::query::prometheus::Error;
+use crate::query::prometheus::{Ask, Error};
 
-impl Loader<'_> {
+impl<A: Ask> Loader<'_, A> {
     pub(super) async fn waiting(&mut self, applications: &mut Applications) -> Result<(), Error> {
         let by = format!("{BY_APPLICATION},application_name,stage");
         let mut waits = self.samples(self.scope.growth(WAITED, &by)).await?;

@@ -71,7 +71,8 @@ impl WebConfig {
                 text.take_if(|text| text.is_empty());
                 let Some(file) = file.as_ref().filter(|file| !file.as_os_str().is_empty()) else { continue };
                 ensure!(text.is_none(), "tls_server_config: set {name} or {name}_file, not both");
-                let pasted = file.to_string_lossy().contains("-----BEGIN");
+                // As it is, or in base64 as a Secret holds it. The error below would quote it as a path.
+                let pasted = ["-----BEGIN", "LS0tLS1CRUdJT"].iter().any(|start| file.to_string_lossy().contains(start));
                 ensure!(!pasted, "tls_server_config: {name}_file takes a path; put PEM text under {name}");
                 let file = directory.join(file);
                 *text = Some(read_text(&file).with_context(|| format!("{name}_file {}", file.display()))?);

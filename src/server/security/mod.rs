@@ -34,10 +34,11 @@ impl Policy {
         })
     }
 
-    fn protections(&self) -> [(&'static str, bool); 3] {
+    fn protections(&self) -> [(&'static str, bool); 4] {
         [
             ("TLS", self.tls.is_some()),
             ("client certificates", self.tls.as_ref().is_some_and(Tls::requires_client_certificate)),
+            ("client_allowed_sans", self.tls.as_ref().is_some_and(Tls::restricts_names)),
             ("passwords", !self.users.is_empty()),
         ]
     }

@@ -39,6 +39,8 @@ impl Tls {
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes())
             .map_err(|_| anyhow!("key: expected a PEM private key that has no passphrase"))?;
         let provider = Arc::new(provider(config)?);
+        let versions = versions(config)?;
+        check_cipher_suites(config, &provider, &versions, &key)?;
         let verifier = client_verifier(config, &provider)?;
         let requires_client_certificate = verifier.client_auth_mandatory();
         if let Some(sans) = &config.client_allowed_sans {
@@ -48,7 +50,7 @@ impl Tls {
             ensure!(!email, "client_allowed_sans: e-mail addresses are not supported; use a DNS name, URI or IP");
         }
         let mut server = ServerConfig::builder_with_provider(provider)
-            .with_protocol_versions(&versions(config)?)?
+            .with_protocol_versions(&versions)?
             .with_client_cert_verifier(verifier)
             .with_single_cert(chain, key)
             .context(USABLE_PAIR)?;
@@ -60,6 +62,10 @@ impl Tls {
 
     pub fn requires_client_certificate(&self) -> bool {
         self.requires_client_certificate
+    }
+
+    pub fn restricts_names(&self) -> bool {
+        self.allowed_sans.is_some()
     }
 
     pub async fn accept(&self, stream: TcpStream) -> anyhow::Result<TlsStream<TcpStream>> {
@@ -134,6 +140,23 @@ fn provider(config: &TlsConfig) -> anyhow::Result<CryptoProvider> {
         provider.kx_groups = groups.collect::<Result<_, _>>()?;
     }
     Ok(provider)
+}
+
+fn check_cipher_suites(
+    config: &TlsConfig,
+    provider: &CryptoProvider,
+    versions: &[&SupportedProtocolVersion],
+    key: &PrivateKeyDer<'static>,
+) -> anyhow::Result<()> {
+    if config.cipher_suites.as_ref().is_none_or(Vec::is_empty) {
+        return Ok(());
+    }
+    ensure!(versions.contains(&&TLS12), "cipher_suites applies to TLS 1.2 alone; remove it or lower min_version");
+    let algorithm = provider.key_provider.load_private_key(key.clone_key()).context(USABLE_PAIR)?.algorithm();
+    let mut listed = provider.cipher_suites.iter().filter(|suite| suite.tls13().is_none());
+    let fits = listed.any(|suite| suite.usable_for_signature_algorithm(algorithm));
+    ensure!(fits, "cipher_suites: none can be used with this {algorithm:?} key; add one that can");
+    Ok(())
 }
 
 fn choose<T: Copy>(setting: &str, name: &str, known: &[(String, T)]) -> anyhow::Result<T> {

@@ -104,8 +104,8 @@ fn a_driver_is_without_executors_since_its_start_or_the_last_one() {
     let alone = [running(driver, 10.0)];
     assert_eq!(since(&alone, 50.0), Some(10.0));
     assert_eq!(since(&[alone[0].clone(), executor("a", 55.0)], 60.0), None);
-    assert_eq!(since(&alone, 61.0), Some(60.0));
-    assert_eq!(since(&alone, 500.0), Some(60.0));
+    assert_eq!(since(&alone, 400.0), Some(400.0));
+    assert_eq!(since(&alone, 500.0), Some(400.0));
     assert_eq!(since(&[Pod { finished: true, ..alone[0].clone() }], 501.0), None);
 }
 

@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::lab::Namespace;
-use super::shell::Run;
+use crate::support::lab::Namespace;
+use crate::support::shell::Run;
 
 /// Replaces a job's `kubernetes_sd_configs` by the targets that it would find now: one for each container port.
 pub fn resolve(job: &mut Value, namespace: &Namespace) {

@@ -5,8 +5,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::image;
-use super::lab::{Namespace, on_node};
-use super::shell::{Run, repository};
+use crate::support::lab::{Namespace, on_node};
+use crate::support::shell::{Run, repository};
 
 fn with_chart(helm: &mut Command, release: &str, values: &Value) -> Result<String, String> {
     helm.arg(release).arg(repository("deploy/helm/throttlescope"));

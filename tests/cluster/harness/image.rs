@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::lab::cluster;
-use super::shell::{Run, repository};
+use crate::support::lab::cluster;
+use crate::support::shell::{Run, repository};
 
 pub const REPOSITORY: &str = "localhost/throttlescope";
 

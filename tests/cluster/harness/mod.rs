@@ -3,6 +3,4 @@
 pub mod discovery;
 pub mod helm;
 pub mod image;
-pub mod lab;
 pub mod monitoring;
-pub mod shell;

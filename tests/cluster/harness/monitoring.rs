@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::discovery;
-use super::lab::{Namespace, curl, on_node};
-use super::shell::{Daemon, Run, eventually};
+use crate::support::lab::{Namespace, curl, on_node};
+use crate::support::shell::{Daemon, Run, eventually};
 
 pub type Labels = BTreeMap<String, String>;
 

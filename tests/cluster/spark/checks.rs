@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::Scene;
 use super::jobs::{LIMITED, SPINNER, STUCK, UNBOUNDED};
-use crate::harness::lab::{curl, on_node};
 use crate::harness::monitoring::Alert;
-use crate::harness::shell::{Run, eventually, repository};
+use crate::support::lab::{curl, on_node};
+use crate::support::shell::{Run, eventually, repository};
 
 pub type Check = (&'static str, fn(&Scene));
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::harness::lab::{Namespace, cluster};
-use crate::harness::shell::{Run, eventually};
+use crate::support::lab::{Namespace, cluster};
+use crate::support::shell::{Run, eventually};
 
 pub const LIMITED: &str = "wordcount-limited";
 pub const UNBOUNDED: &str = "wordcount-unbounded";

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use self::jobs::{Jobs, LIMITED, STUCK, UNBOUNDED};
 use crate::harness::discovery::job_of;
 use crate::harness::helm::{Release, Rendered};
-use crate::harness::lab::Namespace;
 use crate::harness::monitoring::{Alertmanager, Prometheus};
-use crate::harness::shell::{Run, repository};
+use crate::support::lab::Namespace;
+use crate::support::shell::{Run, repository};
 
 /// What the checks look at, once both word counts have ended.
 struct Scene<'a> {

@@ -69,6 +69,10 @@ impl Daemon {
         Self { child: command.spawn().unwrap(), log }
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }
@@ -76,7 +80,7 @@ impl Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = kill_process_group(self.pid(), Signal::KILL);
         let _ = self.child.wait();
         if std::thread::panicking() {
             eprintln!("{}", std::fs::read_to_string(self.log.path()).unwrap_or_default());

@@ -1,0 +1,43 @@
+//! Prometheus's answers, through their joining to every format of the ranking.
+
+use futures_util::FutureExt;
+
+use super::{check_document, check_json};
+use crate::diagnosis::ranking::{self, Ranking};
+use crate::query::prometheus::{Ask, Error, Sample};
+use crate::query::{self, Filter, Window};
+use crate::render::report;
+
+const WINDOW: Window = Window { end: 10_000.0, seconds: 3600 };
+
+/// Lines of `WORD VALUE LABEL=VALUE…`. Each answers the queries that contain its word, which mutates far better
+/// than JSON replies in a fixed order would.
+struct Table<'a>(&'a str);
+
+impl Ask for Table<'_> {
+    async fn query(&mut self, query: &str, _: f64) -> Result<Vec<Sample>, Error> {
+        let samples = self.0.lines().filter_map(|line| {
+            let mut words = line.split(' ');
+            let (_, value) = (words.next().filter(|word| query.contains(word))?, words.next()?);
+            let labels = words.filter_map(|word| word.split_once('='));
+            Sample::new(labels.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), value)
+        });
+        Ok(samples.collect())
+    }
+
+    fn take_warnings(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+pub fn history(data: &[u8]) {
+    let ranking = rank(data);
+    check_document(&report::ranking(&ranking));
+    check_json(&ranking);
+    _ = report::csv::ranking(&ranking);
+}
+
+pub(super) fn rank(data: &[u8]) -> Ranking {
+    let loaded = query::history(&mut Table(&String::from_utf8_lossy(data)), WINDOW, &Filter::default()).now_or_never();
+    ranking::rank(loaded.and_then(Result::ok).expect("a table neither waits nor fails"), WINDOW)
+}
