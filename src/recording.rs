@@ -166,7 +166,7 @@ impl Lines {
             self.number += 1;
             let mut line = Vec::new();
             match self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
-                // An agent that was stopped leaves its gzip stream open.
+                // An agent that was killed leaves its gzip stream open.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => self.input = Box::new(io::empty()),
                 Err(error) => return Err(anyhow!("{}:{}: {error}; copy the file again", self.name, self.number)),
                 Ok(length) if length as u64 == LONGEST_LINE => {
@@ -181,5 +181,24 @@ impl Lines {
                 return Ok(Some(line));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An error in the last bit of a Unix time grows to a visible one in a large slowdown.
+    #[test]
+    fn times_come_back_to_the_last_bit() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let sample =
+            |second| Sample { clock: f64::from(second) + rng.f64(), unix_time: 1.8e9 + rng.f64(), ..Sample::default() };
+        let samples: Vec<_> = (0..1000).map(sample).collect();
+        let mut writer = Writer::create(file.path(), &Header::new("node", "0", "6.1")).unwrap();
+        samples.iter().for_each(|sample| writer.write(&Record::Sample(sample.clone())).unwrap());
+        let replayed = Reader::open(file.path()).unwrap().samples();
+        assert_eq!(replayed.zip(&samples).filter(|(replayed, recorded)| replayed == *recorded).count(), 1000);
     }
 }

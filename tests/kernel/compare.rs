@@ -27,7 +27,7 @@ fn on_any_kernel_compare_measures_estimates_and_records() {
     let replayed = json(throttlescope("replay").arg("--output=json").arg(&recording));
     for figure in ["measured_slowdown", "estimated_slowdown", "recommended_limit_cores"] {
         let [live, again] = [limited, &replayed["comparison"]["limits"][0]].map(|at| at[figure].as_f64().unwrap());
-        assert!((live - again).abs() < 1e-6, "{figure}");
+        assert_eq!(live, again, "{figure}");
     }
 }
 
