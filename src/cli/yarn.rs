@@ -22,7 +22,7 @@ pub struct Args {
 
 impl Args {
     pub fn is_set(&self) -> bool {
-        self.nodemanager_url.iter().chain(&self.resourcemanager_urls).any(|url| !url.trim().is_empty())
+        self.nodemanager_url.iter().chain(&self.resourcemanager_urls).any(|text| names_a_server(text))
     }
 
     /// Call it inside the runtime.
@@ -33,7 +33,11 @@ impl Args {
     }
 }
 
-/// A variable that is set but empty names no server.
+/// A variable may be set but empty.
+fn names_a_server(text: &str) -> bool {
+    !text.trim().is_empty()
+}
+
 fn urls(texts: &[String]) -> Result<Vec<Url>, crate::http::Error> {
-    texts.iter().filter(|text| !text.trim().is_empty()).map(|text| text.parse()).collect()
+    texts.iter().filter(|text| names_a_server(text)).map(|text| text.parse()).collect()
 }

@@ -108,7 +108,9 @@ impl Inputs {
         if self.objects >= MAX_OBJECTS {
             return Err(object.place.error(format!("more than {MAX_OBJECTS} objects; check fewer at a time")));
         }
-        let is_core = object.peek("apiVersion").is_none_or(|version| !version.contains('/'));
+        let version = object.peek("apiVersion");
+        let has_spec = || object.get("spec").map(|spec| spec.is_set());
+        let is_core = version.is_none_or(|version| !version.contains('/'));
         let has_containers = object.get("spec.containers").is_ok_and(|containers| containers.is_set());
         match object.get("kind")?.text().ok().flatten().or(listed_kind).or(has_containers.then_some("Pod")) {
             Some("SparkApplication") => self.applications.push(operators::read(object, "spec")?),
@@ -118,7 +120,7 @@ impl Inputs {
                 self.limit_ranges.insert(self.key(&range.identity), range);
             }
             Some("ResourceQuota") if is_core => self.add_quota(policy::quota(object)?),
-            Some("LimitRange" | "ResourceQuota") if object.peek("apiVersion") == Some("core/v1") => {
+            Some("LimitRange" | "ResourceQuota") if version == Some("core/v1") => {
                 return Err(object.get("apiVersion")?.error("must be v1"));
             }
             Some("Pod" | "PodTemplate") => match Template::read(object, is_alone)? {
@@ -129,12 +131,11 @@ impl Inputs {
                 let kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
                 return self.add_object(&object.get("items")?, kind, false);
             }
-            _ if object.peek("apiVersion").is_none() && !object.get("spec")?.is_set() => return Ok(()),
-            Some(kind) => return check_unrelated(&object.get("kind")?, kind, is_core),
-            None if object.peek("apiVersion").is_some() && object.get("spec")?.is_set() => {
-                return Err(object.error("has no kind"));
+            Some(kind) if version.is_some() || has_spec()? => {
+                return check_unrelated(&object.get("kind")?, kind, is_core);
             }
-            None => return Ok(()),
+            None if has_spec()? && version.is_some() => return Err(object.error("has no kind")),
+            _ => return Ok(()),
         }
         self.objects += 1;
         Ok(())

@@ -8,8 +8,9 @@ const MAX_CONTAINERS: usize = 64;
 const READER: &str = "Kubernetes";
 
 pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
-    let spec = &pod.spec(&["containers", "initContainers", "resources"])?;
-    findings.extend(misspelling::near_misses(spec, &["containers", "initContainers", "resources"], READER)?);
+    let fields = ["containers", "initContainers", "resources"];
+    let spec = &pod.spec(&fields)?;
+    findings.extend(misspelling::near_misses(spec, &fields, READER)?);
     Ok(Pod {
         containers: containers(&spec.get("containers")?, &spec.get("initContainers")?, findings)?,
         resources: resources(spec, findings)?,

@@ -14,7 +14,7 @@ const IN_GUEST: &str = "THROTTLESCOPE_TEST_IN_GUEST";
 
 /// Runs those of this target's tests whose names contain `filter` inside the guest.
 fn in_guest(kernel: &str, filter: &str, count: usize) {
-    let mut vm = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/vm"));
+    let mut vm = Command::new(support::shell::repository("tests/lab/vm"));
     vm.args(["-k", kernel, "-t", "900", "env", &format!("{IN_GUEST}=1")]).arg(std::env::current_exe().unwrap());
     let output = vm.args(["--ignored", "--test-threads=1", filter]).output().unwrap();
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));

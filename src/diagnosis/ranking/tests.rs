@@ -95,7 +95,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
         let application = job(vec![Observation { delays, ..executor(0.0, 100.0, 0.0) }]);
         examine(&application, WINDOW).advice.unwrap().saving_seconds.unwrap()
     };
-    assert!((saving([None; 3]) - 47.5).abs() < 1e-9);
+    assert_eq!(saving([None; 3]), 47.5);
     assert_eq!(saving([Some(20.0), Some(1.0), Some(0.0)]), 49.0);
 }
 
