@@ -4,6 +4,8 @@ mod browser;
 mod formats;
 mod prometheus;
 mod reading;
+#[path = "../support/released.rs"]
+mod released;
 mod replies;
 mod support;
 mod verdicts;

@@ -4,6 +4,10 @@ mod alerts;
 mod migration;
 mod names;
 mod promtool;
+#[path = "../support/released.rs"]
+#[allow(dead_code, reason = "the rules have no JSON")]
+mod released;
+mod results;
 mod scenario;
 mod totals;
 

@@ -22,6 +22,7 @@ pub struct Container {
     agent_stops: bool,
     unreachable: std::ops::Range<u32>,
     named_at: u32,
+    capped_share: Option<f64>,
 }
 
 pub fn executor(start: u32, phases: &[Phase]) -> Container {
@@ -35,6 +36,7 @@ pub fn executor(start: u32, phases: &[Phase]) -> Container {
         agent_stops: false,
         unreachable: 0..0,
         named_at: 0,
+        capped_share: None,
     }
 }
 
@@ -61,6 +63,11 @@ impl Container {
     /// It belongs to another run of the job, which has no namespace and no limit.
     pub fn on_yarn(self) -> Self {
         Self { on_yarn: true, ..self }
+    }
+
+    /// A limit of its executor cores would add this share to its time.
+    pub fn slowed_if_capped(self, share: f64) -> Self {
+        Self { capped_share: Some(share), ..self }
     }
 
     pub fn unreachable(self, unreachable: std::ops::Range<u32>) -> Self {
@@ -102,12 +109,13 @@ impl Container {
             "limit_delay_seconds_total" => Some(self.accumulated(time, |phase| phase.2)),
             "contention_delay_seconds_total" => Some(self.accumulated(time, |phase| phase.2 / 10.0)),
             "whatif_delay_seconds_total" => Some(self.accumulated(time, |phase| phase.2 / 2.0)),
+            "capped_delay_seconds_total" => self.capped_share.map(|share| self.accumulated(time, |_| share)),
             _ => unreachable!("{metric} is not simulated"),
         }
     }
 }
 
-const METRICS: [(&str, &str); 8] = [
+const METRICS: [(&str, &str); 9] = [
     ("container_info", r#",limit_source="SOURCE""#),
     ("container_start_time_seconds", ""),
     ("container_end_time_seconds", ""),
@@ -115,6 +123,7 @@ const METRICS: [(&str, &str); 8] = [
     ("cpu_usage_seconds_total", ""),
     ("limit_delay_seconds_total", ""),
     ("contention_delay_seconds_total", ""),
+    ("capped_delay_seconds_total", ""),
     ("whatif_delay_seconds_total", r#",limit_factor="2""#),
 ];
 

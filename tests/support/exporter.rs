@@ -46,6 +46,10 @@ impl Exporter {
         self.child.id()
     }
 
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.log.path()).unwrap()
     }

@@ -8,4 +8,5 @@ pub mod exporter;
 pub mod lab;
 pub mod node;
 pub mod pods;
+pub mod released;
 pub mod shell;

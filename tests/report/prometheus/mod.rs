@@ -4,6 +4,7 @@ mod server;
 
 use serde_json::{Value, json};
 
+use crate::released::{assert_kept, field_paths};
 use crate::support::*;
 use server::{Container, NOW, Prometheus, Scrapes, unix};
 
@@ -107,6 +108,19 @@ fn finished_applications_are_ranked_with_their_cause_and_cure() {
         ask(&server, &["--output", "markdown"]).contains("| word-count | etl | slow | 3m 20s | 100.0 s | - | 5.0 s |")
     );
     assert!(ask(&server, &["--output", "html"]).contains("CPU limit: 100.0 s"));
+}
+
+#[test]
+#[ignore = "needs prometheus and promtool"]
+fn the_ranking_keeps_its_released_fields_and_columns() {
+    let server = fleet();
+    let ranking: Value = serde_json::from_str(&ask(&server, &["--output", "json"])).unwrap();
+    assert_kept("json of report --prometheus", field_paths([&ranking]));
+    let csv = ask(&server, &["--output", "csv"]);
+    assert_kept("csv of report --prometheus", csv.lines().next().unwrap().split(',').map(str::to_owned));
+    let log = Job { id: "slow", ..Job::default() }.save();
+    let with_agent = report_json(&[log.path(), "--prometheus", &server.address]);
+    assert_kept("json of report RUN --prometheus", field_paths([&with_agent]));
 }
 
 #[test]
