@@ -2,34 +2,33 @@
 //!
 //! The product is the `throttlescope` binary; this library only holds its entry point.
 
-mod admission;
-mod cgroup;
+// The command line, which calls the commands.
 mod cli;
-mod comparison;
-mod diagnosis;
+
+// The commands: an agent, and some tools.
+mod agent;
+mod check;
+mod cluster;
+mod compare;
+mod report;
+mod top;
+
+// What several commands share. None of these imports a command.
+mod cgroup;
 mod estimate;
 mod eventlog;
-mod experiment;
+mod host;
+mod http;
+mod kubernetes;
+mod model;
+mod output;
+mod prometheus;
+mod spark;
+
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
-mod http;
-mod kubernetes;
-mod manifest;
-mod metrics;
-mod model;
-mod node;
-mod process;
-mod query;
-mod recording;
-mod render;
-mod sampler;
-mod sandbox;
-mod server;
-mod spark;
-mod tracker;
-mod yarn;
 
 pub use cli::run;
 

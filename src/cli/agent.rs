@@ -8,12 +8,14 @@ use std::time::Duration;
 use anyhow::bail;
 
 use super::{paths, values, web, yarn};
-use crate::kubernetes::{self, PodWatch};
-use crate::node;
-use crate::process::Finder;
-use crate::recording::{Header, Reader, Writer};
-use crate::sampler::{self, Live, Recorder, Sampler, Source};
-use crate::tracker::Tracker;
+use crate::agent::live::Live;
+use crate::agent::process::Finder;
+use crate::agent::recording::{Header, Reader, Writer};
+use crate::agent::sampler;
+use crate::agent::sampler::{Recorder, Sampler, Source};
+use crate::agent::tracker::Tracker;
+use crate::kubernetes::PodWatch;
+use crate::{host, kubernetes};
 
 #[derive(clap::Args)]
 #[group(id = "agent")]
@@ -67,14 +69,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn sample_and_serve(args: &Args) -> anyhow::Result<()> {
     let names = [args.node_name.clone(), std::env::var("NODE_NAME").ok()];
-    let node = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_else(node::host_name);
+    let node = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_else(host::host_name);
     let hierarchy = args.paths.hierarchy()?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), ?node, cgroup = ?hierarchy.version, "starting");
     let source = source(args, &node).await?;
     let run_id = sampler::new_run_id();
-    let header = Header::new(&node, &run_id, &node::kernel_release());
+    let header = Header::new(&node, &run_id, &host::kernel_release());
     let live = Live::new(Tracker::new(&node, &run_id, args.linger.as_secs_f64()), Some(args.sample_interval));
-    node::read(&args.paths.procfs)?;
+    host::read(&args.paths.procfs)?;
     let server = args.web.bind().await?;
     // Last, because the file would be in the way of the next start if this one failed.
     let writer = args.record.as_deref().map(|path| Writer::create(path, &header)).transpose()?;

@@ -8,9 +8,10 @@ use anyhow::{Context, bail};
 use rustix::fs::{FileType, fstat};
 
 use super::{Output, print, print_json, runtime, values};
-use crate::manifest::Inputs;
-use crate::model::preflight::{Finding, Language, Severity, Verdict};
-use crate::{admission, kubernetes, render};
+use crate::check::read::Inputs;
+use crate::check::types::{Finding, Language, Severity, Verdict};
+use crate::check::{judge, live_policies, render};
+use crate::kubernetes;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,10 +55,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if applications.is_empty() {
         bail!("found no Spark application; give a SparkApplication, Spark properties, a pod template or --conf");
     }
-    let verdicts = applications.iter().map(|(submission, policies)| admission::judge(submission, policies));
+    let verdicts = applications.iter().map(|(submission, policies)| judge::judge(submission, policies));
     let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
     match args.output {
-        Output::Table => print(&render::check::verdicts(&verdicts))?,
+        Output::Table => print(&render::verdicts(&verdicts))?,
         Output::Json => print_json(&Report { applications: &verdicts })?,
     }
     let failing = if args.strict { Severity::Warning } else { Severity::Error };
@@ -92,6 +93,6 @@ fn stdin_is_redirected() -> bool {
 
 async fn live_policies(args: &Args, namespace: &str) -> anyhow::Result<Vec<String>> {
     let client = kubernetes::connect_as_user(args.kubeconfig.as_deref(), args.context.clone()).await?;
-    let listed = tokio::time::timeout(args.timeout, kubernetes::list_policies(client, namespace)).await.ok();
+    let listed = tokio::time::timeout(args.timeout, live_policies::list_policies(client, namespace)).await.ok();
     listed.with_context(|| format!("the cluster did not answer in {}", humantime::format_duration(args.timeout)))?
 }

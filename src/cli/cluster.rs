@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::sampler::ClusterSampler;
-use crate::server::Site;
-use crate::{kubernetes, metrics, node};
+use crate::cluster::metrics;
+use crate::cluster::sampler::ClusterSampler;
+use crate::http::server::Site;
+use crate::{host, kubernetes};
 
 #[derive(clap::Args)]
 #[group(id = "cluster")]
@@ -48,7 +49,7 @@ impl Site for ClusterSite {
     }
 
     fn metrics(&self) -> Result<Vec<u8>, String> {
-        Ok(metrics::cluster(&*self.0.latest()?, node::own_usage()))
+        Ok(metrics::page(&*self.0.latest()?, host::own_usage()))
     }
 
     fn health(&self) -> Result<(), String> {

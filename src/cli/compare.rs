@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::bail;
 
 use super::{Output, paths, progress, values};
-use crate::experiment::{Experiment, Plan};
-use crate::sandbox::{Quota, QuotaOn};
-use crate::{comparison, render, spark};
+use crate::compare::experiment::{Experiment, Plan};
+use crate::compare::sandbox::{Quota, QuotaOn};
+use crate::compare::{comparison, render};
+use crate::spark;
 
 #[derive(clap::Args)]
 #[group(id = "compare")]
@@ -87,7 +88,7 @@ pub fn run_rounds(experiment: &mut Experiment, quotas: &[Quota], rounds: u32) ->
             let variant = quota.map_or("unbounded".to_owned(), |quota| format!("limit {}", quota.cores));
             progress(&format!("round {round} of {rounds}, {variant}: running"));
             let seconds = experiment.run(round, quota)?;
-            progress(&format!("round {round} of {rounds}, {variant}: {}", render::seconds(seconds)));
+            progress(&format!("round {round} of {rounds}, {variant}: {}", crate::output::seconds(seconds)));
         }
         // Neither side always goes first, so warm caches and drift favour neither.
         order.reverse();

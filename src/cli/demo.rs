@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Output, compare, paths, progress, replay, web};
-use crate::experiment::{Experiment, Plan};
-use crate::recording::Reader;
-use crate::sampler::{self, Live};
-use crate::sandbox::{Quota, QuotaOn};
-use crate::tracker::Tracker;
+use crate::agent::live::Live;
+use crate::agent::recording::Reader;
+use crate::agent::sampler;
+use crate::agent::tracker::Tracker;
+use crate::compare::experiment::{Experiment, Plan};
+use crate::compare::sandbox::{Quota, QuotaOn};
 
 const RECORDING: &[u8] = include_bytes!("demo.jsonl.gz");
 /// Two threads in stages with pauses between them, about two seconds of it when unbounded.

@@ -20,8 +20,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::experiment::Interrupted;
-use crate::render;
+use crate::compare::experiment::Interrupted;
+use crate::output;
 
 const BAD_INPUT: u8 = 2;
 
@@ -82,7 +82,7 @@ pub fn run() -> ExitCode {
 }
 
 fn complain(message: &str) {
-    message.lines().for_each(|line| progress(&render::without_credentials(line)));
+    message.lines().for_each(|line| progress(&output::without_credentials(line)));
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
@@ -113,7 +113,7 @@ fn print(text: &str) -> anyhow::Result<()> {
 
 /// Writes a line to stderr, which may be closed.
 fn progress(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", render::printable(line));
+    let _ = writeln!(std::io::stderr(), "{}", output::printable(line));
 }
 
 fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {

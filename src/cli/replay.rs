@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Output;
-use crate::comparison::{self, Comparison};
+use crate::agent::recording::{Reader, Record};
+use crate::agent::tracker::Tracker;
+use crate::compare::comparison::Comparison;
+use crate::compare::{comparison, render};
 use crate::model::{Run, Snapshot};
-use crate::recording::{Reader, Record};
-use crate::render;
-use crate::tracker::Tracker;
 
 #[derive(clap::Args)]
 #[group(id = "replay")]

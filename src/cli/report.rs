@@ -12,13 +12,15 @@ use jiff::Timestamp;
 
 use super::values::duration_within;
 use super::{print, print_json, runtime};
-use crate::diagnosis::ranking::{self, Finding, Ranking};
-use crate::diagnosis::runs;
-use crate::eventlog::{self, Run};
-use crate::query::{self, Filter, Prometheus, Window};
-use crate::render::printable;
-use crate::render::report::{self as render, Document};
-use crate::{http, spark};
+use crate::eventlog::Run;
+use crate::output::document::Document;
+use crate::output::printable;
+use crate::prometheus::query::Prometheus;
+use crate::report::history::{Filter, Window};
+use crate::report::ranking::{Finding, Ranking};
+use crate::report::render::{self as render};
+use crate::report::{history, ranking, runs};
+use crate::{eventlog, http, spark};
 
 const DEFAULT_STAGES: usize = 20;
 const MAX_REPLY_BYTES: usize = 256 << 20;
@@ -136,12 +138,12 @@ impl Selection {
         let end = self.until.unwrap_or_else(Timestamp::now).as_second() as f64;
         let window = Window { end, seconds: self.since.as_secs() };
         let names: Vec<String> = self.application.iter().map(|name| spark::normalise_name(name)).collect();
-        let wanted = [query::ids_of(prometheus, window, &names).await?, self.application.clone()].concat();
+        let wanted = [history::ids_of(prometheus, window, &names).await?, self.application.clone()].concat();
         // Baselines are loaded too: other runs of the same name, and runs off Kubernetes, which have no namespace.
-        let all_names = query::names_of(prometheus, window, &wanted).await?;
-        let ids = [query::ids_of(prometheus, window, &all_names).await?, self.application.clone()].concat();
+        let all_names = history::names_of(prometheus, window, &wanted).await?;
+        let ids = [history::ids_of(prometheus, window, &all_names).await?, self.application.clone()].concat();
         let namespaces = self.namespace.iter().cloned().chain(self.namespace.first().map(|_| String::new())).collect();
-        let history = query::history(prometheus, window, &Filter { namespaces, ids }).await?;
+        let history = history::history(prometheus, window, &Filter { namespaces, ids }).await?;
         let mut ranking = ranking::rank(history, window);
         let allows = |filter: &[String], value: &String| filter.is_empty() || filter.contains(value);
         ranking.applications.retain(|each| {
@@ -161,7 +163,7 @@ async fn finding_for(log: &Run, prometheus: &mut Prometheus, warnings: &mut Vec<
     let end = (log.latest_ms / 1000 + LOG_MARGIN_SECONDS).min(Timestamp::now().as_second().unsigned_abs());
     let start = (log.start_ms.unwrap_or(0) / 1000).saturating_sub(LOG_MARGIN_SECONDS);
     let window = Window { end: end as f64, seconds: end.saturating_sub(start).max(1) };
-    let history = query::history(prometheus, window, &Filter { ids: vec![id.clone()], ..Filter::default() }).await?;
+    let history = history::history(prometheus, window, &Filter { ids: vec![id.clone()], ..Filter::default() }).await?;
     let ranking = ranking::rank(history, window);
     warnings.extend(ranking.warnings);
     if ranking.applications.is_empty() {

@@ -1,7 +1,5 @@
 //! `top`: one agent's containers, worst first.
 
-mod screen;
-
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,9 +11,11 @@ use tokio::time::sleep;
 use super::{Output, print, print_json, runtime, values};
 use crate::http::{Client, Options, Url};
 use crate::model::Snapshot;
-use crate::render::top::{self, History, Row};
 use crate::spark;
-use screen::{Event, Screen};
+use crate::top::history::History;
+use crate::top::rows::Row;
+use crate::top::screen::{Event, Screen};
+use crate::top::{render, rows};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +47,7 @@ pub struct Args {
 
 impl Args {
     fn rows(&self, snapshot: &Snapshot) -> Vec<Row> {
-        top::rows(snapshot.containers.iter().filter(|container| {
+        rows::rows(snapshot.containers.iter().filter(|container| {
             let workload = &container.workload;
             let names_it = |wanted: &String| {
                 *wanted == workload.application_id || spark::normalise_name(wanted) == workload.application_name
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 "timestamp_seconds": snapshot.timestamp_seconds,
                 "containers": rows,
             })),
-            Output::Table if args.once || !can_redraw() => print(&top::once(&snapshot, &rows)),
+            Output::Table if args.once || !can_redraw() => print(&render::once(&snapshot, &rows)),
             Output::Table => watch(&args, &agent, snapshot).await,
         }
     })?;
@@ -107,7 +107,13 @@ async fn watch(args: &Args, agent: &Agent, mut snapshot: Snapshot) -> anyhow::Re
     let mut next = Box::pin(agent.snapshot_after(args.interval));
     loop {
         history.record(&snapshot);
-        screen.draw(&top::frame(&snapshot, &args.rows(&snapshot), &history, problem.as_deref(), screen.viewport()))?;
+        screen.draw(&render::frame(
+            &snapshot,
+            &args.rows(&snapshot),
+            &history,
+            problem.as_deref(),
+            screen.viewport(),
+        ))?;
         tokio::select! {
             event = screen.event() => if event == Event::Quit {
                 return Ok(());

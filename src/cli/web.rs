@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::server::{ListenAddress, Options, Server, TelemetryPath};
+use crate::http::server::{ListenAddress, Options, Server, TelemetryPath};
 
 #[derive(clap::Args)]
 #[group(id = "web")]

@@ -2,8 +2,8 @@
 
 use anyhow::Context;
 
+use crate::agent::yarn::Directory;
 use crate::http::Url;
-use crate::yarn::Directory;
 
 /// URLs are taken as text, because clap would quote a bad one with its password.
 #[derive(clap::Args)]

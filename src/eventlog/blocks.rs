@@ -1,6 +1,7 @@
 //! The block streams of lz4-java, snappy-java and compress-lzf. None is its codec's standard frame format.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io;
+use std::io::{BufRead, ErrorKind, Read};
 
 pub const LZ4_MAGIC: &[u8] = b"LZ4Block";
 pub const SNAPPY_MAGIC: &[u8] = b"\x82SNAPPY\0";

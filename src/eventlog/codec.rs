@@ -1,9 +1,10 @@
 //! Tells a log's compression from its first bytes, because copies get renamed.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
+use std::io::{BufRead, BufReader, Read};
 
-use super::Problem;
-use super::blocks::{self, Blocks};
+use super::blocks::Blocks;
+use super::{Problem, blocks};
 
 const BUFFER_BYTES: usize = 256 << 10;
 

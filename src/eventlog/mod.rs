@@ -9,7 +9,9 @@ mod run;
 mod settings;
 mod stream;
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
 pub use run::{Run, Stage, Tasks};

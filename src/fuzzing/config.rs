@@ -3,11 +3,11 @@
 use hyper::header::HeaderValue;
 
 use crate::http::Url;
+use crate::http::server::security::Policy;
+use crate::http::server::security::file::WebConfig;
+use crate::http::server::security::passwords::basic_credentials;
+use crate::http::server::{ListenAddress, TelemetryPath};
 use crate::model::Quantity;
-use crate::server::security::Policy;
-use crate::server::security::file::WebConfig;
-use crate::server::security::passwords::basic_credentials;
-use crate::server::{ListenAddress, TelemetryPath};
 
 /// The parsers are small, so each is given every input.
 pub fn config(data: &[u8]) {

@@ -3,10 +3,10 @@
 use futures_util::FutureExt;
 
 use super::{check_document, check_json};
-use crate::diagnosis::ranking::{self, Ranking};
-use crate::query::prometheus::{Ask, Error, Sample};
-use crate::query::{self, Filter, Window};
-use crate::render::report;
+use crate::prometheus::query::{Ask, Error, Sample};
+use crate::report::history::{Filter, Window};
+use crate::report::ranking::Ranking;
+use crate::report::{history, ranking, render};
 
 const WINDOW: Window = Window { end: 10_000.0, seconds: 3600 };
 
@@ -32,12 +32,13 @@ impl Ask for Table<'_> {
 
 pub fn history(data: &[u8]) {
     let ranking = rank(data);
-    check_document(&report::ranking(&ranking));
+    check_document(&render::ranking(&ranking));
     check_json(&ranking);
-    _ = report::csv::ranking(&ranking);
+    _ = render::csv::ranking(&ranking);
 }
 
 pub(super) fn rank(data: &[u8]) -> Ranking {
-    let loaded = query::history(&mut Table(&String::from_utf8_lossy(data)), WINDOW, &Filter::default()).now_or_never();
+    let loaded =
+        history::history(&mut Table(&String::from_utf8_lossy(data)), WINDOW, &Filter::default()).now_or_never();
     ranking::rank(loaded.and_then(Result::ok).expect("a table neither waits nor fails"), WINDOW)
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::agent::process::identify::Cgroups;
+use crate::agent::process::stat::Task;
 use crate::cgroup::{locate, parse};
 use crate::eventlog::files;
-use crate::process::identify::Cgroups;
-use crate::process::stat::Task;
-use crate::{node, spark};
+use crate::{host, spark};
 
 /// The parsers are small, so each is given every input.
 pub fn host(data: &[u8]) {
@@ -22,7 +22,7 @@ pub fn host(data: &[u8]) {
     }
 
     if let Some(task) = Task::parse(data) {
-        _ = node::ticks(task.own);
+        _ = host::ticks(task.own);
         _ = spark::threads::kind(&task.name);
     }
     _ = spark::threads::gc(text.lines());

@@ -1,10 +1,10 @@
 //! The files and flags of `check`, through admission to the printed verdict.
 
 use super::{check_json, check_terminal_text, files};
-use crate::manifest::Inputs;
+use crate::check::read::Inputs;
+use crate::check::types::{BadInput, Key, Language, Verdict};
+use crate::check::{judge, render};
 use crate::model::Role;
-use crate::model::preflight::{BadInput, Key, Language, Verdict};
-use crate::{admission, render};
 
 /// Names bear on a file's syntax and on whose pod template it is.
 const NAMES: [&str; 4] = ["application.yaml", "executor.yaml", "namespace.yaml", "spark.conf"];
@@ -12,7 +12,7 @@ const NAMES: [&str; 4] = ["application.yaml", "executor.yaml", "namespace.yaml",
 pub fn manifest(data: &[u8]) {
     match judge(data) {
         Ok(verdicts) => {
-            check_terminal_text(&render::check::verdicts(&verdicts));
+            check_terminal_text(&render::verdicts(&verdicts));
             check_json(&verdicts);
         }
         Err(error) => assert!(!error.message.is_empty()),
@@ -32,5 +32,5 @@ pub(super) fn judge(data: &[u8]) -> Result<Vec<Verdict>, BadInput> {
         inputs.add_flag(&format!("{}=/dev/null/{}.yaml", Key::TemplateFile(role), role.as_str()))?;
     }
     let applications = inputs.finish(Language::Python)?;
-    applications.iter().map(|(submission, policies)| admission::judge(submission, policies)).collect()
+    applications.iter().map(|(submission, policies)| judge::judge(submission, policies)).collect()
 }

@@ -19,7 +19,7 @@ pub use manifest::manifest;
 pub use recording::recording;
 pub use replies::replies;
 
-use crate::render::report::Document;
+use crate::output::document::Document;
 
 /// Stands between the files of an input that holds several.
 const SEPARATOR: &[u8] = b"\n====\n";

@@ -3,9 +3,10 @@
 use std::io::Cursor;
 
 use super::{check_json, check_terminal_text};
-use crate::recording::{Reader, Record};
-use crate::tracker::Tracker;
-use crate::{comparison, metrics, render};
+use crate::agent::metrics;
+use crate::agent::recording::{Reader, Record};
+use crate::agent::tracker::Tracker;
+use crate::compare::{comparison, render};
 
 const LINGER_SECONDS: f64 = 60.0;
 
@@ -20,7 +21,7 @@ pub fn recording(data: &[u8]) {
         }
     }
     let snapshot = tracker.snapshot();
-    String::from_utf8(metrics::agent(&snapshot, None)).expect("metrics are UTF-8");
+    String::from_utf8(metrics::page(&snapshot, None)).expect("metrics are UTF-8");
     check_json(&snapshot);
     check_terminal_text(&render::totals(&snapshot));
     let compared = comparison::compare(&runs, &snapshot);

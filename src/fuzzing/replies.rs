@@ -6,17 +6,20 @@ use std::time::Duration;
 use futures_util::FutureExt;
 
 use super::{check_terminal_text, files};
+use crate::agent::yarn::{ApplicationReply, ContainerReply};
+use crate::cluster::applications::Applications;
+use crate::cluster::metrics;
+use crate::cluster::snapshot::ClusterSnapshot;
+use crate::cluster::wait_reason::Hint;
 use crate::kubernetes::change::Change;
 use crate::kubernetes::clock::ServerClock;
 use crate::kubernetes::event_watch::EventJson;
 use crate::kubernetes::pod_json::PodJson;
 use crate::kubernetes::request::Lines;
-use crate::model::{ClusterSnapshot, Pod, PodEvent, Snapshot};
-use crate::query::prometheus::Reply;
-use crate::render::top;
-use crate::spark::{Applications, Hint};
-use crate::yarn::{ApplicationReply, ContainerReply};
-use crate::{metrics, spark};
+use crate::model::{Pod, PodEvent, Snapshot};
+use crate::prometheus::query::Reply;
+use crate::spark;
+use crate::top::{render, rows};
 
 const NOW: f64 = 1_800_000_000.0;
 
@@ -60,14 +63,14 @@ fn pods_and_events(data: &[u8]) {
     applications.update(&pods, &hints, NOW);
     applications.update(&pods, &hints, NOW + 10.0);
     let snapshot = ClusterSnapshot { applications: applications.accounts(), ..ClusterSnapshot::default() };
-    String::from_utf8(metrics::cluster(&snapshot, None)).expect("metrics are UTF-8");
+    String::from_utf8(metrics::page(&snapshot, None)).expect("metrics are UTF-8");
 }
 
 fn show(snapshot: &Snapshot) {
-    let rows = top::rows(&snapshot.containers);
-    check_terminal_text(&top::once(snapshot, &rows));
-    let mut history = top::History::default();
+    let rows = rows::rows(&snapshot.containers);
+    check_terminal_text(&render::once(snapshot, &rows));
+    let mut history = crate::top::history::History::default();
     history.record(snapshot);
-    let view = top::Viewport { columns: 80, lines: 24, colour: false };
-    check_terminal_text(&top::frame(snapshot, &rows, &history, None, view).concat());
+    let view = render::Viewport { columns: 80, lines: 24, colour: false };
+    check_terminal_text(&render::frame(snapshot, &rows, &history, None, view).concat());
 }

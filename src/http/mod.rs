@@ -2,6 +2,7 @@
 
 mod client;
 mod error;
+pub mod server;
 mod tls;
 mod url;
 

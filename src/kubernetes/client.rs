@@ -56,7 +56,7 @@ pub(super) fn describe_kubeconfig(error: KubeconfigError) -> anyhow::Error {
 }
 
 /// A client error in words that are safe to log.
-pub(super) fn describe(error: &kube::Error) -> String {
+pub fn describe(error: &kube::Error) -> String {
     let causes = || std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
     let auth = match error {
         kube::Error::Auth(auth) => Some(auth),

@@ -6,7 +6,8 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::Deserialize;
 
-use super::list_watch::{self, Object, PAGE_SIZE, Query};
+use super::list_watch;
+use super::list_watch::{Object, PAGE_SIZE, Query};
 use super::pod_json::Time;
 use super::store::Store;
 use crate::model::PodEvent;

@@ -2,14 +2,13 @@
 
 mod backoff;
 pub mod change;
-mod client;
+pub mod client;
 pub mod clock;
 pub mod event_watch;
 mod failure;
 mod list_watch;
 pub mod pod_json;
 mod pod_watch;
-mod policies;
 pub mod request;
 mod store;
 mod user_config;
@@ -17,5 +16,4 @@ mod user_config;
 pub use client::connect;
 pub use event_watch::EventWatch;
 pub use pod_watch::PodWatch;
-pub use policies::list_policies;
 pub use user_config::connect_as_user;

@@ -8,7 +8,8 @@ use kube::api::ListParams;
 use serde::de::IgnoredAny;
 
 use super::clock::ServerClock;
-use super::list_watch::{self, PAGE_SIZE, Page, Query};
+use super::list_watch;
+use super::list_watch::{PAGE_SIZE, Page, Query};
 use super::pod_json::PodJson;
 use super::request::fetch;
 use super::store::Store;

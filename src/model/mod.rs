@@ -1,20 +1,19 @@
 //! The vocabulary that every other layer shares. Plain data: no files, clock or network.
 
-mod cluster;
 mod pod;
-pub mod preflight;
 mod quantity;
 mod sample;
 mod snapshot;
 mod threads;
+mod waiting;
 mod workload;
 
-pub use cluster::*;
 pub use pod::*;
 pub use quantity::*;
 pub use sample::*;
 pub use snapshot::*;
 pub use threads::*;
+pub use waiting::*;
 pub use workload::*;
 
 /// Declares an enum whose variants are also the values of a label and of a JSON field.

@@ -1,9 +1,6 @@
-//! The image, the chart and the manifests, on the lab cluster with real Spark, Prometheus and Alertmanager.
-//! `tests/lab/README.md` says how to run these tests.
+//! `throttlescope cluster`: against a scripted API server for faults, and the lab cluster for the rest.
 
-mod chart;
-mod harness;
-mod install;
-mod spark;
+mod on_lab;
+mod scripted;
 #[path = "../support/mod.rs"]
 mod support;

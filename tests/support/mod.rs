@@ -5,8 +5,10 @@
 pub mod api_server;
 pub mod cgroups;
 pub mod exporter;
+pub mod guest;
 pub mod lab;
 pub mod node;
 pub mod pods;
 pub mod released;
+pub mod results;
 pub mod shell;

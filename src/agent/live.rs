@@ -1,0 +1,113 @@
+//! The tracker as the sampling thread and the web server share it.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::metrics;
+use super::tracker::Tracker;
+use crate::host;
+use crate::http::server::Site;
+use crate::model::{Sample, Snapshot};
+
+const STALE_INTERVALS: u32 = 3;
+const STALE_AT_LEAST: Duration = Duration::from_secs(5);
+const DIED: &str = "the sampling loop has died; see the log and restart the agent";
+
+pub struct Live {
+    state: Mutex<State>,
+    /// Absent when the data is a recording or a finished experiment, which cannot go stale.
+    stale_after: Option<Duration>,
+}
+
+struct State {
+    tracker: Tracker,
+    sampled_at: Instant,
+    ready: bool,
+    died: bool,
+}
+
+/// Held by the sampling loop, so that its end shows at once and not only when its last sample has gone stale.
+pub struct DeathNotice<'a>(&'a Live);
+
+impl Drop for DeathNotice<'_> {
+    fn drop(&mut self) {
+        if let Ok(mut state) = self.0.state.lock() {
+            state.died = true;
+        }
+    }
+}
+
+impl Live {
+    pub fn new(tracker: Tracker, sample_interval: Option<Duration>) -> Arc<Self> {
+        Arc::new(Self {
+            state: Mutex::new(State { tracker, sampled_at: Instant::now(), ready: false, died: false }),
+            stale_after: sample_interval.map(|interval| (interval * STALE_INTERVALS).max(STALE_AT_LEAST)),
+        })
+    }
+
+    pub fn death_notice(&self) -> DeathNotice<'_> {
+        DeathNotice(self)
+    }
+
+    pub fn observe(&self, sample: Sample, taken: Instant, ready: bool) {
+        if let Ok(mut state) = self.state.lock() {
+            state.tracker.observe(sample);
+            state.sampled_at = taken;
+            state.ready = ready;
+        }
+    }
+
+    pub fn fresh_snapshot(&self) -> Result<Snapshot, String> {
+        self.if_fresh(|state| state.tracker.snapshot())
+    }
+
+    fn if_fresh<T>(&self, read: impl FnOnce(&State) -> T) -> Result<T, String> {
+        let state = self.state.lock().ok().filter(|state| !state.died).ok_or(DIED)?;
+        let age = state.sampled_at.elapsed();
+        if self.stale_after.is_some_and(|stale_after| age > stale_after) {
+            return Err(format!("no sample for {} s: the sampling loop hangs; restart the agent", age.as_secs()));
+        }
+        Ok(read(&state))
+    }
+}
+
+impl Site for Live {
+    fn title(&self) -> &str {
+        "throttlescope agent"
+    }
+
+    fn metrics(&self) -> Result<Vec<u8>, String> {
+        Ok(metrics::page(&self.fresh_snapshot()?, host::own_usage()))
+    }
+
+    fn snapshot(&self) -> Option<Result<Vec<u8>, String>> {
+        Some(
+            self.fresh_snapshot().and_then(|snapshot| serde_json::to_vec(&snapshot).map_err(|error| error.to_string())),
+        )
+    }
+
+    fn health(&self) -> Result<(), String> {
+        self.if_fresh(|_| ())
+    }
+
+    fn readiness(&self) -> Result<(), String> {
+        let waiting = || "waiting for the first sample and the first list of pods; the log says why".to_owned();
+        self.if_fresh(|state| state.ready)?.then_some(()).ok_or_else(waiting)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_while_sampling_fails_health_and_scrapes() {
+        let live = Live::new(Tracker::new("node", "0", 1.0), Some(Duration::from_secs(3600)));
+        assert_eq!(live.health(), Ok(()));
+        let sampling = Arc::clone(&live);
+        let died = std::thread::spawn(move || sampling.if_fresh(|_| panic!("a bug in the tracker"))).join();
+        assert!(died.is_err());
+        assert_eq!(live.health(), Err(DIED.to_owned()));
+        assert_eq!(live.metrics(), Err(DIED.to_owned()));
+    }
+}

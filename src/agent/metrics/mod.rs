@@ -1,0 +1,17 @@
+//! Presents a snapshot in Prometheus's text format.
+
+mod container;
+mod node;
+#[cfg(test)]
+mod tests;
+
+use crate::model::{ProcessUsage, Snapshot};
+use crate::prometheus::process_metrics;
+
+pub fn page(snapshot: &Snapshot, usage: Option<ProcessUsage>) -> Vec<u8> {
+    let mut text = Vec::new();
+    container::write(snapshot, &mut text);
+    node::write(snapshot, &mut text);
+    process_metrics::write(usage, &mut text);
+    text
+}

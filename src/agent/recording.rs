@@ -1,0 +1,205 @@
+//! Raw samples and measured runs as JSON Lines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
+
+use std::fs::File;
+use std::io;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, anyhow, bail};
+use flate2::Compression;
+use flate2::bufread::MultiGzDecoder;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Run, Sample};
+
+const FORMAT: &str = "throttlescope-recording";
+const VERSION: u32 = 1;
+/// A sample of 10,000 containers is about a tenth of this.
+const LONGEST_LINE: u64 = 128 << 20;
+const REMEDY: &str = "recordings are made by `compare --record` and `agent --record`";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    format: String,
+    version: u32,
+    #[serde(default)]
+    pub node: String,
+    #[serde(default)]
+    pub run_id: String,
+    #[serde(default)]
+    pub kernel: String,
+}
+
+impl Header {
+    pub fn new(node: &str, run_id: &str, kernel: &str) -> Self {
+        Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            node: node.into(),
+            run_id: run_id.into(),
+            kernel: kernel.into(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Record {
+    Sample(Sample),
+    Run(Run),
+}
+
+pub struct Writer {
+    name: String,
+    output: Box<dyn Write + Send>,
+}
+
+impl Writer {
+    /// Never overwrites: a recording may have taken hours, or be the one from before a restart.
+    pub fn create(path: &Path, header: &Header) -> anyhow::Result<Self> {
+        let name = path.display().to_string();
+        let is_used = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
+        if is_used {
+            bail!("{name} already exists; remove it or give --record another name");
+        }
+        let file =
+            File::create(path).with_context(|| format!("cannot create {name}; give --record a writable path"))?;
+        let gzipped = path.extension().is_some_and(|extension| extension == "gz");
+        let output: Box<dyn Write + Send> =
+            if gzipped { Box::new(GzEncoder::new(file, Compression::default())) } else { Box::new(file) };
+        let mut writer = Self { name, output };
+        writer.write(header)?;
+        Ok(writer)
+    }
+
+    /// Each line reaches the file at once, so a killed process loses nothing.
+    pub fn write(&mut self, line: &impl Serialize) -> anyhow::Result<()> {
+        let mut bytes = serde_json::to_vec(line)?;
+        bytes.push(b'\n');
+        self.output
+            .write_all(&bytes)
+            .and_then(|()| self.output.flush())
+            .with_context(|| format!("cannot write to {}", self.name))
+    }
+}
+
+pub struct Reader {
+    pub header: Header,
+    lines: Lines,
+    clock: f64,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot open {name}; {REMEDY}"))?;
+        Self::new(name, BufReader::new(file))
+    }
+
+    pub fn new(name: String, mut input: impl BufRead + Send + 'static) -> anyhow::Result<Self> {
+        let gzipped =
+            input.fill_buf().with_context(|| format!("cannot read {name}; {REMEDY}"))?.starts_with(&[0x1f, 0x8b]);
+        let input: Box<dyn BufRead + Send> =
+            if gzipped { Box::new(BufReader::new(MultiGzDecoder::new(input))) } else { Box::new(input) };
+        let mut lines = Lines { name: name.clone(), input, number: 0 };
+        let first = lines.next()?.unwrap_or_default();
+        let header = serde_json::from_slice::<Header>(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first));
+        let Some(header) = header.ok().filter(|header| header.format == FORMAT) else {
+            bail!("{name}:1: this is not the header of a recording in UTF-8; {REMEDY}");
+        };
+        if header.version != VERSION {
+            bail!(
+                "{name}:1: this release reads format version {VERSION}, not {}; upgrade throttlescope",
+                header.version
+            );
+        }
+        Ok(Self { header, lines, clock: f64::NEG_INFINITY })
+    }
+
+    /// The samples alone, of a recording that is known to be sound.
+    pub fn samples(self) -> impl Iterator<Item = Sample> {
+        self.map_while(Result::ok).filter_map(|record| match record {
+            Record::Sample(sample) => Some(sample),
+            Record::Run(_) => None,
+        })
+    }
+
+    fn read(&mut self) -> anyhow::Result<Option<Record>> {
+        let Some(line) = self.lines.next()? else { return Ok(None) };
+        let place = format!("{}:{}", self.lines.name, self.lines.number);
+        let record = match serde_json::from_slice(&line) {
+            Ok(record) => record,
+            Err(error) if error.is_eof() && !line.ends_with(b"\n") => {
+                tracing::warn!("{place}: the last line is cut short and is left out");
+                return Ok(None);
+            }
+            Err(error) => bail!("{place}: {error}; restore the line, or cut the file before it"),
+        };
+        if let Record::Sample(sample) = &record {
+            if sample.clock <= self.clock {
+                bail!("{place}: the clock does not advance; keep samples in order, and each recording in its own file");
+            }
+            self.clock = sample.clock;
+        }
+        Ok(Some(record))
+    }
+}
+
+impl Iterator for Reader {
+    type Item = anyhow::Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+struct Lines {
+    name: String,
+    input: Box<dyn BufRead + Send>,
+    number: u64,
+}
+
+impl Lines {
+    /// The next line that is not blank, with its newline if it has one.
+    fn next(&mut self) -> anyhow::Result<Option<Vec<u8>>> {
+        loop {
+            self.number += 1;
+            let mut line = Vec::new();
+            match self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+                // An agent that was killed leaves its gzip stream open.
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => self.input = Box::new(io::empty()),
+                Err(error) => return Err(anyhow!("{}:{}: {error}; copy the file again", self.name, self.number)),
+                Ok(length) if length as u64 == LONGEST_LINE => {
+                    bail!("{}:{}: the line is over {} MiB; {REMEDY}", self.name, self.number, LONGEST_LINE >> 20)
+                }
+                Ok(_) => {}
+            }
+            if line.is_empty() {
+                return Ok(None);
+            }
+            if !line.trim_ascii().is_empty() {
+                return Ok(Some(line));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An error in the last bit of a Unix time grows to a visible one in a large slowdown.
+    #[test]
+    fn times_come_back_to_the_last_bit() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let sample =
+            |second| Sample { clock: f64::from(second) + rng.f64(), unix_time: 1.8e9 + rng.f64(), ..Sample::default() };
+        let samples: Vec<_> = (0..1000).map(sample).collect();
+        let mut writer = Writer::create(file.path(), &Header::new("node", "0", "6.1")).unwrap();
+        samples.iter().for_each(|sample| writer.write(&Record::Sample(sample.clone())).unwrap());
+        let replayed = Reader::open(file.path()).unwrap().samples();
+        assert_eq!(replayed.zip(&samples).filter(|(replayed, recorded)| replayed == *recorded).count(), 1000);
+    }
+}

@@ -1,0 +1,102 @@
+//! One pass over every watched workload.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::watched::{Context, Watched};
+use crate::agent::process::Finder;
+use crate::cgroup::{Hierarchy, Reader};
+use crate::host;
+use crate::model::{ErrorReason, Reading, Sample, Target};
+
+/// Left for HTTP clients, the API server, and files that are open for a moment.
+const RESERVED_DESCRIPTORS: u64 = 400;
+/// Each held file costs the kernel a page.
+const MOST_HELD_DESCRIPTORS: u64 = 16_384;
+
+const LONGEST_SWEEP_SECONDS: f64 = 5.0;
+
+pub struct Sampler {
+    reader: Reader,
+    procfs: PathBuf,
+    started: Instant,
+    watched: BTreeMap<Arc<str>, Watched>,
+    errors: BTreeMap<ErrorReason, u64>,
+}
+
+impl Sampler {
+    pub fn new(hierarchy: Hierarchy, procfs: &Path) -> Self {
+        Self {
+            reader: Reader::new(hierarchy, descriptors_to_hold()),
+            procfs: procfs.to_owned(),
+            started: Instant::now(),
+            watched: BTreeMap::new(),
+            errors: BTreeMap::new(),
+        }
+    }
+
+    pub fn set_targets(&mut self, targets: Vec<Target>) {
+        let mut before = std::mem::take(&mut self.watched);
+        for target in targets {
+            let (id, watched) = match before.remove_entry(target.workload.container_id.as_str()) {
+                Some((id, watched)) => (id, watched.retargeted(target)),
+                None => (target.workload.container_id.as_str().into(), Watched::new(target)),
+            };
+            self.watched.insert(id, watched);
+        }
+    }
+
+    pub fn slice(&mut self) {
+        let clock = self.started.elapsed().as_secs_f64();
+        self.watched.values_mut().for_each(|watched| watched.slice(clock));
+    }
+
+    pub fn sweep(&mut self, finder: Option<&mut Finder>) -> Sample {
+        self.reader.begin_sweep();
+        let mut sample =
+            Sample { clock: self.started.elapsed().as_secs_f64(), unix_time: host::unix_time(), ..Sample::default() };
+        sample.node = host::read(&self.procfs).ok();
+        if sample.node.is_none() {
+            *self.errors.entry(ErrorReason::ProcRead).or_default() += 1;
+        }
+        let mut context =
+            Context { reader: &mut self.reader, finder, clock: sample.clock, errors: &mut self.errors, pods: None };
+        let mut any_limited = false;
+        for (id, watched) in &mut self.watched {
+            if let Some(cpu) = watched.read(&mut context) {
+                any_limited |= cpu.as_ref().is_some_and(|cpu| cpu.binding_level().is_some());
+                sample.workloads.extend(watched.announce());
+                sample.readings.push(Reading { container_id: Arc::clone(id), cpu });
+            }
+        }
+        // If the agent was stopped part-way, the counters are far younger than the sample's clock.
+        if self.started.elapsed().as_secs_f64() - sample.clock > LONGEST_SWEEP_SECONDS {
+            sample.readings.iter_mut().for_each(|reading| reading.cpu = None);
+            *self.errors.entry(ErrorReason::CgroupRead).or_default() += 1;
+        }
+        // Neighbours matter only to what lifting a limit would gain.
+        let chains = self.watched.values().filter(|_| any_limited).filter_map(Watched::chain);
+        sample.competitors = self.reader.competitors(chains);
+        // Threads take far longer to read, so they come last and leave the counters close together in time.
+        for reading in &mut sample.readings {
+            if let (Some(cpu), Some(watched)) = (&mut reading.cpu, self.watched.get_mut(&reading.container_id)) {
+                cpu.threads = watched.threads(&self.procfs, sample.clock);
+            }
+        }
+        sample.errors = self.errors.clone();
+        sample
+    }
+}
+
+/// Raises the soft limit on open files as far as is useful and allowed.
+fn descriptors_to_hold() -> usize {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.unwrap_or(u64::MAX);
+    let wanted = maximum.unwrap_or(u64::MAX).min(MOST_HELD_DESCRIPTORS + RESERVED_DESCRIPTORS);
+    let granted = wanted <= current || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok();
+    (if granted { wanted } else { current }).saturating_sub(RESERVED_DESCRIPTORS) as usize
+}

@@ -1,0 +1,36 @@
+//! Lists a namespace's LimitRanges and ResourceQuotas.
+
+use std::fmt::Debug;
+
+use anyhow::{Context, anyhow, bail};
+use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::core::v1::{LimitRange, Namespace, ResourceQuota};
+use kube::{Api, Client, Resource};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::kubernetes::client::describe;
+
+/// Each object as JSON, so that one reader serves both files and the cluster.
+pub async fn list_policies(client: Client, namespace: &str) -> anyhow::Result<Vec<String>> {
+    let mut objects = list_kind::<LimitRange>(&client, namespace).await?;
+    objects.extend(list_kind::<ResourceQuota>(&client, namespace).await?);
+    // Listing a misspelled namespace succeeds and finds nothing. Not everyone may look a namespace up, though.
+    if objects.is_empty() && matches!(Api::<Namespace>::all(client).get_opt(namespace).await, Ok(None)) {
+        bail!("the cluster has no namespace {namespace}");
+    }
+    Ok(objects)
+}
+
+async fn list_kind<K>(client: &Client, namespace: &str) -> anyhow::Result<Vec<String>>
+where
+    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned,
+{
+    let listed = Api::<K>::namespaced(client.clone(), namespace).list(&Default::default()).await;
+    let listed = listed.map_err(|error| match error {
+        kube::Error::Api(status) => anyhow!("{}", status.message),
+        other => anyhow!(describe(&other)),
+    });
+    let objects = listed.with_context(|| format!("cannot list {} in namespace {namespace}", K::plural(&())))?;
+    objects.iter().map(|object| Ok(serde_json::to_string(object)?)).collect()
+}

@@ -1,0 +1,155 @@
+//! A position in a document, which knows its path and line and so can say what is wrong there.
+
+use std::collections::HashMap;
+
+use super::Result;
+use super::yaml::{Entry, Tree, Value};
+use crate::check::types::{Amount, Amounts, BadInput, Place, Source};
+
+const MAX_RESOURCES: usize = 64;
+
+/// A field that is missing or null is still a `Field`, with nothing in it.
+#[derive(Clone)]
+pub struct Field<'a> {
+    value: &'a Value,
+    pub path: String,
+    pub place: Place,
+    /// Lines mean nothing in what the API server sent.
+    has_lines: bool,
+}
+
+impl<'a> Field<'a> {
+    pub fn root(tree: &'a Tree, file: &Place, has_lines: bool) -> Self {
+        let place = if has_lines { file.at(tree.line) } else { file.clone() };
+        Self { value: &tree.value, path: String::new(), place, has_lines }
+    }
+
+    /// Starts paths afresh, for an object in a list.
+    pub fn into_root(self) -> Self {
+        Self { path: String::new(), ..self }
+    }
+
+    pub fn is_set(&self) -> bool {
+        !matches!(self.value, Value::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    pub fn source(&self) -> Source {
+        Source::new(&self.path, &self.place)
+    }
+
+    /// Follows keys separated by dots.
+    pub fn get(&self, keys: &str) -> Result<Self> {
+        keys.split('.').try_fold(self.clone(), |parent, key| {
+            let mut matches = parent.map()?.iter().filter(|entry| entry.key == key);
+            match (matches.next(), matches.next()) {
+                (Some(first), Some(second)) => Err(parent.repeated(first, second)),
+                (Some(entry), None) => Ok(parent.child(entry)),
+                (None, _) => Ok(Self { value: &Value::Null, path: parent.path_to(key), ..parent }),
+            }
+        })
+    }
+
+    /// An object's `spec`. One of its `fields` that is indented too little would otherwise pass for absent.
+    pub fn spec(&self, fields: &[&str]) -> Result<Self> {
+        for name in fields {
+            let stray = self.get(name)?;
+            if stray.is_set() {
+                return Err(stray.error("must be under spec; check the indentation"));
+            }
+        }
+        self.get("spec")
+    }
+
+    /// Text that may have any shape, because the object may not be ours to judge.
+    pub fn peek(&self, keys: &str) -> Option<&'a str> {
+        self.get(keys).ok()?.text().ok()?
+    }
+
+    pub fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
+        let mut seen = HashMap::new();
+        let checked = self.map()?.iter().map(|entry| match seen.insert(&entry.key, entry) {
+            Some(first) => Err(self.repeated(first, entry)),
+            None => Ok((entry.key.as_str(), self.child(entry))),
+        });
+        checked.collect()
+    }
+
+    pub fn items(&self) -> Result<Vec<Self>> {
+        let item = |(index, tree): (usize, &'a std::rc::Rc<Tree>)| {
+            self.descend(&tree.value, format!("{}[{index}]", self.path), tree.line)
+        };
+        match self.value {
+            Value::Null => Ok(Vec::new()),
+            Value::List(items) => Ok(items.iter().enumerate().map(item).collect()),
+            _ => Err(self.error("must be a list")),
+        }
+    }
+
+    pub fn text(&self) -> Result<Option<&'a str>> {
+        match self.value {
+            Value::Null => Ok(None),
+            Value::Scalar(text) => Ok(Some(text.trim())),
+            _ => Err(self.error("must be a single value; if this is a template, render it first")),
+        }
+    }
+
+    /// Text, unless it is empty.
+    pub fn name(&self) -> Result<Option<String>> {
+        Ok(self.text()?.filter(|text| !text.is_empty()).map(str::to_owned))
+    }
+
+    pub fn amount(&self) -> Result<Amount> {
+        let text = self.text()?.unwrap_or_default();
+        let quantity = text.parse().map_err(|error| self.source().invalid(text, error))?;
+        Ok(Amount { quantity, source: self.source() })
+    }
+
+    pub fn amounts(&self) -> Result<Amounts> {
+        if self.map()?.len() > MAX_RESOURCES {
+            return Err(self.error(&format!("names more than {MAX_RESOURCES} resources")));
+        }
+        self.entries()?.into_iter().map(|(name, field)| Ok((name.to_owned(), field.amount()?))).collect()
+    }
+
+    pub fn error(&self, problem: &str) -> BadInput {
+        self.place.error(format!("{} {problem}", if self.path.is_empty() { "the document" } else { &self.path }))
+    }
+
+    fn map(&self) -> Result<&'a [Entry]> {
+        match self.value {
+            Value::Null => Ok(&[]),
+            Value::Map(entries) => Ok(entries),
+            _ => Err(self.error("must be a map; check the indentation, and the space after each colon")),
+        }
+    }
+
+    fn child(&self, entry: &'a Entry) -> Self {
+        self.descend(&entry.value.value, self.path_to(&entry.key), entry.line)
+    }
+
+    fn descend(&self, value: &'a Value, path: String, line: usize) -> Self {
+        let place = if self.has_lines { self.place.at(line) } else { self.place.clone() };
+        Self { value, path, place, has_lines: self.has_lines }
+    }
+
+    fn path_to(&self, key: &str) -> String {
+        match self.path.as_str() {
+            "" => key.to_owned(),
+            path if key.contains('.') => format!("{path}[\"{key}\"]"),
+            path => format!("{path}.{key}"),
+        }
+    }
+
+    fn repeated(&self, first: &Entry, second: &'a Entry) -> BadInput {
+        let advice = if self.path.is_empty() { "separate objects with a line of `---`" } else { "keep one" };
+        self.child(second).error(&format!("is also set on line {}; {advice}", first.line))
+    }
+}

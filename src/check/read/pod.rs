@@ -1,0 +1,84 @@
+//! Reads the parts of a pod's `spec` that admission looks at.
+
+use super::field::Field;
+use super::{Result, misspelling};
+use crate::check::types::{Container, ContainerKind, Finding, Pod, Resources};
+
+const MAX_CONTAINERS: usize = 64;
+const READER: &str = "Kubernetes";
+
+pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
+    let fields = ["containers", "initContainers", "resources"];
+    let spec = &pod.spec(&fields)?;
+    findings.extend(misspelling::near_misses(spec, &fields, READER)?);
+    Ok(Pod {
+        containers: containers(&spec.get("containers")?, &spec.get("initContainers")?, findings)?,
+        resources: resources(spec, findings)?,
+        priority_class: spec.get("priorityClassName")?.name()?,
+        has_deadline: spec.get("activeDeadlineSeconds")?.is_set(),
+        has_cross_namespace_affinity: crosses_namespaces(&spec.get("affinity")?)?,
+    })
+}
+
+pub fn containers(regular: &Field, init: &Field, findings: &mut Vec<Finding>) -> Result<Vec<Container>> {
+    let mut containers = Vec::new();
+    for (list, is_init) in [(regular, false), (init, true)] {
+        for item in list.items()? {
+            if containers.len() == MAX_CONTAINERS {
+                return Err(item.error(&format!("is past the limit of {MAX_CONTAINERS} containers in a pod")));
+            }
+            let kind = match item.get("restartPolicy")?.text()? {
+                _ if !is_init => ContainerKind::Regular,
+                Some("Always") => ContainerKind::NativeSidecar,
+                _ => ContainerKind::Init,
+            };
+            findings.extend(misspelling::near_misses(&item, &["resources"], READER)?);
+            let name = item.get("name")?.name()?.unwrap_or_default();
+            containers.push(Container { name, kind, resources: resources(&item, findings)? });
+        }
+    }
+    Ok(containers)
+}
+
+fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<Resources> {
+    let resources = owner.get("resources")?;
+    let misplaced = owner.entries()?.into_iter().filter(|(name, _)| matches!(*name, "requests" | "limits"));
+    let unknown =
+        resources.entries()?.into_iter().filter(|(name, _)| !matches!(*name, "requests" | "limits" | "claims"));
+    for (_, field) in misplaced.chain(unknown) {
+        let fix = format!("put amounts under {0}.requests or {0}.limits", resources.path);
+        findings.push(misspelling::ignored(&field, READER).fix(fix));
+    }
+    let amounts = |side| {
+        let list = resources.get(side)?;
+        check_resource_names(&list)?;
+        list.amounts()
+    };
+    Ok(Resources { requests: amounts("requests")?, limits: amounts("limits")? })
+}
+
+/// The API server refuses any other name, such as `CPU` or `cores`.
+pub fn check_resource_names(list: &Field) -> Result<()> {
+    let is_valid = |name: &str| {
+        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-") || name.contains('/')
+    };
+    match list.entries()?.into_iter().find(|(name, _)| !is_valid(name)) {
+        Some((_, field)) => Err(field.error("is not a resource; use cpu, memory, ephemeral-storage or vendor/name")),
+        None => Ok(()),
+    }
+}
+
+pub fn crosses_namespaces(affinity: &Field) -> Result<bool> {
+    for kind in ["podAffinity", "podAntiAffinity"] {
+        let mut terms = affinity.get(kind)?.get("requiredDuringSchedulingIgnoredDuringExecution")?.items()?;
+        for weighted in affinity.get(kind)?.get("preferredDuringSchedulingIgnoredDuringExecution")?.items()? {
+            terms.push(weighted.get("podAffinityTerm")?);
+        }
+        for term in terms {
+            if term.get("namespaceSelector")?.is_set() || !term.get("namespaces")?.items()?.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,154 @@
+//! Reads LimitRanges and ResourceQuotas, and refuses those that the API server would.
+
+use super::field::Field;
+use super::{Result, misspelling, pod};
+use crate::check::types::{Amounts, Bounds, Identity, LimitRange, Quota, Scope, Source, fill, show};
+use crate::model::Quantity;
+
+pub fn identity(object: &Field) -> Result<Identity> {
+    let name = object.get("metadata.name")?.name()?.or(object.get("metadata.generateName")?.name()?);
+    Ok(Identity {
+        name: name.unwrap_or_else(|| format!("unnamed ({})", object.place)),
+        namespace: object.get("metadata.namespace")?.name()?,
+        place: object.place.clone(),
+    })
+}
+
+pub fn limit_range(object: &Field) -> Result<LimitRange> {
+    let mut range = LimitRange {
+        identity: identity(object)?,
+        container: Bounds::default(),
+        pod: Bounds::default(),
+        default_limits: Amounts::new(),
+        default_requests: Amounts::new(),
+    };
+    only_fields(&object.spec(&["limits"])?, &["limits"])?;
+    let mut seen = Vec::new();
+    for item in object.get("spec.limits")?.items()? {
+        only_fields(&item, &["type", "min", "max", "default", "defaultRequest", "maxLimitRequestRatio"])?;
+        let kind = match item.get("type")?.text()? {
+            Some(kind @ ("Container" | "Pod")) => kind,
+            Some(kind) if kind == "PersistentVolumeClaim" || kind.contains('/') => continue,
+            _ => return Err(item.get("type")?.error("must be Container, Pod or PersistentVolumeClaim")),
+        };
+        if seen.contains(&kind) {
+            return Err(item.error(&format!("repeats the type {kind}; merge the two entries")));
+        }
+        seen.push(kind);
+        let amounts = |name: &str| -> Result<Amounts> {
+            let field = item.get(name)?;
+            pod::check_resource_names(&field)?;
+            Ok(renamed(field.amounts()?, &format!("the {name} of LimitRange {}", range.identity.name)))
+        };
+        let bounds = Bounds { min: amounts("min")?, max: amounts("max")?, max_ratio: amounts("maxLimitRequestRatio")? };
+        let (mut limits, mut requests) = (amounts("default")?, amounts("defaultRequest")?);
+        if kind == "Pod" && !(limits.is_empty() && requests.is_empty()) {
+            return Err(item.error("has defaults, which only the type Container may have"));
+        }
+        check_order(&item, &[&bounds.min, &requests, &limits, &bounds.max])?;
+        check_ratio(&item, &bounds)?;
+        if kind == "Pod" {
+            range.pod = bounds;
+        } else {
+            fill(&mut limits, &bounds.max);
+            fill(&mut requests, &limits);
+            fill(&mut requests, &bounds.min);
+            (range.container, range.default_limits, range.default_requests) = (bounds, limits, requests);
+        }
+    }
+    Ok(range)
+}
+
+fn renamed(mut amounts: Amounts, name: &str) -> Amounts {
+    for amount in amounts.values_mut() {
+        amount.source = Source { name: name.to_owned(), place: amount.source.place.take() };
+    }
+    amounts
+}
+
+fn check_order(item: &Field, ascending: &[&Amounts]) -> Result<()> {
+    for (index, lower) in ascending.iter().enumerate() {
+        for (resource, low) in *lower {
+            let mut higher = ascending[index + 1..].iter().filter_map(|amounts| amounts.get(resource));
+            if let Some(high) = higher.find(|high| high.quantity < low.quantity) {
+                let (above, below) = (show(resource, low.quantity), show(resource, high.quantity));
+                let problem = format!("is invalid: for {resource}, {} is {above}, above", low.source);
+                return Err(item.error(&format!("{problem} {}, which is {below}", high.source)));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_ratio(item: &Field, bounds: &Bounds) -> Result<()> {
+    match bounds.max_ratio.iter().find(|(_, ratio)| ratio.quantity < Quantity::from_units(1)) {
+        Some((resource, _)) => {
+            Err(item.error(&format!("is invalid: the maxLimitRequestRatio of {resource} is below 1")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A misspelled rule would otherwise pass for no rule. `kubectl` refuses it too.
+fn only_fields(parent: &Field, known: &[&str]) -> Result<()> {
+    match parent.entries()?.into_iter().find(|(name, _)| !known.contains(name)) {
+        Some((name, field)) => {
+            let meant = misspelling::closest(name, known.iter().copied()).map_or(known.join(", "), str::to_owned);
+            Err(field.error(&format!("is not a field; expected {meant}")))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn quota(object: &Field) -> Result<Quota> {
+    let fields = ["hard", "scopes", "scopeSelector"];
+    let (identity, spec) = (identity(object)?, object.spec(&fields)?);
+    only_fields(&spec, &fields)?;
+    spec.get("hard")?.entries()?.iter().try_for_each(|(name, field)| check_quota_name(name, field))?;
+    let mut scopes = Vec::new();
+    for name in spec.get("scopes")?.items()? {
+        scopes.push(scope(&name, Some("Exists"), Vec::new())?);
+    }
+    for expression in spec.get("scopeSelector.matchExpressions")?.items()? {
+        let values = expression.get("values")?.items()?;
+        let values = values.iter().filter_map(|value| value.name().transpose()).collect::<Result<_>>()?;
+        scopes.push(scope(&expression.get("scopeName")?, expression.get("operator")?.text()?, values)?);
+    }
+    let hard = renamed(spec.get("hard")?.amounts()?, &format!("ResourceQuota {}", identity.name));
+    Ok(Quota { identity, hard, used: object.get("status.used")?.amounts()?, scopes })
+}
+
+/// The API server takes any name with a slash, and of the others only its own.
+fn check_quota_name(name: &str, field: &Field) -> Result<()> {
+    #[rustfmt::skip]
+    let known = [
+        "cpu", "requests.cpu", "limits.cpu", "memory", "requests.memory", "limits.memory", "ephemeral-storage",
+        "requests.ephemeral-storage", "limits.ephemeral-storage", "requests.storage", "pods", "services",
+        "services.nodeports", "services.loadbalancers", "secrets", "configmaps", "persistentvolumeclaims",
+        "replicationcontrollers", "resourcequotas",
+    ];
+    let is_huge_pages = name.strip_prefix("requests.").unwrap_or(name).starts_with("hugepages-");
+    match misspelling::closest(name, known) {
+        Some(meant) if meant != name => Err(field.error(&format!("is not a quota; expected {meant}"))),
+        None if !name.contains('/') && !is_huge_pages => {
+            Err(field.error("is not a quota; expected a name such as limits.cpu, requests.memory or count/pods"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn scope(name: &Field, operator: Option<&str>, values: Vec<String>) -> Result<Scope> {
+    Ok(match (name.text()?.unwrap_or_default(), operator.unwrap_or_default()) {
+        ("Terminating", "Exists") => Scope::Terminating(true),
+        ("NotTerminating", "Exists") => Scope::Terminating(false),
+        ("BestEffort", "Exists") => Scope::BestEffort(true),
+        ("NotBestEffort", "Exists") => Scope::BestEffort(false),
+        ("CrossNamespacePodAffinity", "Exists") => Scope::CrossNamespaceAffinity,
+        ("PriorityClass", "Exists") => Scope::HasPriorityClass(true),
+        ("PriorityClass", "DoesNotExist") => Scope::HasPriorityClass(false),
+        ("PriorityClass", "In") => Scope::PriorityClassIn(values),
+        ("PriorityClass", "NotIn") => Scope::PriorityClassNotIn(values),
+        ("VolumeAttributesClass", _) => Scope::Other,
+        _ => return Err(name.error("is not a known scope, or has an operator that the scope does not take")),
+    })
+}

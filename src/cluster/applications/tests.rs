@@ -1,0 +1,133 @@
+use super::*;
+use crate::cluster::snapshot::ExecutorCounts;
+use crate::model::{PodContainer, WaitReason};
+
+fn created(role: &str, uid: &str, at: f64, more_labels: &[(&str, &str)]) -> Pod {
+    let labels = [("spark-role", role), ("spark-app-selector", "spark-1f")];
+    Pod {
+        uid: uid.into(),
+        labels: labels.iter().chain(more_labels).copied().collect(),
+        created_at: Some(at),
+        containers: vec![PodContainer::default()],
+        ..Pod::default()
+    }
+}
+
+fn executor(uid: &str, at: f64) -> Pod {
+    created("executor", uid, at, &[])
+}
+
+fn bound(pod: Pod, at: f64) -> Pod {
+    Pod { scheduling: Scheduling::Bound { at: Some(at) }, ..pod }
+}
+
+fn running(mut pod: Pod, at: f64) -> Pod {
+    pod.containers[0] = PodContainer { state: ContainerState::Running, started_at: Some(at), ..Default::default() };
+    pod
+}
+
+fn applications() -> Applications {
+    Applications::new(Duration::from_secs(120))
+}
+
+fn all(applications: &mut Applications, pods: &[Pod], now: f64) -> Vec<ApplicationExecutors> {
+    applications.update(&pods.iter().cloned().map(Arc::new).collect::<Vec<_>>(), &[], now);
+    applications.accounts()
+}
+
+fn one(applications: &mut Applications, pods: &[Pod], now: f64) -> ApplicationExecutors {
+    let [account] = all(applications, pods, now).try_into().unwrap();
+    account
+}
+
+fn totals(account: ApplicationExecutors) -> (f64, f64, u64) {
+    (account.scheduling_seconds, account.starting_seconds, account.started)
+}
+
+#[test]
+fn executors_are_counted_by_profile_and_reason() {
+    let gpu = |uid, at| created("executor", uid, at, &[("spark-exec-resourceprofile-id", "1")]);
+    let placeholder = created("executor", "e", 1.0, &[("placeholder", "true")]);
+    let cancelled = Pod { deleting: true, ..executor("f", 2.0) };
+    let pods = [gpu("a", 30.0), gpu("b", 20.0), running(executor("c", 5.0), 6.0), placeholder, cancelled];
+    let account = one(&mut applications(), &pods, 100.0);
+    assert_eq!(account.by_profile["1"], ExecutorCounts { pending: 2, running: 0 });
+    assert_eq!(account.by_profile[""], ExecutorCounts { pending: 0, running: 1 });
+    let pending: Vec<_> = account.pending.iter().map(|(group, count)| (group.reason, *count)).collect();
+    assert_eq!(pending, [(WaitReason::NotYetTried, 2)]);
+    assert_eq!(account.oldest_pending_since, Some(20.0));
+}
+
+#[test]
+fn a_wait_grows_while_it_lasts_and_ends_at_the_pods_own_times() {
+    let (mut applications, pod) = (applications(), executor("a", 100.0));
+    let mut step = |pod: &Pod, now| totals(one(&mut applications, std::slice::from_ref(pod), now));
+    assert_eq!(step(&pod, 100.5), (0.0, 0.0, 0));
+    assert_eq!(step(&pod, 130.9), (28.0, 0.0, 0));
+    let pod = bound(pod, 130.0);
+    assert_eq!(step(&pod, 140.0), (30.0, 8.0, 0));
+    let pod = running(pod, 141.0);
+    assert_eq!(step(&pod, 142.0), (30.0, 11.0, 1));
+    assert_eq!(step(&pod, 900.0), (30.0, 11.0, 1));
+}
+
+#[test]
+fn counters_outlive_pods_then_linger_then_go() {
+    let mut applications = applications();
+    one(&mut applications, &[executor("a", 0.0)], 12.0);
+    assert_eq!(totals(one(&mut applications, &[executor("b", 10.0)], 17.0)), (15.0, 0.0, 0));
+    let lingering = one(&mut applications, &[], 137.0);
+    assert!(lingering.by_profile.is_empty() && lingering.pending.is_empty());
+    assert_eq!((lingering.oldest_pending_since, lingering.scheduling_seconds), (None, 15.0));
+    assert_eq!(all(&mut applications, &[], 138.0), []);
+}
+
+#[test]
+fn counters_never_fall_when_the_clock_does() {
+    let mut applications = applications();
+    one(&mut applications, &[executor("a", 100.0)], 152.0);
+    assert_eq!(totals(one(&mut applications, &[executor("a", 100.0)], 50.0)), (50.0, 0.0, 0));
+}
+
+#[test]
+fn the_time_before_a_restart_is_not_a_wait() {
+    let mut pod = running(bound(executor("a", 0.0), 3.0), 5000.0);
+    pod.containers[0].restarted = true;
+    assert_eq!(totals(one(&mut applications(), &[pod], 6000.0)), (3.0, 0.0, 1));
+}
+
+#[test]
+fn a_driver_is_without_executors_since_its_start_or_the_last_one() {
+    let mut applications = applications();
+    let mut since = |pods: &[Pod], now| one(&mut applications, pods, now).without_executors_since;
+    let driver = created("driver", "d", 0.0, &[]);
+    assert_eq!(since(std::slice::from_ref(&driver), 1.0), None);
+    let alone = [running(driver, 10.0)];
+    assert_eq!(since(&alone, 50.0), Some(10.0));
+    assert_eq!(since(&[alone[0].clone(), executor("a", 55.0)], 60.0), None);
+    assert_eq!(since(&alone, 400.0), Some(400.0));
+    assert_eq!(since(&alone, 500.0), Some(400.0));
+    assert_eq!(since(&[Pod { finished: true, ..alone[0].clone() }], 501.0), None);
+}
+
+#[test]
+fn nothing_is_claimed_about_the_time_before_watching() {
+    let driver = running(created("driver", "d", 0.0, &[]), 10.0);
+    assert_eq!(one(&mut applications(), &[driver], 9000.0).without_executors_since, Some(9000.0));
+}
+
+#[test]
+fn the_executors_name_replaces_the_drivers_for_good() {
+    let mut applications = applications();
+    let driver = [created("driver", "d", 0.0, &[("spark-app-name", "job-py")])];
+    assert_eq!(one(&mut applications, &driver, 1.0).application_name, "job-py");
+    let both = [driver[0].clone(), created("executor", "a", 1.0, &[("spark-app-name", "wordcount")])];
+    assert_eq!(one(&mut applications, &both, 2.0).application_name, "wordcount");
+    assert_eq!(one(&mut applications, &driver, 3.0).application_name, "wordcount");
+}
+
+#[test]
+fn namespaces_keep_equal_ids_apart() {
+    let elsewhere = Pod { namespace: "other".into(), ..executor("b", 0.0) };
+    assert_eq!(all(&mut applications(), &[executor("a", 0.0), elsewhere], 1.0).len(), 2);
+}

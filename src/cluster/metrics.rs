@@ -1,0 +1,139 @@
+//! The metrics of the `cluster` command.
+
+use super::snapshot::{ApplicationExecutors, ClusterSnapshot, WaitStage};
+use crate::model::ProcessUsage;
+use crate::prometheus::family::{Family, Series, label_pairs};
+use crate::prometheus::health_metrics::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
+use crate::prometheus::process_metrics;
+
+type Fill<T> = fn(&T, &mut dyn FnMut(&[&str], Option<f64>));
+
+const OF_APPLICATIONS: &[(Family, Fill<ApplicationExecutors>)] = &[
+    (
+        Family::new(
+            "throttlescope_application_executors",
+            &["phase", "resource_profile"],
+            "Executors that are pending or running.",
+        ),
+        |application, add| {
+            for (profile, counts) in &application.by_profile {
+                add(&["pending", profile], Some(counts.pending as f64));
+                add(&["running", profile], Some(counts.running as f64));
+            }
+        },
+    ),
+    (
+        Family::new(
+            "throttlescope_application_pending_executors",
+            &["reason", "scheduler", "queue"],
+            "Pending executors, by what they wait for.",
+        ),
+        |application, add| {
+            for (group, count) in &application.pending {
+                add(&[group.reason.as_str(), &group.scheduler, &group.queue], Some(*count as f64));
+            }
+        },
+    ),
+    (
+        Family::new(
+            "throttlescope_application_oldest_pending_timestamp_seconds",
+            &[],
+            "Unix time at which the oldest pending executor was created.",
+        ),
+        |application, add| add(&[], application.oldest_pending_since),
+    ),
+    (
+        Family::new(
+            "throttlescope_application_without_executors_since_timestamp_seconds",
+            &[],
+            "Unix time since which a running driver has had no executor, pending or running.",
+        ),
+        |application, add| add(&[], application.without_executors_since),
+    ),
+    (
+        Family::new(
+            "throttlescope_application_executor_wait_seconds_total",
+            &["stage"],
+            "Time that executors waited for a node, and then to start, summed over executors.",
+        ),
+        |application, add| {
+            add(&[WaitStage::Scheduling.as_str()], Some(application.scheduling_seconds));
+            add(&[WaitStage::Starting.as_str()], Some(application.starting_seconds));
+        },
+    ),
+    (
+        Family::new("throttlescope_application_executors_started_total", &[], "Executors that began to run."),
+        |application, add| add(&[], Some(application.started as f64)),
+    ),
+];
+
+const OF_THE_COMMAND: &[(Family, Fill<ClusterSnapshot>)] = &[
+    (BUILD_INFO, |_, add| add(&[env!("CARGO_PKG_VERSION")], Some(1.0))),
+    (ERRORS, |snapshot, add| {
+        add(&["pod_watch"], Some(snapshot.pod_watch_errors as f64));
+        add(&["event_watch"], Some(snapshot.event_watch_errors as f64));
+    }),
+    (LAST_SAMPLE, |snapshot, add| add(&[], Some(snapshot.timestamp_seconds))),
+    (POD_WATCH_UP, |snapshot, add| add(&[], Some(snapshot.pod_watch_up.into()))),
+];
+
+pub fn page(snapshot: &ClusterSnapshot, usage: Option<ProcessUsage>) -> Vec<u8> {
+    let mut text = Vec::new();
+    write(snapshot, &mut text);
+    process_metrics::write(usage, &mut text);
+    text
+}
+
+fn write(snapshot: &ClusterSnapshot, text: &mut Vec<u8>) {
+    let shared_labels = |application: &ApplicationExecutors| {
+        label_pairs([
+            ("namespace", application.namespace.as_str()),
+            ("application_id", &application.application_id),
+            ("application_name", &application.application_name),
+        ])
+    };
+    let labels: Vec<_> = snapshot.applications.iter().map(shared_labels).collect();
+    for (family, fill) in OF_APPLICATIONS {
+        let mut series = Series::new(*family);
+        for (application, labels) in snapshot.applications.iter().zip(&labels) {
+            fill(application, &mut |own, value| series.add(labels, own, value));
+        }
+        series.write(text);
+    }
+    for (family, fill) in OF_THE_COMMAND {
+        let mut series = Series::new(*family);
+        fill(snapshot, &mut |own, value| series.add(&[], own, value));
+        series.write(text);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::WaitReason;
+
+    /// The cells of each row of the table under a heading of the manual, without backticks.
+    fn documented(heading: &str) -> Vec<Vec<String>> {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/cluster.md")).unwrap();
+        let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+        let rows = section.lines().filter(|line| line.starts_with("| `"));
+        rows.map(|row| row.split('|').skip(1).map(|cell| cell.trim().replace('`', "")).collect()).collect()
+    }
+
+    #[test]
+    fn the_manual_lists_every_metric_with_its_labels() {
+        let families = OF_APPLICATIONS.iter().map(|entry| entry.0).chain(OF_THE_COMMAND.iter().map(|entry| entry.0));
+        let mut declared: Vec<_> = families.map(|family| (family.name.to_owned(), family.labels.join(", "))).collect();
+        let mut listed: Vec<_> =
+            documented("Metrics").iter().map(|row| (format!("throttlescope_{}", row[0]), row[1].clone())).collect();
+        declared.sort();
+        listed.sort();
+        assert_eq!(listed, declared);
+    }
+
+    #[test]
+    fn the_manual_lists_every_reason() {
+        let listed: Vec<_> = documented("Reasons").into_iter().map(|mut row| row.remove(0)).collect();
+        assert_eq!(listed, WaitReason::ALL.iter().map(|reason| reason.as_str()).collect::<Vec<_>>());
+    }
+}

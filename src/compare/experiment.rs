@@ -1,0 +1,169 @@
+//! Runs a command under limits while the agent's own sampler and tracker watch it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use super::sandbox;
+use super::sandbox::{Quota, Sandbox};
+use crate::agent::live::Live;
+use crate::agent::recording::{Header, Record, Writer};
+use crate::agent::sampler;
+use crate::agent::sampler::{Pace, Sampler, Tick};
+use crate::agent::tracker::Tracker;
+use crate::cgroup::Hierarchy;
+use crate::host;
+use crate::model::{LimitSource, Location, Manager, Role, Run, Snapshot, Target, Workload};
+
+const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted; the command was stopped and its cgroups removed")]
+pub struct Interrupted {
+    pub signal: u8,
+}
+
+pub struct Plan {
+    pub name: String,
+    pub command: Vec<OsString>,
+    pub cgroup_parent: PathBuf,
+    /// What `capped_delay_seconds` is estimated for in the unbounded runs.
+    pub executor_cores: f64,
+}
+
+pub struct Experiment {
+    plan: Plan,
+    hierarchy: Hierarchy,
+    sampler: Sampler,
+    run_id: String,
+    recording: Option<Writer>,
+    signal: Arc<AtomicUsize>,
+    finished: Arc<AtomicBool>,
+    live: Arc<Live>,
+    pub runs: Vec<Run>,
+}
+
+impl Experiment {
+    /// Fails where cgroups cannot be created.
+    pub fn new(plan: Plan, hierarchy: Hierarchy, procfs: &Path, record: Option<&Path>) -> anyhow::Result<Self> {
+        let signal = Arc::new(AtomicUsize::new(0));
+        // Nothing but an experiment handles these two, so without one they end the process as usual.
+        let finished = Arc::new(AtomicBool::new(false));
+        for number in [SIGHUP, SIGQUIT] {
+            signal_hook::flag::register_conditional_default(number, Arc::clone(&finished))?;
+        }
+        for number in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+            signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)?;
+        }
+        host::read(procfs)?;
+        let (node, run_id) = (host::host_name(), sampler::new_run_id());
+        let trial = plan.cgroup_parent.join(format!("throttlescope-{run_id}-0"));
+        Sandbox::create(&hierarchy, &trial, None).inspect_err(|_| finished.store(true, Ordering::Relaxed))?;
+        let header = Header::new(&node, &run_id, &host::kernel_release());
+        Ok(Self {
+            plan,
+            sampler: Sampler::new(hierarchy.clone(), procfs),
+            hierarchy,
+            recording: record.map(|path| Writer::create(path, &header)).transpose()?,
+            signal,
+            finished,
+            live: Live::new(Tracker::new(&node, &run_id, f64::INFINITY), None),
+            run_id,
+            runs: Vec::new(),
+        })
+    }
+
+    /// Returns the run's wall time in seconds.
+    pub fn run(&mut self, round: u32, quota: Option<Quota>) -> anyhow::Result<f64> {
+        self.check_signal()?;
+        let container_id = format!("throttlescope-{}-{}", self.run_id, self.runs.len() + 1);
+        let sandbox = Sandbox::create(&self.hierarchy, &self.plan.cgroup_parent.join(&container_id), quota)?;
+        let mut child = sandbox.spawn(&self.plan.command)?;
+        let workload = self.workload(&container_id, round, quota);
+        self.sampler
+            .set_targets(vec![Target { workload, location: Location::CgroupWithParent(sandbox.container.clone()) }]);
+        let mut pace = Pace::new(SAMPLE_INTERVAL);
+        pace.advance();
+        self.sweep()?;
+
+        let began = Instant::now();
+        sandbox::release(&mut child)?;
+        let (sender, ended) = mpsc::channel();
+        std::thread::spawn(move || sender.send((child.wait(), began.elapsed())));
+        let (status, elapsed) = loop {
+            if let Ok(outcome) = ended.recv_timeout(pace.remaining()) {
+                break outcome;
+            }
+            self.check_signal()?;
+            match pace.advance() {
+                Tick::Sweep => self.sweep()?,
+                Tick::Slice => self.sampler.slice(),
+            }
+        };
+        self.sweep()?;
+        // A second sample, without it, marks its end.
+        self.sampler.set_targets(Vec::new());
+        self.sweep()?;
+        let status = status?;
+        if !status.success() {
+            bail!("the command failed ({status}); make it succeed on its own, since a failed run cannot be compared");
+        }
+        let run = Run {
+            container_id,
+            round,
+            limit_cores: quota.map(|quota| quota.cores),
+            wall_seconds: elapsed.as_secs_f64(),
+        };
+        self.record(Record::Run(run.clone()))?;
+        self.runs.push(run);
+        Ok(elapsed.as_secs_f64())
+    }
+
+    pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
+        self.live.fresh_snapshot().map_err(anyhow::Error::msg)
+    }
+
+    pub fn finish(self) -> Arc<Live> {
+        self.finished.store(true, Ordering::Relaxed);
+        self.live
+    }
+
+    fn sweep(&mut self) -> anyhow::Result<()> {
+        let sample = self.sampler.sweep(None);
+        self.record(Record::Sample(sample.clone()))?;
+        self.live.observe(sample, Instant::now(), true);
+        Ok(())
+    }
+
+    fn record(&mut self, record: Record) -> anyhow::Result<()> {
+        self.recording.as_mut().map_or(Ok(()), |writer| writer.write(&record))
+    }
+
+    fn check_signal(&self) -> Result<(), Interrupted> {
+        match self.signal.load(Ordering::Relaxed) {
+            0 => Ok(()),
+            signal => Err(Interrupted { signal: signal as u8 }),
+        }
+    }
+
+    /// The command's arguments may hold secrets, so only the plan's name describes it.
+    fn workload(&self, container_id: &str, round: u32, quota: Option<Quota>) -> Workload {
+        let variant = quota.map_or("unbounded".to_owned(), |quota| format!("limit-{}", quota.cores));
+        Workload {
+            container: format!("{variant}-{round}"),
+            application_id: format!("{}-{variant}-{round}", self.plan.name),
+            application_name: self.plan.name.clone(),
+            executor_id: "1".to_owned(),
+            container_id: container_id.to_owned(),
+            executor_cores: Some(self.plan.executor_cores),
+            declared_limit: if quota.is_some() { LimitSource::Spec } else { LimitSource::None },
+            started_at: Some(host::unix_time()),
+            ..Workload::unnamed(Manager::Standalone, Role::Executor)
+        }
+    }
+}

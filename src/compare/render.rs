@@ -1,0 +1,85 @@
+//! The results of `compare`, `demo` and `replay`.
+
+use super::comparison::Comparison;
+use crate::estimate::slowdown;
+use crate::model::{Container, Snapshot};
+use crate::output::{or_unknown, seconds, table};
+
+fn ratio(value: Option<f64>) -> String {
+    or_unknown(value, |value| format!("{value:.2}×"))
+}
+
+fn percent(value: Option<f64>) -> String {
+    or_unknown(value, |value| format!("{:.0}%", value * 100.0))
+}
+
+fn cores(value: Option<f64>) -> String {
+    or_unknown(value, |value| format!("{value:.2}"))
+}
+
+pub fn comparison(comparison: &Comparison) -> String {
+    let header = [
+        "LIMIT",
+        "TIME",
+        "SPREAD",
+        "MEASURED",
+        "ESTIMATED",
+        "ERROR",
+        "LOST TO LIMIT",
+        "TO NEIGHBOURS",
+        "PERIODS THROTTLED",
+        "SET LIMIT",
+    ];
+    let unbounded = vec![
+        "none".to_owned(),
+        or_unknown(comparison.unbounded_seconds, seconds),
+        percent(comparison.unbounded_spread),
+    ];
+    let limited = comparison.limits.iter().map(|at| {
+        vec![
+            at.limit_cores.to_string(),
+            or_unknown(at.seconds, seconds),
+            percent(at.spread),
+            ratio(at.measured_slowdown),
+            ratio(at.estimated_slowdown),
+            or_unknown(at.error, |error| format!("{:+.1}%", error * 100.0)),
+            or_unknown(at.limit_delay_seconds, seconds),
+            or_unknown(at.contention_delay_seconds, seconds),
+            percent(at.throttled_period_ratio),
+            cores(at.recommended_limit_cores),
+        ]
+    });
+    table(&header, std::iter::once(unbounded).chain(limited))
+        + "\nMEASURED is the slowdown against the unbounded runs. ESTIMATED comes from the limited runs alone.\n"
+}
+
+/// Each container's totals, oldest first.
+pub fn totals(snapshot: &Snapshot) -> String {
+    let header = [
+        "APPLICATION",
+        "EXECUTOR",
+        "LIMIT FROM",
+        "OBSERVED",
+        "SLOWDOWN",
+        "LOST TO LIMIT",
+        "TO NEIGHBOURS",
+        "PERIODS THROTTLED",
+        "SET LIMIT",
+    ];
+    let mut containers: Vec<_> = snapshot.containers.iter().collect();
+    containers.sort_by(|a, b| a.start_time_seconds.unwrap_or(0.0).total_cmp(&b.start_time_seconds.unwrap_or(0.0)));
+    let row = |Container { workload, limit_source, estimates, counters, .. }: &Container| {
+        vec![
+            workload.application_name.clone(),
+            workload.executor_id.clone(),
+            limit_source.as_str().to_owned(),
+            seconds(estimates.observed_seconds),
+            ratio(estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay))),
+            or_unknown(estimates.limit_delay_seconds, seconds),
+            or_unknown(estimates.contention_delay_seconds, seconds),
+            percent(counters.throttled_period_ratio()),
+            cores(estimates.recommended_limit_cores),
+        ]
+    };
+    table(&header, containers.into_iter().map(row))
+}

@@ -1,0 +1,7 @@
+//! Both directions of Prometheus: writing metrics for it to scrape, and querying it.
+
+pub mod family;
+pub mod health_metrics;
+pub mod process_metrics;
+pub mod promql;
+pub mod query;

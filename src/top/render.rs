@@ -1,0 +1,177 @@
+//! The table of `top`.
+
+use super::history::History;
+use super::rows;
+use super::rows::Row;
+use crate::model::{ErrorReason, Snapshot};
+use crate::output::{or_unknown, printable, seconds, table};
+
+const HEADER: [&str; 7] = ["APPLICATION", "EXEC", "CPU/LIMIT", "SLOWDOWN", "LOST", "CAUSE", "NEEDS"];
+const HISTORY_HEADER: &str = "HISTORY";
+const COLUMN_GAP: usize = 2;
+
+const BOLD: &str = "1";
+const DIM: &str = "2";
+const RED: &str = "31";
+const YELLOW: &str = "33";
+
+/// What a terminal can show.
+#[derive(Debug, Clone, Copy)]
+pub struct Viewport {
+    pub columns: usize,
+    pub lines: usize,
+    pub colour: bool,
+}
+
+impl Viewport {
+    fn paint(self, line: &str, style: Option<&str>) -> String {
+        match style {
+            Some(style) if self.colour => format!("\x1b[{style}m{line}\x1b[0m"),
+            _ => line.to_owned(),
+        }
+    }
+}
+
+/// The whole table as plain text, for a pipe.
+pub fn once(snapshot: &Snapshot, rows: &[Row]) -> String {
+    let body = if rows.is_empty() { String::new() } else { table(&HEADER, rows.iter().map(cells)) };
+    format!("{}\n{body}", summary(snapshot, rows))
+}
+
+/// One screenful. `problem` says why the snapshot is not the latest.
+pub fn frame(
+    snapshot: &Snapshot,
+    rows: &[Row],
+    history: &History,
+    problem: Option<&str>,
+    view: Viewport,
+) -> Vec<String> {
+    let status = match problem {
+        Some(problem) => view.paint(&format!("Not updating: {}", printable(problem)), Some(RED)),
+        None => view.paint("q quits. CPU and slowdown are over the last minute.", Some(DIM)),
+    };
+    let mut lines = vec![summary(snapshot, rows), status];
+
+    let room = view.lines.saturating_sub(lines.len() + 1);
+    let shown = &rows[..if rows.len() > room { room.saturating_sub(1) } else { rows.len() }];
+    if !shown.is_empty() {
+        let styles = std::iter::once(Some(BOLD)).chain(shown.iter().map(style));
+        let text = fitted_table(shown, history, view.columns);
+        lines.extend(text.lines().zip(styles).map(|(line, style)| view.paint(line, style)));
+    }
+    if shown.len() < rows.len() {
+        lines.push(format!("and {} more", rows.len() - shown.len()));
+    }
+    lines.truncate(view.lines);
+    lines
+}
+
+/// The figures keep their width. Names get what they need of the rest, and the history what is then left.
+fn fitted_table(rows: &[Row], history: &History, columns: usize) -> String {
+    let mut body: Vec<_> = rows.iter().map(cells).collect();
+    let width =
+        |column: usize| body.iter().map(|row| row[column].chars().count()).fold(HEADER[column].len(), usize::max);
+    let figures: usize = (1..HEADER.len()).map(|column| width(column) + COLUMN_GAP).sum();
+    let flexible = columns.saturating_sub(figures + COLUMN_GAP);
+    let name_width = width(0).min(flexible.saturating_sub(HISTORY_HEADER.len())).max(HEADER[0].len());
+    let history_width = flexible.saturating_sub(name_width).max(HISTORY_HEADER.len());
+    for (cells, row) in body.iter_mut().zip(rows) {
+        if cells[0].chars().count() > name_width {
+            cells[0] = shortened(&printable(&row.application_name), name_width);
+        }
+        cells.push(history.graph(&row.observation, history_width));
+    }
+    table(&[&HEADER[..], &[HISTORY_HEADER]].concat(), body)
+}
+
+fn summary(snapshot: &Snapshot, rows: &[Row]) -> String {
+    let ended = rows.iter().filter(|row| row.ended).count();
+    let cpus = snapshot.node_cpu_cores.map(|cores| format!(" ({cores} CPUs)")).unwrap_or_default();
+    let blind = if snapshot.pod_watch_up == Some(false) { "; the agent cannot watch pods" } else { "" };
+    let lost_some = snapshot.errors.get(&ErrorReason::CgroupNotFound).is_some_and(|&count| count > 0);
+    let containers = match rows.len() {
+        0 if !snapshot.containers.is_empty() => format!("none of {} match the filters", snapshot.containers.len()),
+        0 if lost_some => "no Spark drivers or executors; the agent has failed to find cgroups, see its log".to_owned(),
+        0 => "no Spark drivers or executors".to_owned(),
+        all => format!("{} running, {ended} ended", all - ended),
+    };
+    format!("{}{cpus}: {containers}{blind}", printable(&snapshot.node))
+}
+
+fn cells(row: &Row) -> Vec<String> {
+    let cores = |value: Option<f64>| or_unknown(value, |cores| format!("{cores:.2}"));
+    let application = match row.namespace.as_str() {
+        "" => row.application_name.clone(),
+        namespace => format!("{namespace}/{}", row.application_name),
+    };
+    let cpu = match (row.ended, row.unbounded) {
+        (true, _) => "ended".to_owned(),
+        (false, true) => format!("{}/none", cores(row.usage_cores)),
+        (false, false) => format!("{}/{}", cores(row.usage_cores), cores(row.limit_cores)),
+    };
+    vec![
+        printable(&application),
+        printable(&row.executor_id),
+        cpu,
+        or_unknown(row.slowdown_ratio, |ratio| format!("{ratio:.2}x")),
+        or_unknown(row.lost_seconds, seconds),
+        or_unknown(row.cause, |cause| cause.as_str().to_owned()),
+        cores(row.recommended_limit_cores),
+    ]
+}
+
+fn style(row: &Row) -> Option<&'static str> {
+    match row.losing {
+        _ if row.ended => Some(DIM),
+        // The shares of time that slowdowns of 1.25 and 1.05 lose.
+        share if share >= 0.2 => Some(RED),
+        share if share >= rows::NOTICEABLE_SHARE => Some(YELLOW),
+        _ => None,
+    }
+}
+
+/// Cuts the middle out, because names of one team's jobs tend to differ at the end.
+fn shortened(name: &str, width: usize) -> String {
+    let length = name.chars().count();
+    if length <= width {
+        return name.to_owned();
+    }
+    let head = (width - 1) / 3;
+    name.chars().take(head).chain(['…']).chain(name.chars().skip(length - (width - 1 - head))).collect()
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+
+    pub fn snapshot() -> Snapshot {
+        serde_json::from_str(include_str!("../../tests/top/snapshot.json")).unwrap()
+    }
+
+    fn draw(columns: usize, lines: usize) -> Vec<String> {
+        let snapshot = snapshot();
+        let view = Viewport { columns, lines, colour: false };
+        frame(&snapshot, &rows::rows(&snapshot.containers), &History::default(), None, view)
+    }
+
+    #[test]
+    fn long_names_give_way_in_eighty_columns() {
+        let lines = draw(80, 24);
+        assert!(lines.iter().all(|line| line.chars().count() <= 80), "{lines:#?}");
+        assert!(lines[3].starts_with("nigh…-wordcount  2  "), "{lines:#?}");
+    }
+
+    #[test]
+    fn a_short_terminal_keeps_the_worst_and_counts_the_rest() {
+        let lines = draw(120, 6);
+        assert!(lines[3].starts_with("etl/nightly-wordcount"), "{lines:#?}");
+        assert_eq!(lines[5..], ["and 3 more"]);
+    }
+
+    #[test]
+    fn no_terminal_is_too_small() {
+        for (columns, lines) in (0..12).flat_map(|lines| [(0, lines), (1, lines), (70, lines)]) {
+            assert!(draw(columns, lines).len() <= lines);
+        }
+    }
+}

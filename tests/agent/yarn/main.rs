@@ -1,0 +1,10 @@
+//! The agent on a node without Kubernetes.
+
+mod cgroups;
+mod daemons;
+mod jvm;
+mod local_cluster;
+#[path = "../../support/mod.rs"]
+mod support;
+mod threads;
+mod watch;

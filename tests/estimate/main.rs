@@ -1,0 +1,5 @@
+//! The estimator on recordings of real runs.
+
+mod accuracy;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,118 @@
+//! The code is laid out as docs/architecture.md says.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const COMMANDS: [&str; 6] = ["agent", "check", "cluster", "compare", "report", "top"];
+/// These call the commands.
+const CALLERS: [&str; 4] = ["cli", "fuzzing", "lib", "main"];
+/// These touch no file, clock or network, and import only each other.
+const PURE: [&str; 3] = ["estimate", "model", "spark"];
+/// How code would reach the outside: through these parts of the standard library, or through these crates.
+const OUTSIDE: [&str; 21] = [
+    "fs::",
+    "io::",
+    "net::",
+    "env::",
+    "std::process",
+    "std::thread",
+    "File",
+    "Instant",
+    "SystemTime",
+    "now()",
+    "print!",
+    "println!",
+    "fastrand",
+    "hyper",
+    "jiff",
+    "kube::",
+    "procfs::",
+    "reqwest",
+    "rustix",
+    "tokio",
+    "tracing",
+];
+
+struct SourceFile {
+    path: PathBuf,
+    /// The entry of `src/` that it belongs to.
+    module: String,
+    /// Without comments and unit tests.
+    code: String,
+}
+
+fn rust_files(directory: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
+    let files = paths.flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
+}
+
+fn source_files() -> Vec<SourceFile> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let read = |path: PathBuf| {
+        let entry = path.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap();
+        let text = fs::read_to_string(&path).unwrap();
+        let before_tests = text.lines().take_while(|line| !line.ends_with("mod tests {"));
+        let code: Vec<_> = before_tests.filter(|line| !line.trim_start().starts_with("//")).collect();
+        SourceFile { module: entry.trim_end_matches(".rs").to_owned(), code: code.join("\n"), path }
+    };
+    rust_files(&root).into_iter().filter(|path| !path.ends_with("tests.rs")).map(read).collect()
+}
+
+/// The first word of every path that starts at the crate's root.
+fn imported_modules(code: &str) -> BTreeSet<String> {
+    let first_word = |path: &str| path.trim().split(|c: char| !c.is_alphanumeric()).next().unwrap().to_owned();
+    let mut modules = BTreeSet::new();
+    for path in code.split("crate::").skip(1) {
+        match path.strip_prefix('{') {
+            Some(list) => modules.extend(list.split(';').next().unwrap().split(',').map(first_word)),
+            None => _ = modules.insert(first_word(path)),
+        }
+    }
+    modules
+}
+
+fn assert_imports_none_of(file: &SourceFile, forbidden: impl Fn(&str) -> bool) {
+    let mut imported = imported_modules(&file.code);
+    imported.retain(|module| *module != file.module && forbidden(module));
+    assert!(imported.is_empty(), "{} imports {imported:?}", file.path.display());
+}
+
+#[test]
+fn imports_are_found_in_each_form() {
+    let found =
+        imported_modules("use crate::{host, top::rows};\nuse crate::model::{A, B};\nlet x = crate::cli::run();");
+    assert_eq!(Vec::from_iter(found), ["cli", "host", "model", "top"]);
+}
+
+#[test]
+fn shared_modules_import_no_command() {
+    let is_shared = |module: &str| !COMMANDS.contains(&module) && !CALLERS.contains(&module);
+    for file in source_files().iter().filter(|file| is_shared(&file.module)) {
+        assert_imports_none_of(file, |module| !is_shared(module));
+    }
+}
+
+#[test]
+fn no_command_imports_another_except_that_compare_runs_the_agent() {
+    for file in source_files().iter().filter(|file| COMMANDS.contains(&file.module.as_str())) {
+        let is_allowed = |module: &str| file.module == "compare" && module == "agent";
+        assert_imports_none_of(file, |module| (COMMANDS.contains(&module) || module == "cli") && !is_allowed(module));
+    }
+}
+
+#[test]
+fn the_estimator_and_the_adviser_touch_no_file_clock_or_network() {
+    let files = source_files();
+    for module in PURE {
+        let of_module: Vec<_> = files.iter().filter(|file| file.module == module).collect();
+        assert!(!of_module.is_empty(), "src/{module} is gone");
+        for file in of_module {
+            // `seeded` only configures the property tests.
+            assert_imports_none_of(file, |module| !PURE.contains(&module) && module != "seeded");
+            let used: Vec<_> = OUTSIDE.iter().filter(|name| file.code.contains(**name)).collect();
+            assert!(used.is_empty(), "{} uses {used:?}", file.path.display());
+        }
+    }
+}
