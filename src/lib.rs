@@ -20,10 +20,12 @@ mod eventlog;
 mod host;
 mod http;
 mod kubernetes;
+mod math;
 mod model;
 mod output;
 mod prometheus;
 mod spark;
+mod text;
 
 #[cfg(fuzzing)]
 pub mod fuzzing;

@@ -11,7 +11,7 @@ use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Run, Sample};
+use crate::model::{MeasuredRun, Sample};
 
 const FORMAT: &str = "throttlescope-recording";
 const VERSION: u32 = 1;
@@ -47,7 +47,7 @@ impl Header {
 #[serde(rename_all = "lowercase")]
 pub enum Record {
     Sample(Sample),
-    Run(Run),
+    Run(MeasuredRun),
 }
 
 pub struct Writer {

@@ -82,7 +82,7 @@ impl Hierarchy {
 }
 
 /// The names of a directory's subdirectories. One that vanishes has none.
-pub(super) fn subdirectories(dir: &Path) -> Vec<String> {
+pub fn subdirectories(dir: &Path) -> Vec<String> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
     let directories = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     directories.filter_map(|entry| entry.file_name().into_string().ok()).collect()

@@ -13,7 +13,7 @@ mod tests;
 use std::io;
 use std::path::PathBuf;
 
-pub use hierarchy::{Hierarchy, Version};
+pub use hierarchy::{Hierarchy, Version, subdirectories};
 pub use locate::{Place, PodIndex};
 pub use reader::{Chain, Reader};
 

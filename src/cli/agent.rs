@@ -55,7 +55,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::run_server(async {
+    crate::http::run_until_stopped(async {
         match &args.replay {
             Some(path) => {
                 let live = start_replay(path, &args)?;
@@ -64,7 +64,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
             None => sample_and_serve(&args).await,
         }
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 async fn sample_and_serve(args: &Args) -> anyhow::Result<()> {

@@ -7,11 +7,13 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use rustix::fs::{FileType, fstat};
 
-use super::{Output, print, print_json, runtime, values};
+use super::values;
 use crate::check::read::Inputs;
 use crate::check::types::{Finding, Language, Severity, Verdict};
 use crate::check::{judge, live_policies, render};
+use crate::http::runtime;
 use crate::kubernetes;
+use crate::output::{Format, print, print_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +43,7 @@ pub struct Args {
     strict: bool,
     /// How to print the result
     #[arg(short, long, default_value = "table")]
-    output: Output,
+    output: Format,
 }
 
 #[derive(serde::Serialize)]
@@ -58,8 +60,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let verdicts = applications.iter().map(|(submission, policies)| judge::judge(submission, policies));
     let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
     match args.output {
-        Output::Table => print(&render::verdicts(&verdicts))?,
-        Output::Json => print_json(&Report { applications: &verdicts })?,
+        Format::Table => print(&render::verdicts(&verdicts))?,
+        Format::Json => print_json(&Report { applications: &verdicts })?,
     }
     let failing = if args.strict { Severity::Warning } else { Severity::Error };
     let fails = verdicts.iter().flat_map(|verdict| &verdict.findings).any(|finding| finding.severity <= failing);

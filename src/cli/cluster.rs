@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    super::run_server(async {
+    crate::http::run_until_stopped(async {
         let client = kubernetes::connect(args.kubeconfig.as_deref())
             .await?
             .context("there is no cluster to watch; run this in a pod, or pass --kubeconfig")?;
@@ -38,7 +38,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let sampler = ClusterSampler::spawn(client, args.namespace.as_deref(), args.linger);
         server.serve(Arc::new(ClusterSite(sampler))).await;
         Ok(())
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 struct ClusterSite(ClusterSampler);

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use anyhow::bail;
 
-use super::{Output, paths, progress, values};
+use super::{paths, values};
 use crate::compare::experiment::{Experiment, Plan};
-use crate::compare::sandbox::{Quota, QuotaOn};
+use crate::compare::temporary_cgroups::{CpuLimit, QuotaOn};
 use crate::compare::{comparison, render};
+use crate::output::{Format, note};
 use crate::spark;
 
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub struct Args {
     record: Option<PathBuf>,
     /// How to print the result
     #[arg(long, default_value = "table")]
-    output: Output,
+    output: Format,
     #[command(flatten)]
     paths: paths::Args,
     /// The command and its arguments; it reads no input, and its output goes to stderr
@@ -63,15 +64,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     run_rounds(&mut experiment, &quotas, args.runs)?;
     let comparison = comparison::compare(&experiment.runs, &experiment.snapshot()?);
     match args.output {
-        Output::Table => super::print(&render::comparison(&comparison))?,
-        Output::Json => super::print_json(&comparison)?,
+        Format::Table => crate::output::print(&render::comparison(&comparison))?,
+        Format::Json => crate::output::print_json(&comparison)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn quota(cores: f64, args: &Args) -> anyhow::Result<Quota> {
-    let quota = Quota { cores, period: args.period, burst: args.burst, on: args.quota_on };
-    let per_period = quota.per_period();
+fn quota(cores: f64, args: &Args) -> anyhow::Result<CpuLimit> {
+    let quota = CpuLimit { cores, period: args.period, burst: args.burst, on: args.quota_on };
+    let per_period = quota.quota();
     if per_period < Duration::from_millis(1) {
         bail!("--limit {cores} is a quota of {per_period:?}, and the kernel's least is 1ms; raise --limit or --period");
     }
@@ -81,14 +82,14 @@ fn quota(cores: f64, args: &Args) -> anyhow::Result<Quota> {
     Ok(quota)
 }
 
-pub fn run_rounds(experiment: &mut Experiment, quotas: &[Quota], rounds: u32) -> anyhow::Result<()> {
+pub fn run_rounds(experiment: &mut Experiment, quotas: &[CpuLimit], rounds: u32) -> anyhow::Result<()> {
     let mut order: Vec<_> = quotas.iter().copied().map(Some).chain([None]).collect();
     for round in 1..=rounds {
         for &quota in &order {
             let variant = quota.map_or("unbounded".to_owned(), |quota| format!("limit {}", quota.cores));
-            progress(&format!("round {round} of {rounds}, {variant}: running"));
+            note(&format!("round {round} of {rounds}, {variant}: running"));
             let seconds = experiment.run(round, quota)?;
-            progress(&format!("round {round} of {rounds}, {variant}: {}", crate::output::seconds(seconds)));
+            note(&format!("round {round} of {rounds}, {variant}: {}", crate::output::figure::duration(seconds)));
         }
         // Neither side always goes first, so warm caches and drift favour neither.
         order.reverse();

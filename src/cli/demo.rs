@@ -5,18 +5,20 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Output, compare, paths, progress, replay, web};
+use super::{compare, paths, replay, web};
 use crate::agent::live::Live;
 use crate::agent::recording::Reader;
 use crate::agent::sampler;
 use crate::agent::tracker::Tracker;
 use crate::compare::experiment::{Experiment, Plan};
-use crate::compare::sandbox::{Quota, QuotaOn};
+use crate::compare::temporary_cgroups::{CpuLimit, QuotaOn};
+use crate::output::{Format, note};
 
 const RECORDING: &[u8] = include_bytes!("demo.jsonl.gz");
 /// Two threads in stages with pauses between them, about two seconds of it when unbounded.
 const WORK: &str = "spin --threads 2 --together --work 400ms --sleep 100ms --rounds 4";
-const QUOTA: Quota = Quota { cores: 0.5, period: Duration::from_millis(100), burst: Duration::ZERO, on: QuotaOn::Both };
+const QUOTA: CpuLimit =
+    CpuLimit { cores: 0.5, period: Duration::from_millis(100), burst: Duration::ZERO, on: QuotaOn::Both };
 
 #[derive(clap::Args)]
 #[group(id = "demo")]
@@ -26,7 +28,7 @@ pub struct Args {
     serve: bool,
     /// How to print the result
     #[arg(long, default_value = "table")]
-    output: Output,
+    output: Format,
     #[command(flatten)]
     paths: paths::Args,
     #[command(flatten)]
@@ -36,24 +38,24 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let live = match experiment(&args.paths) {
         Ok(mut experiment) => {
-            progress("Running two busy threads with a limit of 0.5 cores and with none, while the agent watches.");
+            note("Running two busy threads with a limit of 0.5 cores and with none, while the agent watches.");
             compare::run_rounds(&mut experiment, &[QUOTA], 1)?;
             replay::Findings::new(&experiment.runs, experiment.snapshot()?).print(args.output)?;
             experiment.finish()
         }
         Err(error) => {
-            progress(&format!("This process may not create cgroups ({}).", error.root_cause()));
-            progress(
+            note(&format!("This process may not create cgroups ({}).", error.root_cause()));
+            note(
                 "Replaying a recording instead: a real Spark word count on Kubernetes, with a limit of 1 and with none.",
             );
             replay_bundled(args.output)?
         }
     };
     if args.serve {
-        return super::run_server(async {
+        crate::http::run_until_stopped(async {
             args.web.bind().await?.serve(live).await;
             Ok(())
-        });
+        })?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -64,7 +66,7 @@ fn experiment(paths: &paths::Args) -> anyhow::Result<Experiment> {
     Experiment::new(plan, paths.hierarchy()?, &paths.procfs, None)
 }
 
-fn replay_bundled(output: Output) -> anyhow::Result<Arc<Live>> {
+fn replay_bundled(output: Format) -> anyhow::Result<Arc<Live>> {
     let open = || Reader::new("the bundled recording".into(), RECORDING);
     replay::replay(open()?, |_| Ok(()))?.print(output)?;
     let reader = open()?;

@@ -15,10 +15,9 @@ mod values;
 mod web;
 mod yarn;
 
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 
 use crate::compare::experiment::Interrupted;
 use crate::output;
@@ -56,12 +55,6 @@ enum Command {
     Spin(spin::Args),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Output {
-    Table,
-    Json,
-}
-
 /// Runs the command named by the process's arguments and returns its exit status:
 /// 0 for success, 1 for a finding that should fail a pipeline, 2 for bad input or usage.
 pub fn run() -> ExitCode {
@@ -82,7 +75,7 @@ pub fn run() -> ExitCode {
 }
 
 fn complain(message: &str) {
-    message.lines().for_each(|line| progress(&output::without_credentials(line)));
+    message.lines().for_each(|line| output::note(&output::without_credentials(line)));
 }
 
 fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
@@ -98,37 +91,4 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Cluster(args) => cluster::run(args),
         Command::Spin(args) => spin::run(args),
     }
-}
-
-/// Writes a result to stdout. A reader that has seen enough, such as `head`, is not an error.
-fn print(text: &str) -> anyhow::Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write to stdout"))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Writes a line to stderr, which may be closed.
-fn progress(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", output::printable(line));
-}
-
-fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
-}
-
-/// One thread serves all network traffic; sampling has a thread of its own.
-fn runtime() -> anyhow::Result<tokio::runtime::Runtime> {
-    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
-}
-
-fn run_server(server: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<ExitCode> {
-    let runtime = runtime()?;
-    let outcome = runtime.block_on(server);
-    // Dropping it would wait for a credential plugin or a name lookup that hangs.
-    runtime.shutdown_background();
-    outcome.map(|()| ExitCode::SUCCESS)
 }

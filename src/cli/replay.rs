@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::Output;
 use crate::agent::recording::{Reader, Record};
 use crate::agent::tracker::Tracker;
 use crate::compare::comparison::Comparison;
 use crate::compare::{comparison, render};
-use crate::model::{Run, Snapshot};
+use crate::model::{MeasuredRun, Snapshot};
+use crate::output::Format;
 
 #[derive(clap::Args)]
 #[group(id = "replay")]
@@ -19,7 +19,7 @@ pub struct Args {
     file: PathBuf,
     /// How to print the result
     #[arg(long, default_value = "table")]
-    output: Output,
+    output: Format,
     /// Print the snapshot after every sample instead, as JSON Lines
     #[arg(long, conflicts_with = "output")]
     every_sample: bool,
@@ -35,7 +35,7 @@ pub struct Findings {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let reader = Reader::open(&args.file)?;
     if args.every_sample {
-        replay(reader, |tracker| super::print(&(serde_json::to_string(&tracker.snapshot())? + "\n")))?;
+        replay(reader, |tracker| crate::output::print(&(serde_json::to_string(&tracker.snapshot())? + "\n")))?;
     } else {
         replay(reader, |_| Ok(()))?.print(args.output)?;
     }
@@ -61,15 +61,15 @@ pub fn replay(
 }
 
 impl Findings {
-    pub fn new(runs: &[Run], snapshot: Snapshot) -> Self {
+    pub fn new(runs: &[MeasuredRun], snapshot: Snapshot) -> Self {
         Self { comparison: (!runs.is_empty()).then(|| comparison::compare(runs, &snapshot)), snapshot }
     }
 
-    pub fn print(&self, output: Output) -> anyhow::Result<()> {
+    pub fn print(&self, output: Format) -> anyhow::Result<()> {
         match (output, &self.comparison) {
-            (Output::Json, _) => super::print_json(self),
-            (Output::Table, Some(comparison)) => super::print(&render::comparison(comparison)),
-            (Output::Table, None) => super::print(&render::totals(&self.snapshot)),
+            (Format::Json, _) => crate::output::print_json(self),
+            (Format::Table, Some(comparison)) => crate::output::print(&render::comparison(comparison)),
+            (Format::Table, None) => crate::output::print(&render::totals(&self.snapshot)),
         }
     }
 }

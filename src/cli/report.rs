@@ -11,10 +11,10 @@ use clap::ValueEnum;
 use jiff::Timestamp;
 
 use super::values::duration_within;
-use super::{print, print_json, runtime};
 use crate::eventlog::Run;
+use crate::http::runtime;
 use crate::output::document::Document;
-use crate::output::printable;
+use crate::output::{print, print_json, printable};
 use crate::prometheus::query::Prometheus;
 use crate::report::history::{Filter, Window};
 use crate::report::ranking::{Finding, Ranking};
@@ -128,8 +128,9 @@ impl Server {
             bearer_token_file: self.bearer_token_file.clone(),
             timeout: self.timeout,
             max_reply_bytes: MAX_REPLY_BYTES,
+            use_proxies: true,
         })?;
-        Ok(Some(Prometheus::new(client, &url.parse().context("--prometheus")?)?))
+        Ok(Some(Prometheus::new(client, &url.parse().context("--prometheus")?)))
     }
 }
 

@@ -8,9 +8,10 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::time::sleep;
 
-use super::{Output, print, print_json, runtime, values};
-use crate::http::{Client, Options, Url};
+use super::values;
+use crate::http::{Client, Options, Url, runtime};
 use crate::model::Snapshot;
+use crate::output::{Format, print, print_json};
 use crate::spark;
 use crate::top::history::History;
 use crate::top::rows::Row;
@@ -41,8 +42,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     bearer_token_file: Option<PathBuf>,
     /// JSON is always printed once
-    #[arg(long, short, value_enum, default_value_t = Output::Table)]
-    output: Output,
+    #[arg(long, short, value_enum, default_value_t = Format::Table)]
+    output: Format,
 }
 
 impl Args {
@@ -68,7 +69,7 @@ impl Agent {
         let base: Url = args.url.parse().context("invalid --url")?;
         let (ca_file, bearer_token_file) = (args.ca_file.clone(), args.bearer_token_file.clone());
         let client = Client::new(Options { ca_file, bearer_token_file, ..Options::default() })?;
-        Ok(Self { client, url: base.join("/api/v1/snapshot")? })
+        Ok(Self { client, url: base.join("/api/v1/snapshot") })
     }
 
     async fn snapshot_after(&self, delay: Duration) -> anyhow::Result<Snapshot> {
@@ -83,13 +84,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let snapshot = agent.snapshot_after(Duration::ZERO).await.context("no throttlescope agent answers at --url")?;
         let rows = args.rows(&snapshot);
         match args.output {
-            Output::Json => print_json(&serde_json::json!({
+            Format::Json => print_json(&serde_json::json!({
                 "node": snapshot.node,
                 "timestamp_seconds": snapshot.timestamp_seconds,
                 "containers": rows,
             })),
-            Output::Table if args.once || !can_redraw() => print(&render::once(&snapshot, &rows)),
-            Output::Table => watch(&args, &agent, snapshot).await,
+            Format::Table if args.once || !can_redraw() => print(&render::once(&snapshot, &rows)),
+            Format::Table => watch(&args, &agent, snapshot).await,
         }
     })?;
     Ok(ExitCode::SUCCESS)

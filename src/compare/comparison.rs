@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::estimate::slowdown;
-use crate::model::{Container, Estimates, Run, Snapshot};
+use crate::math::median;
+use crate::model::{Container, Estimates, MeasuredRun, Snapshot};
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
@@ -36,13 +37,14 @@ pub struct AtLimit {
 #[derive(Debug, Serialize)]
 pub struct ObservedRun {
     #[serde(flatten)]
-    pub run: Run,
+    pub run: MeasuredRun,
     #[serde(flatten)]
     pub estimates: Estimates,
 }
 
-pub fn compare(runs: &[Run], snapshot: &Snapshot) -> Comparison {
-    let container = |run: &Run| snapshot.containers.iter().find(|seen| seen.workload.container_id == run.container_id);
+pub fn compare(runs: &[MeasuredRun], snapshot: &Snapshot) -> Comparison {
+    let container =
+        |run: &MeasuredRun| snapshot.containers.iter().find(|seen| seen.workload.container_id == run.container_id);
     let at = |limit: Option<f64>| runs.iter().filter(move |run| run.limit_cores == limit);
     let times = |limit| at(limit).map(|run| run.wall_seconds).collect::<Vec<_>>();
     let mut limits: Vec<f64> = runs.iter().filter_map(|run| run.limit_cores).collect();
@@ -52,7 +54,8 @@ pub fn compare(runs: &[Run], snapshot: &Snapshot) -> Comparison {
     let at_limit = |limit_cores: f64| {
         let limited = || at(Some(limit_cores));
         let seen = |figure: fn(&Container) -> Option<f64>| median(limited().filter_map(container).filter_map(figure));
-        let ratio = |run: &Run| Some(run.wall_seconds / at(None).find(|pair| pair.round == run.round)?.wall_seconds);
+        let ratio =
+            |run: &MeasuredRun| Some(run.wall_seconds / at(None).find(|pair| pair.round == run.round)?.wall_seconds);
         let measured_slowdown = median(limited().filter_map(ratio));
         let estimated_slowdown =
             seen(|seen| slowdown(seen.estimates.observed_seconds, seen.estimates.limit_delay_seconds?));
@@ -70,19 +73,14 @@ pub fn compare(runs: &[Run], snapshot: &Snapshot) -> Comparison {
             recommended_limit_cores: seen(|seen| seen.estimates.recommended_limit_cores),
         }
     };
-    let observed = |run: &Run| Some(ObservedRun { run: run.clone(), estimates: container(run)?.estimates.clone() });
+    let observed =
+        |run: &MeasuredRun| Some(ObservedRun { run: run.clone(), estimates: container(run)?.estimates.clone() });
     Comparison {
         unbounded_seconds: median(times(None)),
         unbounded_spread: spread(&times(None)),
         limits: limits.into_iter().map(at_limit).collect(),
         runs: runs.iter().filter_map(observed).collect(),
     }
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.into_iter().filter(|value| value.is_finite()).collect();
-    values.sort_by(f64::total_cmp);
-    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
 fn spread(times: &[f64]) -> Option<f64> {
@@ -96,8 +94,12 @@ mod tests {
 
     #[test]
     fn runs_are_paired_by_round_and_what_was_not_seen_is_unknown() {
-        let run =
-            |round, limit_cores, wall_seconds| Run { container_id: String::new(), round, limit_cores, wall_seconds };
+        let run = |round, limit_cores, wall_seconds| MeasuredRun {
+            container_id: String::new(),
+            round,
+            limit_cores,
+            wall_seconds,
+        };
         let rounds = [(1, 10.0, 30.0), (2, 20.0, 40.0), (3, 12.0, 30.0)];
         let pair = |(round, free, limited)| [run(round, None, free), run(round, Some(1.0), limited)];
         let comparison = compare(&rounds.map(pair).concat(), &Snapshot::default());

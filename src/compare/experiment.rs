@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::bail;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::sandbox;
-use super::sandbox::{Quota, Sandbox};
+use super::temporary_cgroups;
+use super::temporary_cgroups::{CpuLimit, TemporaryCgroups};
 use crate::agent::live::Live;
 use crate::agent::recording::{Header, Record, Writer};
 use crate::agent::sampler;
@@ -18,7 +18,7 @@ use crate::agent::sampler::{Pace, Sampler, Tick};
 use crate::agent::tracker::Tracker;
 use crate::cgroup::Hierarchy;
 use crate::host;
-use crate::model::{LimitSource, Location, Manager, Role, Run, Snapshot, Target, Workload};
+use crate::model::{LimitSource, Location, Manager, MeasuredRun, Role, Snapshot, Target, Workload};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -45,7 +45,7 @@ pub struct Experiment {
     signal: Arc<AtomicUsize>,
     finished: Arc<AtomicBool>,
     live: Arc<Live>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<MeasuredRun>,
 }
 
 impl Experiment {
@@ -63,7 +63,7 @@ impl Experiment {
         host::read(procfs)?;
         let (node, run_id) = (host::host_name(), sampler::new_run_id());
         let trial = plan.cgroup_parent.join(format!("throttlescope-{run_id}-0"));
-        Sandbox::create(&hierarchy, &trial, None).inspect_err(|_| finished.store(true, Ordering::Relaxed))?;
+        TemporaryCgroups::create(&hierarchy, &trial, None).inspect_err(|_| finished.store(true, Ordering::Relaxed))?;
         let header = Header::new(&node, &run_id, &host::kernel_release());
         Ok(Self {
             plan,
@@ -79,20 +79,20 @@ impl Experiment {
     }
 
     /// Returns the run's wall time in seconds.
-    pub fn run(&mut self, round: u32, quota: Option<Quota>) -> anyhow::Result<f64> {
+    pub fn run(&mut self, round: u32, quota: Option<CpuLimit>) -> anyhow::Result<f64> {
         self.check_signal()?;
         let container_id = format!("throttlescope-{}-{}", self.run_id, self.runs.len() + 1);
-        let sandbox = Sandbox::create(&self.hierarchy, &self.plan.cgroup_parent.join(&container_id), quota)?;
-        let mut child = sandbox.spawn(&self.plan.command)?;
+        let cgroups = TemporaryCgroups::create(&self.hierarchy, &self.plan.cgroup_parent.join(&container_id), quota)?;
+        let mut child = cgroups.spawn_paused(&self.plan.command)?;
         let workload = self.workload(&container_id, round, quota);
         self.sampler
-            .set_targets(vec![Target { workload, location: Location::CgroupWithParent(sandbox.container.clone()) }]);
+            .set_targets(vec![Target { workload, location: Location::CgroupWithParent(cgroups.container.clone()) }]);
         let mut pace = Pace::new(SAMPLE_INTERVAL);
         pace.advance();
         self.sweep()?;
 
         let began = Instant::now();
-        sandbox::release(&mut child)?;
+        temporary_cgroups::let_begin(&mut child)?;
         let (sender, ended) = mpsc::channel();
         std::thread::spawn(move || sender.send((child.wait(), began.elapsed())));
         let (status, elapsed) = loop {
@@ -113,7 +113,7 @@ impl Experiment {
         if !status.success() {
             bail!("the command failed ({status}); make it succeed on its own, since a failed run cannot be compared");
         }
-        let run = Run {
+        let run = MeasuredRun {
             container_id,
             round,
             limit_cores: quota.map(|quota| quota.cores),
@@ -152,7 +152,7 @@ impl Experiment {
     }
 
     /// The command's arguments may hold secrets, so only the plan's name describes it.
-    fn workload(&self, container_id: &str, round: u32, quota: Option<Quota>) -> Workload {
+    fn workload(&self, container_id: &str, round: u32, quota: Option<CpuLimit>) -> Workload {
         let variant = quota.map_or("unbounded".to_owned(), |quota| format!("limit-{}", quota.cores));
         Workload {
             container: format!("{variant}-{round}"),

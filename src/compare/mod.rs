@@ -3,4 +3,4 @@
 pub mod comparison;
 pub mod experiment;
 pub mod render;
-pub mod sandbox;
+pub mod temporary_cgroups;

@@ -3,19 +3,8 @@
 use super::comparison::Comparison;
 use crate::estimate::slowdown;
 use crate::model::{Container, Snapshot};
-use crate::output::{or_unknown, seconds, table};
-
-fn ratio(value: Option<f64>) -> String {
-    or_unknown(value, |value| format!("{value:.2}×"))
-}
-
-fn percent(value: Option<f64>) -> String {
-    or_unknown(value, |value| format!("{:.0}%", value * 100.0))
-}
-
-fn cores(value: Option<f64>) -> String {
-    or_unknown(value, |value| format!("{value:.2}"))
-}
+use crate::output::figure::{self, cores, duration, or_unknown, percent};
+use crate::output::table;
 
 pub fn comparison(comparison: &Comparison) -> String {
     let header = [
@@ -30,21 +19,18 @@ pub fn comparison(comparison: &Comparison) -> String {
         "PERIODS THROTTLED",
         "SET LIMIT",
     ];
-    let unbounded = vec![
-        "none".to_owned(),
-        or_unknown(comparison.unbounded_seconds, seconds),
-        percent(comparison.unbounded_spread),
-    ];
+    let unbounded =
+        vec!["none".to_owned(), duration(comparison.unbounded_seconds), percent(comparison.unbounded_spread)];
     let limited = comparison.limits.iter().map(|at| {
         vec![
             at.limit_cores.to_string(),
-            or_unknown(at.seconds, seconds),
+            duration(at.seconds),
             percent(at.spread),
-            ratio(at.measured_slowdown),
-            ratio(at.estimated_slowdown),
+            figure::slowdown(at.measured_slowdown),
+            figure::slowdown(at.estimated_slowdown),
             or_unknown(at.error, |error| format!("{:+.1}%", error * 100.0)),
-            or_unknown(at.limit_delay_seconds, seconds),
-            or_unknown(at.contention_delay_seconds, seconds),
+            duration(at.limit_delay_seconds),
+            duration(at.contention_delay_seconds),
             percent(at.throttled_period_ratio),
             cores(at.recommended_limit_cores),
         ]
@@ -73,10 +59,12 @@ pub fn totals(snapshot: &Snapshot) -> String {
             workload.application_name.clone(),
             workload.executor_id.clone(),
             limit_source.as_str().to_owned(),
-            seconds(estimates.observed_seconds),
-            ratio(estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay))),
-            or_unknown(estimates.limit_delay_seconds, seconds),
-            or_unknown(estimates.contention_delay_seconds, seconds),
+            duration(estimates.observed_seconds),
+            figure::slowdown(
+                estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay)),
+            ),
+            duration(estimates.limit_delay_seconds),
+            duration(estimates.contention_delay_seconds),
             percent(counters.throttled_period_ratio()),
             cores(estimates.recommended_limit_cores),
         ]

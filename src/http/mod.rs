@@ -1,11 +1,22 @@
-//! A small HTTP client for the JSON APIs of Prometheus, YARN and the agent.
+//! HTTP in both directions: the server of `agent` and `cluster`, and the client for Prometheus, YARN and the agent.
 
+mod backoff;
 mod client;
-mod error;
 pub mod server;
-mod tls;
-mod url;
 
-pub use client::{Client, Options};
-pub use error::Error;
-pub use url::Url;
+pub use backoff::Backoff;
+pub use client::{Client, Error, Options, Url};
+
+/// One thread carries all network traffic. The agent samples on a thread of its own.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+/// Runs a command that serves until it is told to stop.
+pub fn run_until_stopped(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let runtime = runtime()?;
+    let outcome = runtime.block_on(command);
+    // Dropping the runtime instead would wait for any credential plugin or name lookup that hangs.
+    runtime.shutdown_background();
+    outcome
+}

@@ -13,12 +13,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::backoff::Backoff;
 use super::change::{Change, Position};
 use super::failure::Failure;
 use super::request::{Lines, fetch};
 use super::store::Store;
+use crate::http::Backoff;
 
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const SLOWEST_RETRY: Duration = Duration::from_secs(30);
 /// About 4 MB of executor pods.
 pub const PAGE_SIZE: u32 = 250;
 /// The server sends a bookmark about once a minute. After a longer silence the connection may be
@@ -92,13 +94,13 @@ struct ListWatch<O, T> {
 
 impl<O: Object, T: PartialEq> ListWatch<O, T> {
     async fn run(mut self) {
-        let mut backoff = Backoff::default();
+        let mut backoff = Backoff::new(FIRST_RETRY, SLOWEST_RETRY);
         let mut just_expired = false;
         loop {
             let outcome = self.follow().await;
             let steady = self.opened.take().is_some_and(|opened| opened.elapsed() >= STEADY);
             if steady {
-                backoff = Backoff::default();
+                backoff = Backoff::new(FIRST_RETRY, SLOWEST_RETRY);
                 just_expired = false;
                 self.last_advice.clear();
             }

@@ -1,6 +1,5 @@
 //! The Kubernetes API server: a client, and watches that keep trimmed objects in memory.
 
-mod backoff;
 pub mod change;
 pub mod client;
 pub mod clock;

@@ -141,7 +141,7 @@ pub struct Competitor {
 
 /// A measured run of `compare`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct MeasuredRun {
     /// The workload under which it was sampled.
     pub container_id: String,
     pub round: u32,

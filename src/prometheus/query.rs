@@ -72,8 +72,8 @@ struct Refusal {
 }
 
 impl Prometheus {
-    pub fn new(client: Client, base: &Url) -> Result<Self, http::Error> {
-        Ok(Self { client, endpoint: base.join("/api/v1/query")?, warnings: BTreeSet::new() })
+    pub fn new(client: Client, base: &Url) -> Self {
+        Self { client, endpoint: base.join("/api/v1/query"), warnings: BTreeSet::new() }
     }
 }
 

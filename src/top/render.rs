@@ -4,7 +4,8 @@ use super::history::History;
 use super::rows;
 use super::rows::Row;
 use crate::model::{ErrorReason, Snapshot};
-use crate::output::{or_unknown, printable, seconds, table};
+use crate::output::figure::{cores, duration, or_unknown, slowdown};
+use crate::output::{printable, table};
 
 const HEADER: [&str; 7] = ["APPLICATION", "EXEC", "CPU/LIMIT", "SLOWDOWN", "LOST", "CAUSE", "NEEDS"];
 const HISTORY_HEADER: &str = "HISTORY";
@@ -99,7 +100,6 @@ fn summary(snapshot: &Snapshot, rows: &[Row]) -> String {
 }
 
 fn cells(row: &Row) -> Vec<String> {
-    let cores = |value: Option<f64>| or_unknown(value, |cores| format!("{cores:.2}"));
     let application = match row.namespace.as_str() {
         "" => row.application_name.clone(),
         namespace => format!("{namespace}/{}", row.application_name),
@@ -113,8 +113,8 @@ fn cells(row: &Row) -> Vec<String> {
         printable(&application),
         printable(&row.executor_id),
         cpu,
-        or_unknown(row.slowdown_ratio, |ratio| format!("{ratio:.2}x")),
-        or_unknown(row.lost_seconds, seconds),
+        slowdown(row.slowdown_ratio),
+        duration(row.lost_seconds),
         or_unknown(row.cause, |cause| cause.as_str().to_owned()),
         cores(row.recommended_limit_cores),
     ]

@@ -147,7 +147,7 @@ impl Source {
     }
 
     async fn fetch_from<T: DeserializeOwned>(&self, server: &Url, id: &str) -> Result<T, http::Error> {
-        self.client.get(&server.join(&format!("{}/{id}", self.collection))?).await?.json()
+        self.client.get(&server.join(&format!("{}/{id}", self.collection))).await?.json()
     }
 }
 
@@ -163,7 +163,7 @@ fn explain(error: &http::Error) -> String {
         http::Error::Status { url, status } if status.as_u16() == 403 => {
             format!("{url} answered {status}; put user:password@ in the URL, for a user who may view applications")
         }
-        http::Error::Transport { url, reason } if reason.contains("certificate") => {
+        http::Error::Certificate { url, reason } => {
             format!("no reply from {url}: {reason}; name its CA in $SSL_CERT_FILE, and use a host that it certifies")
         }
         error => error.to_string(),

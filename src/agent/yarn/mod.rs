@@ -53,7 +53,13 @@ impl Directory {
         if nodemanager.is_none() && resourcemanagers.is_empty() {
             return Ok(Self::default());
         }
-        let options = http::Options { timeout: TIMEOUT, max_reply_bytes: MAX_REPLY_BYTES, ..Default::default() };
+        // A node's proxy is for the way out of the cluster, and YARN's daemons are inside it.
+        let options = http::Options {
+            timeout: TIMEOUT,
+            max_reply_bytes: MAX_REPLY_BYTES,
+            use_proxies: false,
+            ..Default::default()
+        };
         let client = Client::new(options)?;
         Ok(Self {
             containers: Lookup::spawn(&client, Vec::from_iter(nodemanager), "/ws/v1/node/containers"),

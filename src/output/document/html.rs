@@ -1,7 +1,8 @@
 //! One page with no scripts, that loads nothing.
 
 use super::{Block, Chart, Document};
-use crate::output::{printable, seconds};
+use crate::output::figure::duration;
+use crate::output::printable;
 
 const STYLE: &str = include_str!("style.css");
 
@@ -52,9 +53,12 @@ fn chart(chart: &Chart) -> String {
         let segments = values.iter().zip(&chart.series).enumerate().filter_map(|(index, (value, name))| {
             let value = value.filter(|&value| value > 0.0)?;
             let width = 100.0 * value / longest;
-            Some(format!("<i class=\"s{index}\" style=\"width:{width:.2}%\" title=\"{name}: {}\"></i>", seconds(value)))
+            Some(format!(
+                "<i class=\"s{index}\" style=\"width:{width:.2}%\" title=\"{name}: {}\"></i>",
+                duration(value)
+            ))
         });
-        let (label, total, segments) = (escape(label), seconds(total(values)), segments.collect::<String>());
+        let (label, total, segments) = (escape(label), duration(total(values)), segments.collect::<String>());
         html += &format!(
             "<span title=\"{label}\">{label}</span>\
              <div class=\"bar\" role=\"img\" aria-label=\"{label}: {total}\">{segments}</div><b>{total}</b>\n"

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::wall::Wall;
 use super::{Finding, Verdict, with_role, worst};
+use crate::math::{known_max, ratio};
 use crate::model::{LIMIT_FACTORS, LimitSource, Manager, Role, TOLERATED_SLOWDOWN};
 use crate::report::history::{Application, Observation, Waiting};
-use crate::report::{known_max, ratio};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Advice {

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::wall::covered_seconds;
 use super::{Finding, State, with_role};
+use crate::math::ratio;
 use crate::model::{LimitSource, Role};
 use crate::report::history::Application;
-use crate::report::ratio;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Measured {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use wall::Wall;
 
 use super::history::{Application, History, Observation, Window};
-use super::{known_max, known_sum, ratio};
+use crate::math::{known_max, known_sum, ratio};
 use crate::model::{LIMIT_FACTORS, LimitSource, Manager, Role, label_enum};
 
 /// A cause counts from this share of the run, and this many seconds.

@@ -8,9 +8,9 @@
 use std::collections::BTreeSet;
 
 use super::{WallSource, with_role};
+use crate::math::{known_max, known_sum, ratio};
 use crate::model::Role;
 use crate::report::history::{Application, Delays, Observation};
-use crate::report::{known_max, known_sum, ratio};
 
 /// The share of a run that the rules must have recorded.
 const RECORDED_SHARE: f64 = 0.9;

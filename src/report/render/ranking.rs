@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::{cores, duration, factor};
 use crate::model::{LimitSource, Role};
 use crate::output::document::{Block, Chart, Document};
-use crate::output::{or_unknown, seconds};
+use crate::output::figure::{cores_as_set, duration, or_unknown, slowdown};
 use crate::report::ranking::{Finding, Ranking, State, Verdict};
 
 const MAX_BARS: usize = 20;
@@ -77,8 +76,8 @@ pub(super) fn table<'a>(findings: impl Iterator<Item = (String, &'a Finding)>) -
             duration(finding.limit_delay_seconds),
             duration(finding.contention_delay_seconds),
             duration(finding.waiting_seconds),
-            factor(finding.estimated_slowdown),
-            factor(finding.measured.map(|measured| measured.slowdown)),
+            slowdown(finding.estimated_slowdown),
+            slowdown(finding.measured.map(|measured| measured.slowdown)),
             finding.verdict.as_str().to_owned(),
             limit(finding),
         ]
@@ -90,8 +89,8 @@ fn limit(finding: &Finding) -> String {
     let whose = if finding.role == Role::Driver { ", driver" } else { "" };
     match finding.limit_source {
         Some(LimitSource::None) => "none".to_owned(),
-        Some(source) => format!("{} ({}{whose})", cores(finding.limit_cores), source.as_str()),
-        None => cores(finding.limit_cores),
+        Some(source) => format!("{} ({}{whose})", cores_as_set(finding.limit_cores), source.as_str()),
+        None => cores_as_set(finding.limit_cores),
     }
 }
 
@@ -115,7 +114,7 @@ fn change(finding: &Finding) -> Option<String> {
     };
     if finding.limit_delay_seconds > Some(0.0) && !advice.saving_is_upper_bound {
         let steps =
-            finding.whatif.iter().map(|step| format!("{}x saves {}", step.limit_factor, seconds(step.saving_seconds)));
+            finding.whatif.iter().map(|step| format!("{}x saves {}", step.limit_factor, duration(step.saving_seconds)));
         let steps: Vec<String> = steps.collect();
         if !steps.is_empty() {
             text += &format!(" Other limits: {}.", steps.join(", "));
@@ -134,7 +133,7 @@ fn throttled_driver(finding: &Finding) -> Option<String> {
     let remark = format!(
         "The driver lost {} to its own limit, which counts here only while it had no executors. \
          If they wait for it, raise that limit.",
-        seconds(lost)
+        duration(lost)
     );
     (lost >= NOTABLE_DRIVER_SECONDS.max(NOTABLE_DRIVER_SHARE * ran) && !is_advised_on).then_some(remark)
 }
@@ -143,7 +142,7 @@ fn throttled_driver(finding: &Finding) -> Option<String> {
 fn cap(finding: &Finding) -> Option<String> {
     let (added, ran) = (finding.capped_delay_seconds?, finding.duration_seconds?);
     let remark =
-        format!("Keep it unbounded. A limit equal to spark.executor.cores would add about {}.", seconds(added));
+        format!("Keep it unbounded. A limit equal to spark.executor.cores would add about {}.", duration(added));
     (added >= NOTABLE_CAP_SHARE * ran).then_some(remark)
 }
 

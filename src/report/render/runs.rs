@@ -1,8 +1,8 @@
 //! One run's breakdown, or two side by side.
 
-use super::{duration, ranking};
+use super::ranking;
 use crate::output::document::{Block, Chart, Document};
-use crate::output::{UNKNOWN, or_unknown, seconds};
+use crate::output::figure::{UNKNOWN, duration, or_unknown};
 use crate::report::runs::{Breakdown, Comparison, Part, Parts, RUN_NAMES, StageBreakdown, StageRow};
 
 const MAX_CHARTED_STAGES: usize = 10;
@@ -31,7 +31,7 @@ pub fn document(comparison: &Comparison, top: usize) -> Document {
 
 fn headline(runs: &[Breakdown]) -> String {
     let took = |run: &Breakdown| {
-        format!("{} {}", if run.finished { "took" } else { "has run for" }, seconds(run.duration_seconds))
+        format!("{} {}", if run.finished { "took" } else { "has run for" }, duration(run.duration_seconds))
     };
     match runs {
         [a, b] if a.finished && b.finished && a.duration_seconds > 0.0 => {
@@ -68,7 +68,7 @@ fn wall_time(runs: &[Breakdown]) -> Block {
     let row = |label: &str, value: &dyn Fn(&Breakdown) -> Option<f64>| {
         let last = match runs {
             [a, b] => or_unknown(value(a).zip(value(b)), |(a, b)| {
-                format!("{}{}", if b - a >= 0.05 { "+" } else { "" }, seconds(b - a))
+                format!("{}{}", if b - a >= 0.05 { "+" } else { "" }, duration(b - a))
             }),
             runs => {
                 let share = runs
@@ -101,7 +101,7 @@ fn facts(runs: &[Breakdown]) -> Block {
         ("Last executor after", |run| duration(run.last_executor_seconds)),
         ("Tasks", |run| run.work.tasks.to_string()),
         ("Tasks at a time", |run| or_unknown(run.parallelism, |tasks| format!("{tasks:.1}"))),
-        ("Task time, summed", |run| seconds(run.work.all_task_seconds())),
+        ("Task time, summed", |run| duration(run.work.all_task_seconds())),
         ("Task CPU time, summed", |run| duration(run.work.task_seconds.get(&Part::TaskCpu).copied())),
         ("First task in a slot", |run| task_time(run.work.first_task_seconds)),
         ("Later task", |run| task_time(run.work.later_task_seconds)),
@@ -116,7 +116,7 @@ fn facts(runs: &[Breakdown]) -> Block {
 
 /// Tasks often take milliseconds.
 fn task_time(value: Option<f64>) -> String {
-    or_unknown(value, |value| if value < 1.0 { format!("{:.0} ms", value * 1e3) } else { seconds(value) })
+    or_unknown(value, |value| if value < 1.0 { format!("{:.0} ms", value * 1e3) } else { duration(value) })
 }
 
 fn stages(all: &[StageRow], top: usize) -> Vec<Block> {
@@ -168,7 +168,7 @@ fn stage_row(run: &str, stage: &StageBreakdown) -> Vec<String> {
     let part = |part| stage.work.wall_seconds.get(&part).copied();
     let other = [Part::Scheduling, Part::Unmeasured].into_iter().filter_map(part).reduce(|a, b| a + b);
     let mut row =
-        vec![run.to_owned(), stage.id.to_string(), stage.work.tasks.to_string(), seconds(stage.duration_seconds)];
+        vec![run.to_owned(), stage.id.to_string(), stage.work.tasks.to_string(), duration(stage.duration_seconds)];
     row.extend([Part::TaskCpu, Part::Gc, Part::OffCpu, Part::ShuffleWait].map(part).map(duration));
     row.extend([duration(other), task_time(stage.work.first_task_seconds), task_time(stage.work.later_task_seconds)]);
     row.push(if stage.name.is_empty() { UNKNOWN.to_owned() } else { stage.name.clone() });

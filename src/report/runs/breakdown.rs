@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::timeline;
 use crate::eventlog::{Run, Stage, Tasks};
+use crate::math::ratio;
 use crate::model::{Quantity, label_enum};
 use crate::report::ranking::Finding;
-use crate::report::ratio;
 
 label_enum!(Part {
     Waiting = "waiting_for_executors",

@@ -6,7 +6,7 @@
 use serde::Serialize;
 
 use super::{Breakdown, Part, Parts, StageRow, matching};
-use crate::report::ratio;
+use crate::math::ratio;
 
 /// Runs closer than this share of the faster one, or than a second, took the same time.
 const SAME_SHARE: f64 = 0.05;

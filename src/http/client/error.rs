@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hyper::StatusCode;
+use reqwest::StatusCode;
+
+use super::Url;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,23 +17,46 @@ pub enum Error {
     TokenFile { path: PathBuf, reason: String },
     #[error("cannot set up TLS: {0}")]
     Tls(String),
-    #[error("no reply from {url}: {reason}; {}", transport_remedy(reason))]
+    #[error(
+        "no reply from {url}: {reason}; check the address, the choice of http or https, and that the server is running"
+    )]
     Transport { url: String, reason: String },
+    #[error(
+        "no reply from {url}: {reason}; give the server's CA certificate as the CA file, and use a host name that its \
+         certificate lists"
+    )]
+    Certificate { url: String, reason: String },
     #[error("no complete reply from {url} within {timeout:?}; check the server's load and the network")]
     Timeout { url: String, timeout: Duration },
-    #[error("the reply from {url} is over the limit of {limit} bytes; ask for less")]
-    TooLarge { url: String, limit: usize },
+    #[error("the reply from {url} is over the limit of {limit_bytes} bytes; ask for less")]
+    TooLarge { url: String, limit_bytes: usize },
     #[error("{url} answered {status}; {}", status_remedy(*.status))]
     Status { url: String, status: StatusCode },
     #[error("{url} did not answer with the expected JSON ({reason}); check that the URL names the right service")]
     Json { url: String, reason: String },
 }
 
-fn transport_remedy(reason: &str) -> &'static str {
-    if reason.contains("certificate") {
-        "give the server's CA certificate as the CA file, and use a host name that its certificate lists"
-    } else {
-        "check the address, the choice of http or https, and that the server is running"
+impl Error {
+    /// The library's own message says only which step failed. The innermost cause says why.
+    pub(super) fn of_request(url: &Url, timeout: Duration, error: &reqwest::Error) -> Self {
+        let url = url.to_string();
+        if error.is_timeout() {
+            return Self::Timeout { url, timeout };
+        }
+        let cause = innermost_cause(error);
+        let reason = cause.to_string();
+        match cause.downcast_ref() {
+            Some(rustls::Error::InvalidCertificate(_)) => Self::Certificate { url, reason },
+            _ => Self::Transport { url, reason },
+        }
+    }
+}
+
+fn innermost_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {
+    // The `source` of an I/O error skips the error that it wraps, and TLS errors arrive wrapped like that.
+    match error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref) {
+        Some(wrapped) => innermost_cause(wrapped),
+        None => error.source().map_or(error, innermost_cause),
     }
 }
 

@@ -1,0 +1,37 @@
+//! Arithmetic on figures that may be unknown. Unknown is `None`, and never counts as zero.
+
+/// `None` when there is nothing to divide by.
+pub fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
+
+/// The sum of the known values, and `None` when none is known.
+pub fn known_sum(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    values.into_iter().flatten().reduce(|sum, value| sum + value)
+}
+
+/// The largest of the known values, and `None` when none is known.
+pub fn known_max(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    values.into_iter().flatten().reduce(f64::max)
+}
+
+/// The median of the finite values, and `None` when there are none.
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut sorted: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+    sorted.sort_by(f64::total_cmp);
+    let upper_middle = *sorted.get(sorted.len() / 2)?;
+    let lower_middle = sorted[(sorted.len() - 1) / 2];
+    Some(lower_middle.midpoint(upper_middle))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_is_the_middle_value_or_between_the_middle_two() {
+        assert_eq!(median([9.0, 1.0, 2.0]), Some(2.0));
+        assert_eq!(median([9.0, 1.0, f64::NAN, 2.0, 4.0]), Some(3.0));
+        assert_eq!(median([]), None);
+    }
+}
