@@ -1,6 +1,6 @@
-//! Reads the node's CPU totals, clock and names, and the agent's own usage.
+//! Reads this machine's CPU totals, clock and names, and this process's own usage.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
@@ -8,9 +8,22 @@ use procfs::process::Process;
 use procfs::{FromReadSI, KernelStats, WithCurrentSystemInfo};
 use rustix::process::{Resource, getrlimit};
 
+use crate::cgroup::Hierarchy;
 use crate::model::{NodeReading, ProcessUsage};
 
-pub fn read(procfs: &Path) -> anyhow::Result<NodeReading> {
+/// Where the kernel's files are mounted. In a container these are the host's mounts.
+pub struct KernelPaths {
+    pub cgroupfs: PathBuf,
+    pub procfs: PathBuf,
+}
+
+impl KernelPaths {
+    pub fn hierarchy(&self) -> anyhow::Result<Hierarchy> {
+        Hierarchy::detect(&self.cgroupfs, &self.procfs)
+    }
+}
+
+pub fn read_cpu_totals(procfs: &Path) -> anyhow::Result<NodeReading> {
     let path = procfs.join("stat");
     let stats = KernelStats::from_file(&path, procfs::current_system_info())
         .with_context(|| format!("cannot read {}; set --path.procfs to a procfs mount", path.display()))?;

@@ -13,47 +13,66 @@ const STALE_INTERVALS: u32 = 3;
 const STALE_AT_LEAST: Duration = Duration::from_secs(5);
 const DIED: &str = "the sampling loop has died; see the log and restart the agent";
 
-pub struct Live {
-    state: Mutex<State>,
+pub struct LiveTracker {
+    state: Mutex<LiveState>,
     /// Absent when the data is a recording or a finished experiment, which cannot go stale.
     stale_after: Option<Duration>,
 }
 
-struct State {
+struct LiveState {
     tracker: Tracker,
     sampled_at: Instant,
-    ready: bool,
-    died: bool,
+    is_ready: bool,
+    has_died: bool,
 }
 
 /// Held by the sampling loop, so that its end shows at once and not only when its last sample has gone stale.
-pub struct DeathNotice<'a>(&'a Live);
+pub struct SamplingGuard<'a> {
+    live: &'a LiveTracker,
+}
 
-impl Drop for DeathNotice<'_> {
+impl Drop for SamplingGuard<'_> {
     fn drop(&mut self) {
-        if let Ok(mut state) = self.0.state.lock() {
-            state.died = true;
+        if let Ok(mut state) = self.live.state.lock() {
+            state.has_died = true;
         }
     }
 }
 
-impl Live {
+impl LiveTracker {
     pub fn new(tracker: Tracker, sample_interval: Option<Duration>) -> Arc<Self> {
         Arc::new(Self {
-            state: Mutex::new(State { tracker, sampled_at: Instant::now(), ready: false, died: false }),
+            state: Mutex::new(LiveState { tracker, sampled_at: Instant::now(), is_ready: false, has_died: false }),
             stale_after: sample_interval.map(|interval| (interval * STALE_INTERVALS).max(STALE_AT_LEAST)),
         })
     }
 
-    pub fn death_notice(&self) -> DeathNotice<'_> {
-        DeathNotice(self)
+    pub fn fail_when_dropped(&self) -> SamplingGuard<'_> {
+        SamplingGuard { live: self }
     }
 
-    pub fn observe(&self, sample: Sample, taken: Instant, ready: bool) {
+    pub fn observe(&self, sample: Sample, taken_at: Instant, is_ready: bool) {
         if let Ok(mut state) = self.state.lock() {
             state.tracker.observe(sample);
-            state.sampled_at = taken;
-            state.ready = ready;
+            state.sampled_at = taken_at;
+            state.is_ready = is_ready;
+        }
+    }
+
+    /// Feeds recorded samples at `speed` times their own pace, as if the recording began now.
+    pub fn replay(&self, samples: impl Iterator<Item = Sample>, speed: f64) {
+        let mut samples = samples.peekable();
+        let Some(first) = samples.peek() else { return };
+        let (began, first_clock, shift_seconds) = (Instant::now(), first.clock, host::unix_time() - first.unix_time);
+        for mut sample in samples {
+            let due = Duration::try_from_secs_f64((sample.clock - first_clock) / speed).unwrap_or_default();
+            std::thread::sleep(due.saturating_sub(began.elapsed()));
+            sample.unix_time += shift_seconds;
+            for workload in &mut sample.workloads {
+                let workload = Arc::make_mut(workload);
+                workload.started_at = workload.started_at.map(|started_at| started_at + shift_seconds);
+            }
+            self.observe(sample, Instant::now(), true);
         }
     }
 
@@ -61,8 +80,8 @@ impl Live {
         self.if_fresh(|state| state.tracker.snapshot())
     }
 
-    fn if_fresh<T>(&self, read: impl FnOnce(&State) -> T) -> Result<T, String> {
-        let state = self.state.lock().ok().filter(|state| !state.died).ok_or(DIED)?;
+    fn if_fresh<T>(&self, read: impl FnOnce(&LiveState) -> T) -> Result<T, String> {
+        let state = self.state.lock().ok().filter(|state| !state.has_died).ok_or(DIED)?;
         let age = state.sampled_at.elapsed();
         if self.stale_after.is_some_and(|stale_after| age > stale_after) {
             return Err(format!("no sample for {} s: the sampling loop hangs; restart the agent", age.as_secs()));
@@ -71,7 +90,7 @@ impl Live {
     }
 }
 
-impl Site for Live {
+impl Site for LiveTracker {
     fn title(&self) -> &str {
         "throttlescope agent"
     }
@@ -92,7 +111,7 @@ impl Site for Live {
 
     fn readiness(&self) -> Result<(), String> {
         let waiting = || "waiting for the first sample and the first list of pods; the log says why".to_owned();
-        self.if_fresh(|state| state.ready)?.then_some(()).ok_or_else(waiting)
+        self.if_fresh(|state| state.is_ready)?.then_some(()).ok_or_else(waiting)
     }
 }
 
@@ -102,7 +121,7 @@ mod tests {
 
     #[test]
     fn a_panic_while_sampling_fails_health_and_scrapes() {
-        let live = Live::new(Tracker::new("node", "0", 1.0), Some(Duration::from_secs(3600)));
+        let live = LiveTracker::new(Tracker::new("node", "0", 1.0), Some(Duration::from_secs(3600)));
         assert_eq!(live.health(), Ok(()));
         let sampling = Arc::clone(&live);
         let died = std::thread::spawn(move || sampling.if_fresh(|_| panic!("a bug in the tracker"))).join();

@@ -1,4 +1,4 @@
-//! Raw samples and measured runs as JSON Lines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
+//! Raw samples and measured runs as JSON NumberedLines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
 
 use std::fs::File;
 use std::io;
@@ -12,11 +12,12 @@ use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{MeasuredRun, Sample};
+use crate::text;
 
 const FORMAT: &str = "throttlescope-recording";
 const VERSION: u32 = 1;
 /// A sample of 10,000 containers is about a tenth of this.
-const LONGEST_LINE: u64 = 128 << 20;
+const LONGEST_LINE_BYTES: u64 = 128 << 20;
 const REMEDY: &str = "recordings are made by `compare --record` and `agent --record`";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,12 +51,12 @@ pub enum Record {
     Run(MeasuredRun),
 }
 
-pub struct Writer {
+pub struct RecordingWriter {
     name: String,
     output: Box<dyn Write + Send>,
 }
 
-impl Writer {
+impl RecordingWriter {
     /// Never overwrites: a recording may have taken hours, or be the one from before a restart.
     pub fn create(path: &Path, header: &Header) -> anyhow::Result<Self> {
         let name = path.display().to_string();
@@ -84,13 +85,13 @@ impl Writer {
     }
 }
 
-pub struct Reader {
+pub struct RecordingReader {
     pub header: Header,
-    lines: Lines,
-    clock: f64,
+    lines: NumberedLines,
+    last_clock: f64,
 }
 
-impl Reader {
+impl RecordingReader {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot open {name}; {REMEDY}"))?;
@@ -102,10 +103,10 @@ impl Reader {
             input.fill_buf().with_context(|| format!("cannot read {name}; {REMEDY}"))?.starts_with(&[0x1f, 0x8b]);
         let input: Box<dyn BufRead + Send> =
             if gzipped { Box::new(BufReader::new(MultiGzDecoder::new(input))) } else { Box::new(input) };
-        let mut lines = Lines { name: name.clone(), input, number: 0 };
+        let mut lines = NumberedLines { name: name.clone(), input, number: 0 };
         let first = lines.next()?.unwrap_or_default();
-        let header = serde_json::from_slice::<Header>(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first));
-        let Some(header) = header.ok().filter(|header| header.format == FORMAT) else {
+        let header = text::decode(&first).ok().and_then(|line| serde_json::from_str::<Header>(&line).ok());
+        let Some(header) = header.filter(|header| header.format == FORMAT) else {
             bail!("{name}:1: this is not the header of a recording in UTF-8; {REMEDY}");
         };
         if header.version != VERSION {
@@ -114,7 +115,7 @@ impl Reader {
                 header.version
             );
         }
-        Ok(Self { header, lines, clock: f64::NEG_INFINITY })
+        Ok(Self { header, lines, last_clock: f64::NEG_INFINITY })
     }
 
     /// The samples alone, of a recording that is known to be sound.
@@ -134,19 +135,19 @@ impl Reader {
                 tracing::warn!("{place}: the last line is cut short and is left out");
                 return Ok(None);
             }
-            Err(error) => bail!("{place}: {error}; restore the line, or cut the file before it"),
+            Err(error) => bail!("{place}: {error}; restore the line in UTF-8, or cut the file before it"),
         };
         if let Record::Sample(sample) = &record {
-            if sample.clock <= self.clock {
+            if sample.clock <= self.last_clock {
                 bail!("{place}: the clock does not advance; keep samples in order, and each recording in its own file");
             }
-            self.clock = sample.clock;
+            self.last_clock = sample.clock;
         }
         Ok(Some(record))
     }
 }
 
-impl Iterator for Reader {
+impl Iterator for RecordingReader {
     type Item = anyhow::Result<Record>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -154,24 +155,24 @@ impl Iterator for Reader {
     }
 }
 
-struct Lines {
+struct NumberedLines {
     name: String,
     input: Box<dyn BufRead + Send>,
     number: u64,
 }
 
-impl Lines {
+impl NumberedLines {
     /// The next line that is not blank, with its newline if it has one.
     fn next(&mut self) -> anyhow::Result<Option<Vec<u8>>> {
         loop {
             self.number += 1;
             let mut line = Vec::new();
-            match self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line) {
+            match self.input.by_ref().take(LONGEST_LINE_BYTES).read_until(b'\n', &mut line) {
                 // An agent that was killed leaves its gzip stream open.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => self.input = Box::new(io::empty()),
                 Err(error) => return Err(anyhow!("{}:{}: {error}; copy the file again", self.name, self.number)),
-                Ok(length) if length as u64 == LONGEST_LINE => {
-                    bail!("{}:{}: the line is over {} MiB; {REMEDY}", self.name, self.number, LONGEST_LINE >> 20)
+                Ok(length) if length as u64 == LONGEST_LINE_BYTES => {
+                    bail!("{}:{}: the line is over {} MiB; {REMEDY}", self.name, self.number, LONGEST_LINE_BYTES >> 20)
                 }
                 Ok(_) => {}
             }
@@ -197,9 +198,9 @@ mod tests {
         let sample =
             |second| Sample { clock: f64::from(second) + rng.f64(), unix_time: 1.8e9 + rng.f64(), ..Sample::default() };
         let samples: Vec<_> = (0..1000).map(sample).collect();
-        let mut writer = Writer::create(file.path(), &Header::new("node", "0", "6.1")).unwrap();
+        let mut writer = RecordingWriter::create(file.path(), &Header::new("node", "0", "6.1")).unwrap();
         samples.iter().for_each(|sample| writer.write(&Record::Sample(sample.clone())).unwrap());
-        let replayed = Reader::open(file.path()).unwrap().samples();
+        let replayed = RecordingReader::open(file.path()).unwrap().samples();
         assert_eq!(replayed.zip(&samples).filter(|(replayed, recorded)| replayed == *recorded).count(), 1000);
     }
 }

@@ -11,25 +11,27 @@ use rustix::io::{Errno, pread};
 use super::Error;
 
 /// Every file read here is far shorter; a longer one fails to parse.
-const LONGEST: usize = 2048;
+const LONGEST_FILE_BYTES: usize = 2048;
 
 /// How many descriptors may be held. Each holder keeps a clone, so the `Arc` does the counting.
 #[derive(Clone)]
-pub struct Budget(Arc<usize>);
+pub struct DescriptorBudget {
+    limit: Arc<usize>,
+}
 
-impl Budget {
+impl DescriptorBudget {
     pub fn new(descriptors: usize) -> Self {
-        Self(Arc::new(descriptors))
+        Self { limit: Arc::new(descriptors) }
     }
 
     fn take(&self) -> Option<Self> {
-        (Arc::strong_count(&self.0) <= *self.0).then(|| self.clone())
+        (Arc::strong_count(&self.limit) <= *self.limit).then(|| self.clone())
     }
 }
 
 pub struct HeldFile {
     path: PathBuf,
-    held: Option<(File, Budget)>,
+    held: Option<(File, DescriptorBudget)>,
 }
 
 impl HeldFile {
@@ -41,7 +43,7 @@ impl HeldFile {
         &self.path
     }
 
-    pub fn read<T>(&mut self, budget: &Budget, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, Error> {
+    pub fn read<T>(&mut self, budget: &DescriptorBudget, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, Error> {
         let (file, permit) = match self.held.take() {
             Some((file, permit)) => (file, Some(permit)),
             None => (open(&self.path)?, budget.take()),
@@ -73,7 +75,7 @@ fn open(path: &Path) -> Result<File, Error> {
 }
 
 fn read_from<T>(file: &File, path: &Path, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, Error> {
-    let mut buffer = [MaybeUninit::uninit(); LONGEST];
+    let mut buffer = [MaybeUninit::uninit(); LONGEST_FILE_BYTES];
     let (bytes, spare) = pread(file, &mut buffer, 0).map_err(|cause| unreadable(path, cause.into()))?;
     let text = str::from_utf8(bytes).ok().filter(|_| !spare.is_empty());
     text.and_then(parse).ok_or_else(|| Error::Parse(path.to_owned()))

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::Hierarchy;
 use super::hierarchy::subdirectories;
 
-/// Deeper than any cgroup root in use, and a bound on a walk through a wrong directory.
-const DEEPEST: usize = 12;
+/// No cgroup root in use is this deep. The bound ends a walk through a directory that was given by mistake.
+const MAX_DEPTH: usize = 12;
 
 /// A workload's cgroups, relative to the mount. Whatever lies above them is an ancestor.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct CgroupPaths {
     /// Where its processes are.
     pub leaf: PathBuf,
     /// The outermost cgroup that holds this container alone, if any does.
@@ -21,7 +21,7 @@ pub struct Place {
     pub is_accounted: bool,
 }
 
-impl Place {
+impl CgroupPaths {
     pub fn own(path: &Path) -> Self {
         let leaf = relative(path);
         Self { container: Some(leaf.clone()), leaf, pod: None, is_accounted: true }
@@ -47,7 +47,7 @@ pub struct PodIndex {
     root: PathBuf,
     pods: HashMap<String, Vec<PathBuf>>,
     /// Containers outside their pod's cgroup, where the kubelet's and the runtime's drivers differ.
-    strays: HashMap<String, PathBuf>,
+    outside_their_pod: HashMap<String, PathBuf>,
 }
 
 impl PodIndex {
@@ -61,18 +61,18 @@ impl PodIndex {
         for name in subdirectories(&self.root.join(path)) {
             let child = path.join(&name);
             if let Some((_, container_id)) = name.rsplit_once(':').filter(|_| name.contains(".slice:")) {
-                self.strays.insert(container_id.to_owned(), child);
+                self.outside_their_pod.insert(container_id.to_owned(), child);
             } else if let Some(pod_id) = pod_id(&name) {
                 self.pods.entry(pod_id).or_default().push(child);
-            } else if depth < DEEPEST {
+            } else if depth < MAX_DEPTH {
                 self.walk(&child, depth + 1);
             }
         }
     }
 
-    pub fn container(&self, pod_id: &str, container_id: &str) -> Option<Place> {
-        if let Some(stray) = self.strays.get(container_id) {
-            return Some(Place::own(stray));
+    pub fn container(&self, pod_id: &str, container_id: &str) -> Option<CgroupPaths> {
+        if let Some(path) = self.outside_their_pod.get(container_id) {
+            return Some(CgroupPaths::own(path));
         }
         // A pod can have several directories: one is left behind when the driver changes.
         self.pods.get(pod_id)?.iter().find_map(|pod| {
@@ -84,21 +84,23 @@ impl PodIndex {
                 [subgroup] if name.ends_with(".scope") => container.join(subgroup),
                 _ => container.clone(),
             };
-            Some(Place { leaf, container: Some(container), pod: Some(pod.clone()), is_accounted: true })
+            Some(CgroupPaths { leaf, container: Some(container), pod: Some(pod.clone()), is_accounted: true })
         })
     }
 
-    /// Whatever cgroups a pod holds.
-    pub fn children(&self, pod_id: &str) -> Vec<Place> {
+    /// The cgroups directly below a pod's.
+    pub fn children(&self, pod_id: &str) -> Vec<CgroupPaths> {
         let pods = self.pods.get(pod_id).into_iter().flatten();
-        pods.flat_map(|pod| subdirectories(&self.root.join(pod)).into_iter().map(|name| Place::own(&pod.join(name))))
-            .collect()
+        pods.flat_map(|pod| {
+            subdirectories(&self.root.join(pod)).into_iter().map(|name| CgroupPaths::own(&pod.join(name)))
+        })
+        .collect()
     }
 
-    /// The pod's cgroup in place of a container's that a sandbox hides.
-    pub fn whole_pod(&self, pod_id: &str) -> Option<Place> {
+    /// The pod's cgroup in paths of a container's that a sandboxed runtime hides.
+    pub fn whole_pod(&self, pod_id: &str) -> Option<CgroupPaths> {
         let pod = self.pods.get(pod_id)?.first()?;
-        Some(Place { leaf: pod.clone(), container: None, pod: Some(pod.clone()), is_accounted: true })
+        Some(CgroupPaths { leaf: pod.clone(), container: None, pod: Some(pod.clone()), is_accounted: true })
     }
 }
 

@@ -3,10 +3,11 @@
 mod file;
 mod group;
 mod hierarchy;
+mod leaf;
 pub mod locate;
 pub mod parse;
 mod reader;
-mod setting;
+mod slow_setting;
 #[cfg(test)]
 mod tests;
 
@@ -14,8 +15,8 @@ use std::io;
 use std::path::PathBuf;
 
 pub use hierarchy::{Hierarchy, Version, subdirectories};
-pub use locate::{Place, PodIndex};
-pub use reader::{Chain, Reader};
+pub use locate::{CgroupPaths, PodIndex};
+pub use reader::{CgroupChain, CgroupReader};
 
 use crate::model::ErrorReason;
 

@@ -7,7 +7,7 @@ use crate::model::Pressure;
 
 /// `cpu.stat` or `cpu.stat.local`, of either version.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Stat {
+pub struct CpuStat {
     pub usage_ns: Option<u64>,
     pub nr_periods: Option<u64>,
     pub nr_throttled: Option<u64>,
@@ -15,8 +15,8 @@ pub struct Stat {
     pub burst_ns: Option<u64>,
 }
 
-pub fn stat(text: &str) -> Option<Stat> {
-    let mut stat = Stat::default();
+pub fn stat(text: &str) -> Option<CpuStat> {
+    let mut stat = CpuStat::default();
     for line in text.strip_suffix('\n')?.split('\n') {
         let (key, value) = line.split_once(' ')?;
         let (field, scale) = match key {
@@ -45,31 +45,36 @@ pub fn period(text: &str) -> Option<u64> {
 
 /// A quota, with its period where one file has both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Max {
+pub struct Quota {
     pub quota_us: Option<u64>,
     pub period_us: Option<u64>,
 }
 
 /// v1's `cpu.cfs_quota_us`.
-pub fn cfs_quota(text: &str) -> Option<Max> {
-    Some(Max { quota_us: quota(text.strip_suffix('\n')?, "-1")?, period_us: None })
+pub fn cfs_quota(text: &str) -> Option<Quota> {
+    quota(text.strip_suffix('\n')?, "-1", None)
 }
 
 /// v2's `cpu.max`.
-pub fn max(text: &str) -> Option<Max> {
-    let (first, second) = text.split_once(' ')?;
-    Some(Max { quota_us: quota(first, "max")?, period_us: Some(period(second)?) })
+pub fn max(text: &str) -> Option<Quota> {
+    let (quota_word, period_word) = text.split_once(' ')?;
+    quota(quota_word, "max", Some(period(period_word)?))
 }
 
-fn quota(word: &str, unlimited: &str) -> Option<Option<u64>> {
-    if word == unlimited { Some(None) } else { word.parse().ok().filter(|&quota| quota > 0).map(Some) }
+fn quota(word: &str, word_for_unlimited: &str, period_us: Option<u64>) -> Option<Quota> {
+    if word == word_for_unlimited {
+        return Some(Quota { quota_us: None, period_us });
+    }
+    let quota_us = word.parse().ok().filter(|&quota_us| quota_us > 0)?;
+    Some(Quota { quota_us: Some(quota_us), period_us })
 }
 
 pub fn pressure(text: &str) -> Option<Pressure> {
     let (mut some_us, mut full_us) = (None, None);
     for line in text.strip_suffix('\n')?.split('\n') {
-        let total = line.rsplit_once('=').filter(|(before, _)| before.ends_with(" total"))?.1.parse().ok()?;
-        match line.split_once(' ')?.0 {
+        let (kind, fields) = line.split_once(' ')?;
+        let total = fields.rsplit(' ').next()?.strip_prefix("total=")?.parse().ok()?;
+        match kind {
             "some" => some_us = Some(total),
             "full" => full_us = Some(total),
             _ => {}
@@ -82,7 +87,8 @@ pub fn pressure(text: &str) -> Option<Pressure> {
 pub fn cpu_count(text: &str) -> Option<u32> {
     text.strip_suffix('\n')?.split(',').try_fold(0u32, |count, range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
-        count.checked_add(last.parse::<u32>().ok()?.checked_sub(first.parse().ok()?)?.checked_add(1)?)
+        let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
+        count.checked_add(last.checked_sub(first)?)?.checked_add(1)
     })
 }
 

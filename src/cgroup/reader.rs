@@ -6,46 +6,53 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
-use super::file::Budget;
-use super::group::{Group, Leaf, Mount};
+use super::file::DescriptorBudget;
+use super::group::{Group, Mount};
 use super::hierarchy::subdirectories;
-use super::{Error, Hierarchy, Place};
+use super::leaf::LeafFiles;
+use super::{CgroupPaths, Error, Hierarchy};
 use crate::model::{Competitor, CpuReading, GroupId, Level};
 
-/// The link count misses one child that comes as another goes.
-const LISTING_SWEEPS: u64 = 10;
+/// A directory is listed again when its link count changes. If one child is created and another removed between two
+/// sweeps the count stays the same, so the directory is also listed this often.
+const SWEEPS_BETWEEN_LISTINGS: u64 = 10;
 
-type Shared = Rc<RefCell<Group>>;
+type SharedGroup = Rc<RefCell<Group>>;
 
 /// A workload's cgroups, from the innermost to the root. Dropping it closes what no other uses.
-pub struct Chain {
-    groups: Vec<(Level, Shared)>,
+pub struct CgroupChain {
+    links: Vec<ChainLink>,
     /// Absent when the innermost group holds other workloads too.
-    leaf: Option<Leaf>,
+    leaf: Option<LeafFiles>,
+}
+
+struct ChainLink {
+    level: Level,
+    group: SharedGroup,
 }
 
 /// The children of one cgroup.
-struct Family {
-    listed_in: u64,
+struct ChildList {
+    listed_in_sweep: u64,
     /// A directory's link count follows the number of its subdirectories.
-    links: u64,
-    children: Vec<Shared>,
+    link_count: u64,
+    children: Vec<SharedGroup>,
 }
 
-pub struct Reader {
+pub struct CgroupReader {
     mount: Rc<Mount>,
     sweep: u64,
     groups: HashMap<PathBuf, Weak<RefCell<Group>>>,
-    families: HashMap<GroupId, Family>,
+    child_lists: HashMap<GroupId, ChildList>,
 }
 
-impl Reader {
+impl CgroupReader {
     /// Holds at most `descriptors` files open, and reopens the others for each read.
     pub fn new(hierarchy: Hierarchy, descriptors: usize) -> Self {
-        // In a copied tree a held file could be replaced without our noticing.
-        let budget = Budget::new(if hierarchy.is_live() { descriptors } else { 0 });
+        // In a tree of plain files, one that is held open could be replaced without the reader noticing.
+        let budget = DescriptorBudget::new(if hierarchy.is_live() { descriptors } else { 0 });
         let mount = Rc::new(Mount { hierarchy, budget });
-        Self { mount, sweep: 0, groups: HashMap::new(), families: HashMap::new() }
+        Self { mount, sweep: 0, groups: HashMap::new(), child_lists: HashMap::new() }
     }
 
     pub fn hierarchy(&self) -> &Hierarchy {
@@ -57,19 +64,21 @@ impl Reader {
         self.groups.retain(|_, group| group.strong_count() > 0);
     }
 
-    pub fn open(&mut self, place: &Place) -> Result<Chain, Error> {
-        let level_of = |path: &Path| match (&place.container, &place.pod) {
+    pub fn open(&mut self, paths: &CgroupPaths) -> Result<CgroupChain, Error> {
+        let level_of = |path: &Path| match (&paths.container, &paths.pod) {
             (Some(container), _) if path.starts_with(container) => Level::Container,
             (_, Some(pod)) if path.starts_with(pod) => Level::Pod,
             _ => Level::Ancestor,
         };
-        let groups = place.leaf.ancestors().map(|path| Ok((level_of(path), self.group(path)?)));
-        let groups = groups.collect::<Result<_, Error>>()?;
-        let leaf = place.is_accounted.then(|| Leaf::open(&self.mount, &place.leaf));
-        Ok(Chain { groups, leaf })
+        let mut links = Vec::new();
+        for path in paths.leaf.ancestors() {
+            links.push(ChainLink { level: level_of(path), group: self.group(path)? });
+        }
+        let leaf = paths.is_accounted.then(|| LeafFiles::open(&self.mount, &paths.leaf));
+        Ok(CgroupChain { links, leaf })
     }
 
-    fn group(&mut self, path: &Path) -> Result<Shared, Error> {
+    fn group(&mut self, path: &Path) -> Result<SharedGroup, Error> {
         if let Some(group) = self.groups.get(path).and_then(Weak::upgrade).filter(|group| group.borrow().exists()) {
             return Ok(group);
         }
@@ -79,7 +88,7 @@ impl Reader {
     }
 
     /// For a chain without a cgroup of its own, only the limits above it are filled in.
-    pub fn read(&self, chain: &mut Chain) -> Result<CpuReading, Error> {
+    pub fn read(&self, chain: &mut CgroupChain) -> Result<CpuReading, Error> {
         chain.read(self.sweep).map_err(|error| {
             let group = chain.innermost().borrow();
             if group.exists() { error } else { Error::Gone(group.dir()) }
@@ -88,63 +97,65 @@ impl Reader {
 
     /// The weight and usage of each group in these chains and of their siblings. Siblings within a pod, and
     /// those that cannot be read, are left out: their usage still shows in their parent's.
-    pub fn competitors<'a>(&mut self, chains: impl Iterator<Item = &'a Chain>) -> Vec<Competitor> {
+    pub fn competitors<'a>(&mut self, chains: impl Iterator<Item = &'a CgroupChain>) -> Vec<Competitor> {
         let mut competitors = Vec::new();
-        let mut families = HashMap::new();
+        let mut child_lists = HashMap::new();
         for chain in chains.filter(|chain| chain.leaf.is_some()) {
-            for ((_, child), (level, parent)) in chain.groups.iter().zip(&chain.groups[1..]) {
-                let (id, is_root) = (parent.borrow().id, parent.borrow().path.as_os_str().is_empty());
-                let parent_id = (!is_root).then_some(id);
-                if *level != Level::Ancestor {
-                    competitors.extend(self.competitor(child, parent_id));
-                } else if let std::collections::hash_map::Entry::Vacant(entry) = families.entry(id) {
-                    let family = entry.insert(self.family(parent));
-                    competitors.extend(family.children.iter().filter_map(|child| self.competitor(child, parent_id)));
-                } else {
+            for (child, parent) in chain.links.iter().zip(&chain.links[1..]) {
+                let parent_id = parent.group.borrow().id;
+                let parent_below_root = (!parent.group.borrow().is_root()).then_some(parent_id);
+                if parent.level != Level::Ancestor {
+                    competitors.extend(self.competitor(&child.group, parent_below_root));
+                    continue;
+                }
+                // An earlier chain has been here, and so at every level above.
+                if child_lists.contains_key(&parent_id) {
                     break;
                 }
+                let list = self.child_list(&parent.group);
+                competitors.extend(list.children.iter().filter_map(|child| self.competitor(child, parent_below_root)));
+                child_lists.insert(parent_id, list);
             }
         }
-        self.families = families;
+        self.child_lists = child_lists;
         competitors
     }
 
-    fn competitor(&self, group: &Shared, parent: Option<GroupId>) -> Option<Competitor> {
+    fn competitor(&self, group: &SharedGroup, parent: Option<GroupId>) -> Option<Competitor> {
         let mut group = group.borrow_mut();
-        let weight = group.weight(self.sweep).ok()??.relative();
-        Some(Competitor { group: group.id, parent, weight, usage_ns: group.usage(self.sweep).ok()? })
+        let weight = group.weight(self.sweep).ok().flatten()?.relative();
+        Some(Competitor { group: group.id, parent, weight, usage_ns: group.usage_ns(self.sweep).ok()? })
     }
 
-    fn family(&mut self, parent: &Shared) -> Family {
+    fn child_list(&mut self, parent: &SharedGroup) -> ChildList {
         let (id, path, dir) = (parent.borrow().id, parent.borrow().path.clone(), parent.borrow().dir());
-        let links = dir.metadata().map_or(0, |metadata| metadata.nlink());
-        let known = self.families.remove(&id);
-        match known {
-            Some(family) if family.links == links && self.sweep < family.listed_in + LISTING_SWEEPS => family,
-            _ => {
-                let children = subdirectories(&dir).into_iter().filter_map(|name| self.group(&path.join(name)).ok());
-                let children = children.collect();
-                Family { listed_in: self.sweep, links, children }
-            }
+        let link_count = dir.metadata().map_or(0, |metadata| metadata.nlink());
+        if let Some(known) = self.child_lists.remove(&id)
+            && known.link_count == link_count
+            && self.sweep < known.listed_in_sweep + SWEEPS_BETWEEN_LISTINGS
+        {
+            return known;
         }
+        let children = subdirectories(&dir).into_iter().filter_map(|name| self.group(&path.join(name)).ok()).collect();
+        ChildList { listed_in_sweep: self.sweep, link_count, children }
     }
 }
 
-impl Chain {
+impl CgroupChain {
     /// A chain ends at the root, so it is never empty.
-    fn innermost(&self) -> &Shared {
-        &self.groups[0].1
+    fn innermost(&self) -> &SharedGroup {
+        &self.links[0].group
     }
 
     fn read(&mut self, sweep: u64) -> Result<CpuReading, Error> {
         let mut reading = CpuReading::default();
-        for (level, group) in &self.groups {
+        for ChainLink { level, group } in &self.links {
             reading.levels.extend(group.borrow_mut().bandwidth(sweep, *level)?);
         }
         if let Some(leaf) = &mut self.leaf {
-            let mut group = self.groups[0].1.borrow_mut();
+            let mut group = self.links[0].group.borrow_mut();
             reading.group = Some(group.id);
-            reading.usage_ns = group.usage(sweep)?;
+            reading.usage_ns = group.usage_ns(sweep)?;
             reading.weight = group.weight(sweep)?;
             reading.cpus = leaf.cpus(sweep);
             reading.local_throttled_ns = leaf.local_throttled_ns()?;
@@ -155,7 +166,7 @@ impl Chain {
 
     /// Usage alone, of a chain that has a cgroup of its own.
     pub fn usage_ns(&self) -> Option<u64> {
-        self.leaf.as_ref().and_then(|_| self.innermost().borrow_mut().usage_now().ok())
+        if self.leaf.is_none() { None } else { self.innermost().borrow_mut().read_usage_ns().ok() }
     }
 
     /// The processes that this PID namespace can see: without `hostPID`, none.

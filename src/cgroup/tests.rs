@@ -53,9 +53,9 @@ impl Tree {
     }
 
     fn read_pod(&self, pod_id: &str) -> Result<CpuReading, Error> {
-        let place = PodIndex::scan(&self.hierarchy()).container(pod_id, CID).expect("the container is found");
-        let mut reader = Reader::new(self.hierarchy(), 0);
-        let mut chain = reader.open(&place)?;
+        let paths = PodIndex::scan(&self.hierarchy()).container(pod_id, CID).expect("the container is found");
+        let mut reader = CgroupReader::new(self.hierarchy(), 0);
+        let mut chain = reader.open(&paths)?;
         reader.read(&mut chain)
     }
 
@@ -194,10 +194,10 @@ fn a_limit_is_read_where_no_cpuacct_cgroup_matches_it() {
     let tree = Tree::v1();
     tree.v1_group("cpu", "elsewhere", "hadoop-yarn/CID", 50_000);
     tree.write("cpuacct/cpuacct.usage", "1\n");
-    let (mut reader, path) = (Reader::new(tree.hierarchy(), 0), Path::new("hadoop-yarn").join(CID));
-    let mut chain = reader.open(&Place { is_accounted: false, ..Place::own(&path) }).unwrap();
+    let (mut reader, path) = (CgroupReader::new(tree.hierarchy(), 0), Path::new("hadoop-yarn").join(CID));
+    let mut chain = reader.open(&CgroupPaths { is_accounted: false, ..CgroupPaths::own(&path) }).unwrap();
     assert_eq!(limit(&reader.read(&mut chain).unwrap()), Some((Level::Container, 0.5)));
-    let mut chain = reader.open(&Place::own(&path)).unwrap();
+    let mut chain = reader.open(&CgroupPaths::own(&path)).unwrap();
     assert!(reader.read(&mut chain).is_err(), "a container's own usage is never taken for zero");
 }
 

@@ -1,4 +1,4 @@
-//! The command line: one thin file per command.
+//! The command line: each command's flags, and the call that runs it.
 
 mod agent;
 mod check;
@@ -9,7 +9,6 @@ mod logging;
 mod paths;
 mod replay;
 mod report;
-mod spin;
 mod top;
 mod values;
 mod web;
@@ -19,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::compare::experiment::Interrupted;
+use crate::compare::{Interrupted, spin};
 use crate::output;
 
 const BAD_INPUT: u8 = 2;
@@ -60,7 +59,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        // clap quotes the argument that it refuses.
+        // clap quotes the argument that it refuses, which may be a URL with a password.
         Err(error) if error.use_stderr() && error.to_string().contains('@') => {
             complain(&error.to_string());
             return ExitCode::from(BAD_INPUT);
@@ -69,7 +68,7 @@ pub fn run() -> ExitCode {
     };
     dispatch(cli).unwrap_or_else(|error| {
         complain(&format!("error: {error:#}"));
-        // As a shell reports a command that a signal ended.
+        // A shell reports a command that a signal ended as 128 plus the signal's number.
         ExitCode::from(error.downcast_ref().map_or(BAD_INPUT, |Interrupted { signal }| 128 + signal))
     })
 }
@@ -82,13 +81,13 @@ fn dispatch(cli: Cli) -> anyhow::Result<ExitCode> {
     cli.logging.init();
     match cli.command {
         Command::Report(args) => report::run(args),
-        Command::Agent(args) => agent::run(*args),
-        Command::Demo(args) => demo::run(args),
-        Command::Compare(args) => compare::run(args),
+        Command::Agent(args) => agent::run(*args).map(|()| ExitCode::SUCCESS),
+        Command::Demo(args) => demo::run(args).map(|()| ExitCode::SUCCESS),
+        Command::Compare(args) => compare::run(args).map(|()| ExitCode::SUCCESS),
         Command::Top(args) => top::run(args),
         Command::Check(args) => check::run(args),
-        Command::Replay(args) => replay::run(args),
+        Command::Replay(args) => replay::run(args).map(|()| ExitCode::SUCCESS),
         Command::Cluster(args) => cluster::run(args),
-        Command::Spin(args) => spin::run(args),
+        Command::Spin(args) => spin::run(args).map(|()| ExitCode::SUCCESS),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cgroup::Hierarchy;
+use crate::host::KernelPaths;
 
 #[derive(clap::Args)]
 #[group(id = "paths")]
@@ -14,14 +14,14 @@ pub struct Args {
         default_value = "/sys/fs/cgroup",
         value_name = "DIR"
     )]
-    pub cgroupfs: PathBuf,
+    cgroupfs: PathBuf,
     /// The procfs mount
     #[arg(long = "path.procfs", env = "THROTTLESCOPE_PATH_PROCFS", default_value = "/proc", value_name = "DIR")]
-    pub procfs: PathBuf,
+    procfs: PathBuf,
 }
 
 impl Args {
-    pub fn hierarchy(&self) -> anyhow::Result<Hierarchy> {
-        Hierarchy::detect(&self.cgroupfs, &self.procfs)
+    pub fn paths(self) -> KernelPaths {
+        KernelPaths { cgroupfs: self.cgroupfs, procfs: self.procfs }
     }
 }

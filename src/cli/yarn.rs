@@ -2,7 +2,6 @@
 
 use anyhow::Context;
 
-use crate::agent::yarn::Directory;
 use crate::http::Url;
 
 /// URLs are taken as text, because clap would quote a bad one with its password.
@@ -21,15 +20,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn is_set(&self) -> bool {
-        self.nodemanager_url.iter().chain(&self.resourcemanager_urls).any(|text| names_a_server(text))
+    pub fn nodemanager(&self) -> anyhow::Result<Option<Url>> {
+        Ok(urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop())
     }
 
-    /// Call it inside the runtime.
-    pub fn directory(&self) -> anyhow::Result<Directory> {
-        let nodemanager = urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop();
-        let resourcemanagers = urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")?;
-        Ok(Directory::spawn(nodemanager, resourcemanagers)?)
+    pub fn resourcemanagers(&self) -> anyhow::Result<Vec<Url>> {
+        urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")
     }
 }
 

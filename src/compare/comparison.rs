@@ -21,11 +21,11 @@ pub struct AtLimit {
     pub limit_cores: f64,
     pub seconds: Option<f64>,
     pub spread: Option<f64>,
-    /// Of each run's time over that of the unbounded run in its round.
+    /// Each limited run's time is divided by that of the unbounded run in the same round.
     pub measured_slowdown: Option<f64>,
-    /// From the limited runs alone.
+    /// This comes from the limited runs alone, as it would on a cluster.
     pub estimated_slowdown: Option<f64>,
-    /// Estimated over measured, less one.
+    /// The estimate's relative error: 0.04 means that it is 4% above the measured slowdown.
     pub error: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
     pub contention_delay_seconds: Option<f64>,

@@ -8,7 +8,7 @@ use crate::output::table;
 
 pub fn comparison(comparison: &Comparison) -> String {
     let header = [
-        "LIMIT",
+        "CPU LIMIT",
         "TIME",
         "SPREAD",
         "MEASURED",
@@ -17,7 +17,7 @@ pub fn comparison(comparison: &Comparison) -> String {
         "LOST TO LIMIT",
         "TO NEIGHBOURS",
         "PERIODS THROTTLED",
-        "SET LIMIT",
+        "NEEDS",
     ];
     let unbounded =
         vec!["none".to_owned(), duration(comparison.unbounded_seconds), percent(comparison.unbounded_spread)];
@@ -50,7 +50,7 @@ pub fn totals(snapshot: &Snapshot) -> String {
         "LOST TO LIMIT",
         "TO NEIGHBOURS",
         "PERIODS THROTTLED",
-        "SET LIMIT",
+        "NEEDS",
     ];
     let mut containers: Vec<_> = snapshot.containers.iter().collect();
     containers.sort_by(|a, b| a.start_time_seconds.unwrap_or(0.0).total_cmp(&b.start_time_seconds.unwrap_or(0.0)));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Stretch;
+use super::WorkSpan;
 
-/// The work still takes some time without a limit, which keeps the slowdown finite.
+/// The cpu_seconds still takes some time without a limit, which keeps the slowdown finite.
 const LARGEST_DELAY_SHARE: f64 = 0.999;
 /// Busy threads that move between CPUs lower the stall just as light ones do, and on a wide node without bound.
 /// So the stall may explain away only this many CPUs' throttled time.
@@ -14,29 +14,29 @@ const MOST_LIGHT_CPUS: f64 = 1.0;
 pub struct Interval {
     pub seconds: f64,
     /// CPU time used.
-    pub usage: f64,
+    pub usage_seconds: f64,
     /// The CPUs that the container may run on.
     pub cpus: f64,
     pub throttling: Option<Throttling>,
-    /// PSI `full`: wall time in which the container had work and none of it ran.
-    pub stalled: Option<f64>,
+    /// PSI `full`: wall time in which the container had cpu_seconds and none of it ran.
+    pub stalled_seconds: Option<f64>,
     /// The cores that the node would have given it without a limit.
     pub available: Option<f64>,
     /// The interval in finer parts, where those were measured.
-    pub slices: Vec<Stretch>,
+    pub slices: Vec<WorkSpan>,
 }
 
 /// The periods of an interval in which the quota ran out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Throttling {
-    pub period: f64,
+    pub period_seconds: f64,
     /// Their total length.
-    pub span: f64,
+    pub length_seconds: f64,
     /// The CPU time that the container used in them.
-    pub work: f64,
+    pub cpu_seconds: f64,
     /// Bounds on the throttled time, summed over CPUs. They are equal where the kernel has `cpu.stat.local`.
-    pub at_least: f64,
-    pub at_most: f64,
+    pub min_throttled_cpu_seconds: f64,
+    pub max_throttled_cpu_seconds: f64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -46,22 +46,22 @@ pub struct Estimate {
     pub limit_delay: f64,
     pub contention_delay: Option<f64>,
     /// The length of the throttled periods.
-    span: f64,
-    /// The interval's work, as it would have run without a limit.
-    pub demand: Vec<Stretch>,
+    length_seconds: f64,
+    /// The interval's cpu_seconds, as it would have run without a limit.
+    pub demand: Vec<WorkSpan>,
 }
 
 impl Estimate {
     /// The limit delay that would remain at `factor` times the limit.
     pub fn delay_at(&self, factor: f64) -> f64 {
-        (self.limit_delay - self.span * (1.0 - 1.0 / factor)).max(0.0)
+        (self.limit_delay - self.length_seconds * (1.0 - 1.0 / factor)).max(0.0)
     }
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Estimator {
     /// Stalled time not yet explained. Pressure counts a freeze as it happens and `cpu.stat` only when it ends,
-    /// so up to a period of it belongs to the next interval.
+    /// so up to a period_seconds of it belongs to the next interval.
     pending_stall: f64,
     /// Delay that did not fit its interval, because a freeze is reported whole and can be longer than that.
     pending_delay: f64,
@@ -69,62 +69,66 @@ pub struct Estimator {
 
 impl Estimator {
     pub fn step(&mut self, interval: &Interval) -> Estimate {
-        let stalled = interval.stalled.map(|stalled| stalled + self.pending_stall);
-        let mut estimate = match interval.throttling.filter(|throttling| throttling.span > 0.0) {
-            Some(throttling) => throttled(interval, &throttling, stalled),
+        let stalled_seconds = interval.stalled_seconds.map(|stalled_seconds| stalled_seconds + self.pending_stall);
+        let mut estimate = match interval.throttling.filter(|throttling| throttling.length_seconds > 0.0) {
+            Some(throttling) => throttled(interval, &throttling, stalled_seconds),
             None => Estimate { demand: unthrottled_demand(interval), ..Estimate::default() },
         };
-        let unexplained = stalled.map(|stalled| (stalled - estimate.limit_delay).max(0.0));
-        let period = interval.throttling.map_or(0.0, |throttling| throttling.period);
-        self.pending_stall = unexplained.unwrap_or(0.0).min(period);
+        let unexplained = stalled_seconds.map(|stalled_seconds| (stalled_seconds - estimate.limit_delay).max(0.0));
+        let period_seconds = interval.throttling.map_or(0.0, |throttling| throttling.period_seconds);
+        self.pending_stall = unexplained.unwrap_or(0.0).min(period_seconds);
         let due = estimate.limit_delay + self.pending_delay;
         estimate.limit_delay = due.min(interval.seconds * LARGEST_DELAY_SHARE);
-        self.pending_delay = (due - estimate.limit_delay).min(period);
+        self.pending_delay = (due - estimate.limit_delay).min(period_seconds);
         let rest = interval.seconds - estimate.limit_delay;
         estimate.contention_delay = unexplained.map(|unexplained| (unexplained - self.pending_stall).min(rest));
         estimate
     }
 }
 
-fn throttled(interval: &Interval, throttling: &Throttling, stalled: Option<f64>) -> Estimate {
-    let &Throttling { span, work, .. } = throttling;
+fn throttled(interval: &Interval, throttling: &Throttling, stalled_seconds: Option<f64>) -> Estimate {
+    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
     let cpus = interval.cpus.max(1.0);
-    let throttled = reconcile(throttling, cpus, stalled);
+    let throttled = reconcile(throttling, cpus, stalled_seconds);
 
-    // A group on P CPUs runs for work/P and is frozen for the rest, which the kernel counts P times.
-    let parallelism = ((throttled + work) / span).clamp(1.0, cpus);
+    // A group on P CPUs runs for cpu_seconds/P and is frozen for the rest, which the kernel counts P times.
+    let parallelism = ((throttled + cpu_seconds) / length_seconds).clamp(1.0, cpus);
     let mut frozen = throttled / parallelism;
-    if let Some(stalled) = stalled.filter(|&stalled| stalled < frozen) {
-        frozen = without_light_threads(throttling, throttled, stalled..frozen.min(span));
+    if let Some(stalled_seconds) = stalled_seconds.filter(|&stalled_seconds| stalled_seconds < frozen) {
+        frozen = without_light_threads(throttling, throttled, stalled_seconds..frozen.min(length_seconds));
     }
 
-    // Unfrozen, the work would still run no faster than the node allows.
+    // Unfrozen, the cpu_seconds would still run no faster than the node allows.
     let rate = interval.available.unwrap_or(cpus).clamp(f64::MIN_POSITIVE, parallelism);
-    let recoverable = (span - work / rate).max(0.0);
+    let recoverable = (length_seconds - cpu_seconds / rate).max(0.0);
     // Each thaw also puts the group back in the queue behind its neighbours, so the saving lies between the
     // frozen time and the whole stall.
-    let stalled = stalled.map_or(frozen, |stalled| stalled.max(frozen));
-    let limit_delay = frozen.min(recoverable).midpoint(stalled.min(recoverable));
+    let stalled_seconds = stalled_seconds.map_or(frozen, |stalled_seconds| stalled_seconds.max(frozen));
+    let limit_delay = frozen.min(recoverable).midpoint(stalled_seconds.min(recoverable));
 
-    let busy = Stretch { seconds: span - limit_delay, work };
-    let rest = Stretch { seconds: (interval.seconds - span).max(0.0), work: (interval.usage - work).max(0.0) };
-    // Periods straddle samples, so the rest can seem to hold more work than the limit let through.
-    let rest = Stretch { work: rest.work.min(rest.seconds * work / span), ..rest };
-    Estimate { throttled, limit_delay, contention_delay: None, span, demand: vec![busy, rest] }
+    let busy = WorkSpan { seconds: length_seconds - limit_delay, cpu_seconds };
+    let rest = WorkSpan {
+        seconds: (interval.seconds - length_seconds).max(0.0),
+        cpu_seconds: (interval.usage_seconds - cpu_seconds).max(0.0),
+    };
+    // Periods straddle samples, so the rest can seem to hold more cpu_seconds than the limit let through.
+    let rest = WorkSpan { cpu_seconds: rest.cpu_seconds.min(rest.seconds * cpu_seconds / length_seconds), ..rest };
+    Estimate { throttled, limit_delay, contention_delay: None, length_seconds, demand: vec![busy, rest] }
 }
 
 /// A light thread that wakes on another CPU during a freeze adds to the throttled time like a busy one. It also
-/// lowers the stall, which is a mean over CPUs, each weighted by the time that it had work. This finds the frozen
+/// lowers the stall, which is a mean over CPUs, each weighted by the time that it had cpu_seconds. This finds the frozen
 /// time, between the stall and the plain formula's, that explains both.
 fn without_light_threads(throttling: &Throttling, throttled: f64, bounds: Range<f64>) -> f64 {
-    let &Throttling { span, work, .. } = throttling;
-    let stalled = bounds.start;
+    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
+    let stalled_seconds = bounds.start;
     let is_too_short = |frozen: f64| {
-        let busy_cpus = work / (span - frozen);
+        let busy_cpus = cpu_seconds / (length_seconds - frozen);
         let light = (throttled - busy_cpus * frozen).max(0.0);
         // A light thread wakes half-way through a freeze, on average.
-        let implied_stall = (busy_cpus * span * frozen + light * light.min(frozen / 2.0)) / (busy_cpus * span + light);
-        implied_stall < stalled || light > frozen * MOST_LIGHT_CPUS
+        let implied_stall = (busy_cpus * length_seconds * frozen + light * light.min(frozen / 2.0))
+            / (busy_cpus * length_seconds + light);
+        implied_stall < stalled_seconds || light > frozen * MOST_LIGHT_CPUS
     };
     let narrowed = (0..20).fold(bounds, |Range { start, end }, _| {
         let middle = start.midpoint(end);
@@ -134,20 +138,24 @@ fn without_light_threads(throttling: &Throttling, throttled: f64, bounds: Range<
 }
 
 /// Levels with equal quotas throttle in turn or at once, so the total lies between the largest and the sum.
-fn reconcile(throttling: &Throttling, cpus: f64, stalled: Option<f64>) -> f64 {
-    let &Throttling { span, work, at_least, at_most, .. } = throttling;
-    let at_most = at_most.min(cpus * span - work).max(at_least);
-    let guess = match stalled {
-        Some(stalled) if stalled < span => stalled * (work / (span - stalled)).max(1.0),
-        Some(_) => at_most,
-        None => (at_least * at_most).sqrt(),
+fn reconcile(throttling: &Throttling, cpus: f64, stalled_seconds: Option<f64>) -> f64 {
+    let &Throttling { length_seconds, cpu_seconds, min_throttled_cpu_seconds, max_throttled_cpu_seconds, .. } =
+        throttling;
+    let max_throttled_cpu_seconds =
+        max_throttled_cpu_seconds.min(cpus * length_seconds - cpu_seconds).max(min_throttled_cpu_seconds);
+    let guess = match stalled_seconds {
+        Some(stalled_seconds) if stalled_seconds < length_seconds => {
+            stalled_seconds * (cpu_seconds / (length_seconds - stalled_seconds)).max(1.0)
+        }
+        Some(_) => max_throttled_cpu_seconds,
+        None => (min_throttled_cpu_seconds * max_throttled_cpu_seconds).sqrt(),
     };
-    guess.clamp(at_least, at_most)
+    guess.clamp(min_throttled_cpu_seconds, max_throttled_cpu_seconds)
 }
 
-fn unthrottled_demand(interval: &Interval) -> Vec<Stretch> {
+fn unthrottled_demand(interval: &Interval) -> Vec<WorkSpan> {
     if interval.slices.is_empty() {
-        vec![Stretch { seconds: interval.seconds, work: interval.usage }]
+        vec![WorkSpan { seconds: interval.seconds, cpu_seconds: interval.usage_seconds }]
     } else {
         interval.slices.clone()
     }
@@ -158,11 +166,17 @@ mod tests {
     use super::*;
 
     /// The limit delay in a second of throttled periods on an idle node of 64 CPUs.
-    fn delay(limit: f64, throttled: f64, stalled: f64) -> f64 {
-        let throttling = Throttling { period: 0.1, span: 1.0, work: limit, at_least: throttled, at_most: throttled };
-        let interval = Interval { seconds: 1.0, usage: limit, cpus: 64.0, ..Interval::default() };
+    fn delay(limit: f64, throttled: f64, stalled_seconds: f64) -> f64 {
+        let throttling = Throttling {
+            period_seconds: 0.1,
+            length_seconds: 1.0,
+            cpu_seconds: limit,
+            min_throttled_cpu_seconds: throttled,
+            max_throttled_cpu_seconds: throttled,
+        };
+        let interval = Interval { seconds: 1.0, usage_seconds: limit, cpus: 64.0, ..Interval::default() };
         Estimator::default()
-            .step(&Interval { throttling: Some(throttling), stalled: Some(stalled), ..interval })
+            .step(&Interval { throttling: Some(throttling), stalled_seconds: Some(stalled_seconds), ..interval })
             .limit_delay
     }
 
@@ -180,12 +194,24 @@ mod tests {
 
     #[test]
     fn a_freeze_longer_than_the_interval_is_carried_over() {
-        let frozen = Throttling { period: 0.1, span: 0.1, work: 0.05, at_least: 0.05, at_most: 0.05 };
-        let running = Throttling { span: 0.0, work: 0.0, at_least: 0.0, at_most: 0.0, ..frozen };
+        let frozen = Throttling {
+            period_seconds: 0.1,
+            length_seconds: 0.1,
+            cpu_seconds: 0.05,
+            min_throttled_cpu_seconds: 0.05,
+            max_throttled_cpu_seconds: 0.05,
+        };
+        let running = Throttling {
+            length_seconds: 0.0,
+            cpu_seconds: 0.0,
+            min_throttled_cpu_seconds: 0.0,
+            max_throttled_cpu_seconds: 0.0,
+            ..frozen
+        };
         let mut estimator = Estimator::default();
         let step = |throttling| Interval {
             seconds: 0.02,
-            usage: 0.01,
+            usage_seconds: 0.01,
             cpus: 1.0,
             throttling: Some(throttling),
             ..Interval::default()

@@ -10,8 +10,8 @@ mod share;
 mod simulation;
 
 pub use delay::{Estimator, Interval, Throttling};
-pub use demand::{Demand, Stretch};
-pub use share::{Claim, Shares};
+pub use demand::{Demand, WorkSpan};
+pub use share::{GroupUsage, Shares};
 
 /// Observed time over the time that the same work would have taken without `delay`.
 pub fn slowdown(observed: f64, delay: f64) -> Option<f64> {

@@ -1,37 +1,45 @@
 use proptest::prelude::*;
 
-use super::simulation::{Node, Stage, run};
+use super::simulation::{SimulatedNode, SimulatedStage, run};
 use super::{Estimator, Interval, Throttling};
 
 /// A job on a node of up to 192 CPUs, of which neighbours take up to half, and a limit that may bind.
-fn scenario() -> impl Strategy<Value = (Vec<Stage>, Node, f64)> {
+fn scenario() -> impl Strategy<Value = (Vec<SimulatedStage>, SimulatedNode, f64)> {
     (2..=192u32, 0.5..=1.0f64, any::<bool>(), 0.1..1.0f64).prop_flat_map(|(cpus, left, has_pressure, limit_share)| {
-        let stage =
-            (1..=cpus + cpus / 2, 0.5..3.0, 0.0..2.0).prop_map(|(threads, work, sleep)| Stage { threads, work, sleep });
-        let node = Node { cpus, available: f64::from(cpus) * left, has_pressure };
+        let stage = (1..=cpus + cpus / 2, 0.5..3.0, 0.0..2.0).prop_map(|(threads, work, sleep)| SimulatedStage {
+            threads,
+            work,
+            sleep,
+        });
+        let node = SimulatedNode { cpus, available: f64::from(cpus) * left, has_pressure };
         (prop::collection::vec(stage, 3..8), Just(node), Just(f64::from(cpus) * limit_share))
     })
 }
 
-fn unbounded(stages: &[Stage], node: Node) -> f64 {
+fn unbounded(stages: &[SimulatedStage], node: SimulatedNode) -> f64 {
     run(stages, node, node.cpus.into()).seconds
 }
 
 /// Any counters at all, consistent with each other or not.
 fn any_interval() -> impl Strategy<Value = Interval> {
     let amount = || prop_oneof![Just(0.0), 0.0..2.0, 0.0..1e9];
-    let throttling =
-        (0.001..1.0, amount(), amount(), amount(), amount()).prop_map(|(period, span, work, at_least, more)| {
-            Throttling { period, span, work, at_least, at_most: at_least + more }
-        });
+    let throttling = (0.001..1.0, amount(), amount(), amount(), amount()).prop_map(
+        |(period_seconds, length_seconds, cpu_seconds, min_throttled_cpu_seconds, more)| Throttling {
+            period_seconds,
+            length_seconds,
+            cpu_seconds,
+            min_throttled_cpu_seconds,
+            max_throttled_cpu_seconds: min_throttled_cpu_seconds + more,
+        },
+    );
     let unknown_or = prop::option::of;
     (1e-6..100.0, amount(), 1..=192u32, prop::option::of(throttling), unknown_or(amount()), unknown_or(amount()))
-        .prop_map(|(seconds, usage, cpus, throttling, stalled, available)| Interval {
+        .prop_map(|(seconds, usage_seconds, cpus, throttling, stalled_seconds, available)| Interval {
             seconds,
-            usage,
+            usage_seconds,
             cpus: cpus.into(),
             throttling,
-            stalled,
+            stalled_seconds,
             available,
             slices: Vec::new(),
         })

@@ -1,7 +1,7 @@
 //! CFS bandwidth control in steps of a millisecond, for nodes wider than any that the benchmark has.
 
 use super::delay::Estimate;
-use super::{Demand, Estimator, Interval, Stretch, Throttling};
+use super::{Demand, Estimator, Interval, Throttling, WorkSpan};
 
 const STEP: f64 = 0.001;
 const STEPS_PER_PERIOD: u32 = 100;
@@ -11,14 +11,14 @@ const PERIOD: f64 = STEP * STEPS_PER_PERIOD as f64;
 
 /// Threads that each need some CPU time, and then all sleep.
 #[derive(Debug, Clone, Copy)]
-pub struct Stage {
+pub struct SimulatedStage {
     pub threads: u32,
     pub work: f64,
     pub sleep: f64,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Node {
+pub struct SimulatedNode {
     pub cpus: u32,
     /// What neighbours leave of them.
     pub available: f64,
@@ -26,45 +26,52 @@ pub struct Node {
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct SimulatedRun {
     pub seconds: f64,
     pub estimates: Vec<Estimate>,
     pub demand: Demand,
 }
 
-impl Outcome {
+impl SimulatedRun {
     pub fn total(&self, part: impl Fn(&Estimate) -> f64) -> f64 {
         self.estimates.iter().map(part).sum()
     }
 }
 
 #[derive(Default)]
-struct Counters {
+struct SimulatedCounters {
     steps: u32,
     usage: f64,
     stalled: f64,
     throttled_periods: u32,
     throttled: f64,
-    slices: Vec<Stretch>,
+    slices: Vec<WorkSpan>,
 }
 
-pub fn run(stages: &[Stage], node: Node, limit: f64) -> Outcome {
-    let (mut outcome, mut estimator, mut counters) = (Outcome::default(), Estimator::default(), Counters::default());
+pub fn run(stages: &[SimulatedStage], node: SimulatedNode, limit: f64) -> SimulatedRun {
+    let (mut outcome, mut estimator, mut counters) =
+        (SimulatedRun::default(), Estimator::default(), SimulatedCounters::default());
     let (mut quota, mut frozen_cpu_time) = (limit * PERIOD, 0.0);
     let mut was_throttled = false;
-    let mut sample = |counters: Counters| {
+    let mut sample = |counters: SimulatedCounters| {
         let span = f64::from(counters.throttled_periods) * PERIOD;
-        let (at_least, at_most) = (counters.throttled, counters.throttled);
+        let (min_throttled_cpu_seconds, max_throttled_cpu_seconds) = (counters.throttled, counters.throttled);
         let estimate = estimator.step(&Interval {
             seconds: f64::from(counters.steps) * STEP,
-            usage: counters.usage,
+            usage_seconds: counters.usage,
             cpus: node.cpus.into(),
-            throttling: Some(Throttling { period: PERIOD, span, work: span * limit, at_least, at_most }),
-            stalled: node.has_pressure.then_some(counters.stalled),
+            throttling: Some(Throttling {
+                period_seconds: PERIOD,
+                length_seconds: span,
+                cpu_seconds: span * limit,
+                min_throttled_cpu_seconds,
+                max_throttled_cpu_seconds,
+            }),
+            stalled_seconds: node.has_pressure.then_some(counters.stalled),
             available: Some(node.available),
             slices: if std::mem::replace(&mut was_throttled, span > 0.0) { Vec::new() } else { counters.slices },
         });
-        estimate.demand.iter().for_each(|&stretch| outcome.demand.add(stretch));
+        estimate.demand.iter().for_each(|&span| outcome.demand.add(span));
         outcome.estimates.push(estimate);
         outcome.seconds += f64::from(counters.steps) * STEP;
     };
@@ -74,10 +81,10 @@ pub fn run(stages: &[Stage], node: Node, limit: f64) -> Outcome {
         let possible = width.min(node.available) * STEP;
         while work > 0.0 || sleep > 0.0 {
             if counters.steps % STEPS_PER_SLICE == 0 {
-                counters.slices.push(Stretch::default());
+                counters.slices.push(WorkSpan::default());
             }
             let (used, slice) = (possible.min(quota).min(work), counters.slices.last_mut().unwrap());
-            *slice = Stretch { seconds: slice.seconds + STEP, work: slice.work + used };
+            *slice = WorkSpan { seconds: slice.seconds + STEP, cpu_seconds: slice.cpu_seconds + used };
             if work > 0.0 {
                 (work, quota, counters.usage) = (work - used, quota - used, counters.usage + used);
                 if work > 0.0 {

@@ -4,14 +4,14 @@ use std::io::Cursor;
 
 use super::{check_json, check_terminal_text};
 use crate::agent::metrics;
-use crate::agent::recording::{Reader, Record};
+use crate::agent::recording::{Record, RecordingReader};
 use crate::agent::tracker::Tracker;
 use crate::compare::{comparison, render};
 
 const LINGER_SECONDS: f64 = 60.0;
 
 pub fn recording(data: &[u8]) {
-    let Ok(reader) = Reader::new("input".to_owned(), Cursor::new(data.to_vec())) else { return };
+    let Ok(reader) = RecordingReader::new("input".to_owned(), Cursor::new(data.to_vec())) else { return };
     let mut tracker = Tracker::new(&reader.header.node, &reader.header.run_id, LINGER_SECONDS);
     let mut runs = Vec::new();
     for record in reader.map_while(Result::ok) {

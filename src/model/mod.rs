@@ -1,4 +1,4 @@
-//! The vocabulary that every other layer shares. Plain data: no files, clock or network.
+//! The data types that the commands share. They touch no file, clock or network. The estimator is in `estimate`.
 
 mod pod;
 mod quantity;

@@ -41,12 +41,14 @@ label_enum!(
 
 /// Labels, annotations or environment variables, less those that [`PodKey`] does not name.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct PodTags(Vec<(PodKey, Box<str>)>);
+pub struct PodTags {
+    pairs: Vec<(PodKey, Box<str>)>,
+}
 
 impl PodTags {
     /// An empty value counts as none. Of repeated variables the last wins, as it does in the container.
     pub fn get(&self, key: PodKey) -> Option<&str> {
-        self.0.iter().rfind(|(known, _)| *known == key).map(|(_, value)| &**value).filter(|value| !value.is_empty())
+        self.pairs.iter().rfind(|(known, _)| *known == key).map(|(_, value)| &**value).filter(|value| !value.is_empty())
     }
 
     pub fn first_of(&self, keys: &[PodKey]) -> Option<&str> {
@@ -55,7 +57,7 @@ impl PodTags {
 
     /// True also for a variable whose value the kubelet fills in.
     pub fn has(&self, key: PodKey) -> bool {
-        self.0.iter().any(|(known, _)| *known == key)
+        self.pairs.iter().any(|(known, _)| *known == key)
     }
 }
 
@@ -67,7 +69,7 @@ impl<S: AsRef<str>> FromIterator<(S, S)> for PodTags {
         });
         let mut kept: Vec<_> = kept.collect();
         kept.shrink_to_fit();
-        Self(kept)
+        Self { pairs: kept }
     }
 }
 

@@ -11,6 +11,9 @@ use super::{ErrorReason, Level, ThreadUsage, Workload};
 /// A cgroup's inode number: a cgroup that comes back under the same name has a new one.
 pub type GroupId = u64;
 
+/// A clock, and a container's usage in nanoseconds at that moment.
+pub type UsageAt = (f64, u64);
+
 /// One sweep over the node.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
@@ -63,9 +66,9 @@ pub struct CpuReading {
     /// Its cgroup is out of sight, so empty `levels` do not mean that it is unbounded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub limits_unknown: bool,
-    /// Usage at moments since the previous sample, as `(clock, usage_ns)`, to show short bursts.
+    /// Usage at moments since the previous sample, to show short bursts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub slices: Vec<(f64, u64)>,
+    pub slices: Vec<UsageAt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threads: Option<ThreadUsage>,
 }
@@ -124,7 +127,7 @@ impl CpuReading {
     /// The level with the smallest limit; of equals, the innermost.
     pub fn binding_level(&self) -> Option<&Bandwidth> {
         let limited = self.levels.iter().filter_map(|level| Some((level.limit_cores()?, level)));
-        limited.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
+        limited.min_by(|(cores, _), (other_cores, _)| cores.total_cmp(other_cores)).map(|(_, level)| level)
     }
 }
 

@@ -86,7 +86,7 @@ impl Workload {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Location {
     /// Below the cgroup of the pod that the node knows by this id: its UID, or a static pod's hash.
-    /// A runtime class may be a sandbox, which hides the container's own cgroup.
+    /// A runtime class may be a sandboxed runtime, which hides the container's own cgroup.
     Pod { cgroup_id: String, runtime_class: bool },
     /// A cgroup that holds this workload alone.
     Cgroup(PathBuf),

@@ -68,9 +68,12 @@ fn every_recording_replays_to_its_published_estimate() {
 
 #[test]
 fn work_that_the_limit_did_not_slow_reads_under_1_05() {
-    let unslowed: Vec<_> = published().into_iter().filter(|(case, _)| case.contains("unslowed")).collect();
+    let recordings = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/recordings");
+    let unslowed: Vec<_> = published().into_keys().filter(|case| case.contains("unslowed")).collect();
     assert!(!unslowed.is_empty());
-    for (case, points) in unslowed {
-        assert!(points.iter().all(|&[_, _, estimated]| estimated < 1.05), "{case}");
+    for case in unslowed {
+        let replayed = json(throttlescope("replay").arg(recordings.join(format!("{case}.jsonl.gz"))));
+        let at_limit = &replayed["comparison"]["limits"][0];
+        assert!(number(&at_limit["estimated_slowdown"]) < 1.05, "{case}: {at_limit}");
     }
 }

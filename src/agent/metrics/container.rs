@@ -1,4 +1,5 @@
-//! The metrics of each driver and executor.
+//! The metrics of each driver and executor: each one's name, labels and help, and the field of the snapshot that it
+//! shows. `agent/tracker` fills those fields, and the estimates among them are worked out in `estimate`.
 
 use std::cell::RefCell;
 
@@ -7,9 +8,9 @@ use prometheus::proto::LabelPair;
 use crate::model::{Container, Current, Evidence, LIMIT_FACTORS, Snapshot, Workload};
 use crate::prometheus::family::{Family, Series, label_pairs};
 
-type Fill = fn(&Row);
+type FillContainer = fn(&ContainerSeries);
 
-pub const FAMILIES: &[(Family, Fill)] = &[
+pub const FAMILIES: &[(Family, FillContainer)] = &[
     (
         Family::new(
             "throttlescope_container_info",
@@ -192,15 +193,15 @@ pub const FAMILIES: &[(Family, Fill)] = &[
     ),
 ];
 
-/// One container's place in one family.
-pub struct Row<'a> {
+/// Adds one container's series to one metric.
+pub struct ContainerSeries<'a> {
     node: &'a str,
     container: &'a Container,
     labels: &'a [LabelPair],
     series: &'a RefCell<Series>,
 }
 
-impl Row<'_> {
+impl ContainerSeries<'_> {
     fn labelled(&self, own: &[&str], value: Option<f64>) {
         self.series.borrow_mut().add(self.labels, own, value);
     }
@@ -238,7 +239,7 @@ pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {
     for (family, fill) in FAMILIES {
         let series = RefCell::new(Series::new(*family));
         for (container, labels) in snapshot.containers.iter().zip(&labels) {
-            fill(&Row { node: &snapshot.node, container, labels, series: &series });
+            fill(&ContainerSeries { node: &snapshot.node, container, labels, series: &series });
         }
         series.into_inner().write(text);
     }

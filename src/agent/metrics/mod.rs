@@ -1,4 +1,4 @@
-//! Presents a snapshot in Prometheus's text format.
+//! The agent's `/metrics` page. The metrics of the `cluster` command are in `cluster/metrics.rs`.
 
 mod container;
 mod node;

@@ -4,9 +4,9 @@ use crate::model::{ErrorReason, Snapshot};
 use crate::prometheus::family::{Family, Series, label_pairs};
 use crate::prometheus::health_metrics::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
 
-type Fill = fn(&Snapshot, &mut dyn FnMut(&[&str], Option<f64>));
+type FillNode = fn(&Snapshot, &mut dyn FnMut(&[&str], Option<f64>));
 
-pub const FAMILIES: &[(Family, Fill)] = &[
+pub const FAMILIES: &[(Family, FillNode)] = &[
     (BUILD_INFO, |_, add| add(&[env!("CARGO_PKG_VERSION")], Some(1.0))),
     (Family::new("throttlescope_node_cpu_cores", &[], "Online CPUs of the node."), |snapshot, add| {
         add(&[], snapshot.node_cpu_cores)

@@ -1,65 +1,133 @@
-//! The clock and the loop: sweeps the node and hands each sample to the tracker.
+//! Reads the watched workloads. A sweep reads all their files and gives one sample. A slice, of which there are several
+//! between two sweeps, reads their usage alone.
 
-mod pace;
-mod recorder;
-mod source;
-mod sweep;
+mod cgroup_search;
+mod description;
+mod schedule;
+mod slices;
+mod thread_reads;
 mod watched;
 
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
 
-pub use pace::{Pace, Tick};
-pub use recorder::Recorder;
-pub use source::Source;
-pub use sweep::Sampler;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::live::Live;
+use crate::agent::process::Finder;
+use crate::cgroup::{CgroupReader, Hierarchy, PodIndex};
 use crate::host;
-use crate::model::Sample;
+use crate::model::{ErrorReason, Reading, Sample, Target};
+pub use schedule::{Schedule, Tick};
+use watched::{NoReading, Watched};
 
-/// Samples what `source` lists, for ever.
-pub fn sample_for_ever(mut sampler: Sampler, mut source: Source, interval: Duration, live: &Live, recorder: &Recorder) {
-    let _death_notice = live.death_notice();
-    let mut pace = Pace::new(interval);
-    loop {
-        std::thread::sleep(pace.remaining());
-        if pace.advance() == Tick::Slice {
-            sampler.slice();
-            continue;
+/// Left for HTTP clients, the API server, and files that are open for a moment.
+const RESERVED_DESCRIPTORS: u64 = 400;
+/// Each held file costs the kernel a page.
+const MOST_HELD_DESCRIPTORS: u64 = 16_384;
+
+const LONGEST_SWEEP_SECONDS: f64 = 5.0;
+
+pub struct Sampler {
+    reader: CgroupReader,
+    procfs: PathBuf,
+    started: Instant,
+    watched: BTreeMap<Arc<str>, Watched>,
+    errors: BTreeMap<ErrorReason, u64>,
+}
+
+/// What the workloads of one sweep share.
+struct SweepContext<'a> {
+    reader: &'a mut CgroupReader,
+    /// Present where workloads are found as processes.
+    finder: Option<&'a mut Finder>,
+    clock: f64,
+    errors: &'a mut BTreeMap<ErrorReason, u64>,
+    /// Made by the first workload in a sweep that needs it.
+    pods: Option<PodIndex>,
+}
+
+impl Sampler {
+    pub fn new(hierarchy: Hierarchy, procfs: &Path) -> Self {
+        Self {
+            reader: CgroupReader::new(hierarchy, descriptors_to_hold()),
+            procfs: procfs.to_owned(),
+            started: Instant::now(),
+            watched: BTreeMap::new(),
+            errors: BTreeMap::new(),
         }
-        // Asked first, so that "ready" never comes before the pods that made it so.
-        let ready = source.has_synced();
-        if let Some(targets) = source.changed_targets() {
-            sampler.set_targets(targets);
+    }
+
+    pub fn set_targets(&mut self, targets: Vec<Target>) {
+        let mut before = std::mem::take(&mut self.watched);
+        for target in targets {
+            let (id, watched) = match before.remove_entry(target.workload.container_id.as_str()) {
+                Some((id, mut watched)) => {
+                    watched.set_target(target);
+                    (id, watched)
+                }
+                None => (target.workload.container_id.as_str().into(), Watched::new(target)),
+            };
+            self.watched.insert(id, watched);
         }
-        let taken = Instant::now();
-        let mut sample = sampler.sweep(source.finder());
-        source.add_health(&mut sample);
-        recorder.add(&sample);
-        live.observe(sample, taken, ready);
+    }
+
+    pub fn slice(&mut self) {
+        let clock = self.started.elapsed().as_secs_f64();
+        self.watched.values_mut().for_each(|watched| watched.slice(clock));
+    }
+
+    pub fn sweep(&mut self, finder: Option<&mut Finder>) -> Sample {
+        self.reader.begin_sweep();
+        let mut sample =
+            Sample { clock: self.started.elapsed().as_secs_f64(), unix_time: host::unix_time(), ..Sample::default() };
+        sample.node = host::read_cpu_totals(&self.procfs).ok();
+        if sample.node.is_none() {
+            *self.errors.entry(ErrorReason::ProcRead).or_default() += 1;
+        }
+        let mut context = SweepContext {
+            reader: &mut self.reader,
+            finder,
+            clock: sample.clock,
+            errors: &mut self.errors,
+            pods: None,
+        };
+        let mut any_limited = false;
+        for (id, watched) in &mut self.watched {
+            let cpu = match watched.read(&mut context) {
+                Ok(reading) => Some(reading),
+                Err(NoReading::Unreadable) => None,
+                Err(NoReading::Absent) => continue,
+            };
+            any_limited |= cpu.as_ref().is_some_and(|cpu| cpu.binding_level().is_some());
+            sample.workloads.extend(watched.changed_workload());
+            sample.readings.push(Reading { container_id: Arc::clone(id), cpu });
+        }
+        // If the agent was paused in mid-sweep, some counters were read long after the sample's clock and would mislead.
+        if self.started.elapsed().as_secs_f64() - sample.clock > LONGEST_SWEEP_SECONDS {
+            sample.readings.iter_mut().for_each(|reading| reading.cpu = None);
+            *self.errors.entry(ErrorReason::CgroupRead).or_default() += 1;
+        }
+        // Neighbours matter only to what lifting a limit would gain.
+        let chains = self.watched.values().filter(|_| any_limited).filter_map(Watched::chain);
+        sample.competitors = self.reader.competitors(chains);
+        // Threads take far longer to read, so they come last and leave the counters close together in time.
+        for reading in &mut sample.readings {
+            if let (Some(cpu), Some(watched)) = (&mut reading.cpu, self.watched.get_mut(&reading.container_id)) {
+                cpu.threads = watched.read_threads(&self.procfs, sample.clock);
+            }
+        }
+        sample.errors = self.errors.clone();
+        sample
     }
 }
 
-/// Feeds recorded samples at `speed` times their own pace, as if the recording began now.
-pub fn replay(samples: impl Iterator<Item = Sample>, speed: f64, live: &Live) {
-    let (began, began_unix) = (Instant::now(), host::unix_time());
-    let mut first = None;
-    for mut sample in samples {
-        let (first_clock, first_unix) = *first.get_or_insert((sample.clock, sample.unix_time));
-        let due = Duration::try_from_secs_f64((sample.clock - first_clock) / speed).unwrap_or_default();
-        std::thread::sleep(due.saturating_sub(began.elapsed()));
-        let shift = began_unix - first_unix;
-        sample.unix_time += shift;
-        for workload in &mut sample.workloads {
-            let workload = std::sync::Arc::make_mut(workload);
-            workload.started_at = workload.started_at.map(|started_at| started_at + shift);
-        }
-        live.observe(sample, Instant::now(), true);
-    }
-}
-
-/// Tells one run of the agent from the next in the `observation` label.
-pub fn new_run_id() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!("{:06x}", RandomState::new().hash_one(0) & 0xff_ffff)
+/// Raises the soft limit on open files as far as is useful and allowed.
+fn descriptors_to_hold() -> usize {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.unwrap_or(u64::MAX);
+    let wanted = maximum.unwrap_or(u64::MAX).min(MOST_HELD_DESCRIPTORS + RESERVED_DESCRIPTORS);
+    let granted = wanted <= current || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok();
+    (if granted { wanted } else { current }).saturating_sub(RESERVED_DESCRIPTORS) as usize
 }

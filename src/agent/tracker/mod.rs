@@ -11,9 +11,9 @@ mod totals;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use observation::{Moment, Observation};
+use observation::{NodeAtSample, Observation};
 
-use crate::estimate::{Claim, Shares};
+use crate::estimate::{GroupUsage, Shares};
 use crate::model::{ErrorReason, GroupId, NodeReading, Sample, Snapshot};
 
 pub struct Tracker {
@@ -50,7 +50,8 @@ impl Tracker {
     pub fn observe(&mut self, sample: Sample) {
         let shares = self.shares(&sample);
         let node_cpus = sample.node.map(|node| f64::from(node.cpus));
-        let moment = Moment { clock: sample.clock, unix_time: sample.unix_time, node_cpus, shares: shares.as_ref() };
+        let moment =
+            NodeAtSample { clock: sample.clock, unix_time: sample.unix_time, node_cpus, shares: shares.as_ref() };
         for workload in sample.workloads {
             if let Some(observation) = self.observations.get_mut(workload.container_id.as_str()) {
                 observation.describe(&workload);
@@ -88,13 +89,13 @@ impl Tracker {
         let usage_ns = sample.competitors.iter().map(|competitor| (competitor.group, competitor.usage_ns)).collect();
         let before = self.previous.replace(NodeTotals { clock: sample.clock, node, usage_ns })?;
         let seconds = Some(sample.clock - before.clock).filter(|&seconds| seconds > 0.0)?;
-        let claims = sample.competitors.iter().map(|competitor| {
+        let usages = sample.competitors.iter().map(|competitor| {
             // What a group used before its first reading counts as its parent's own.
             let earlier = before.usage_ns.get(&competitor.group).unwrap_or(&competitor.usage_ns);
             let cores = interval::seconds(competitor.usage_ns.saturating_sub(*earlier)) / seconds;
-            Claim { group: competitor.group, parent: competitor.parent, weight: competitor.weight, cores }
+            GroupUsage { group: competitor.group, parent: competitor.parent, weight: competitor.weight, cores }
         });
         let cpus = f64::from(node.cpus);
-        Some(Shares::new(cpus, ((node.idle_seconds - before.node.idle_seconds) / seconds).clamp(0.0, cpus), claims))
+        Some(Shares::new(cpus, ((node.idle_seconds - before.node.idle_seconds) / seconds).clamp(0.0, cpus), usages))
     }
 }

@@ -11,7 +11,7 @@ use crate::estimate::Shares;
 use crate::model::{Container, CpuReading, Current, Workload};
 
 /// What a sample says of the node as a whole.
-pub struct Moment<'a> {
+pub struct NodeAtSample<'a> {
     pub clock: f64,
     pub unix_time: f64,
     pub node_cpus: Option<f64>,
@@ -35,7 +35,7 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn new(id: String, workload: Arc<Workload>, now: &Moment) -> Self {
+    pub fn new(id: String, workload: Arc<Workload>, now: &NodeAtSample) -> Self {
         let born = workload.started_at.map(|started_at| now.clock - (now.unix_time - started_at));
         Self {
             id,
@@ -61,7 +61,7 @@ impl Observation {
     }
 
     /// After a [`Reset`] the totals go on from the new reading.
-    pub fn observe(&mut self, reading: Option<CpuReading>, now: &Moment) -> Result<(), Reset> {
+    pub fn observe(&mut self, reading: Option<CpuReading>, now: &NodeAtSample) -> Result<(), Reset> {
         self.listed = now.clock;
         self.end_time = None;
         self.readable = reading.is_some();
@@ -82,9 +82,15 @@ impl Observation {
         outcome
     }
 
-    fn add_interval(&mut self, before: (f64, &CpuReading), reading: &CpuReading, now: &Moment) -> Result<(), Reset> {
+    fn add_interval(
+        &mut self,
+        before: (f64, &CpuReading),
+        reading: &CpuReading,
+        now: &NodeAtSample,
+    ) -> Result<(), Reset> {
         let mut interval = interval::between(before, (now.clock, reading), self.cpus)?;
-        let on_node = now.shares.map(|shares| shares.available(reading.group, interval.usage / interval.seconds));
+        let on_node =
+            now.shares.map(|shares| shares.available(reading.group, interval.usage_seconds / interval.seconds));
         interval.available = on_node.into_iter().chain(counters::cap_above_the_limit(reading)).reduce(f64::min);
         let limit = (!reading.limits_unknown).then(|| counters::limit_source(reading, &self.workload));
         self.totals.add(&interval, now.clock, limit, &self.workload);
@@ -92,7 +98,7 @@ impl Observation {
     }
 
     /// Ends the observation if this sample did not list it. False once it has lingered long enough.
-    pub fn settle(&mut self, now: &Moment, linger_seconds: f64) -> bool {
+    pub fn settle(&mut self, now: &NodeAtSample, linger_seconds: f64) -> bool {
         if self.listed < now.clock && self.end_time.is_none() {
             self.end_time = Some(now.unix_time);
             self.listed = now.clock;

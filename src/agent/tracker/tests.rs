@@ -28,14 +28,14 @@ fn halved(seconds: u64) -> CpuReading {
     CpuReading { group: Some(1), usage_ns: seconds * SECOND, levels, ..CpuReading::default() }
 }
 
-struct Node {
+struct TestNode {
     tracker: Tracker,
     wall_clock_jump: f64,
     /// When containers say they started, on the agent's clock.
     born: f64,
 }
 
-impl Node {
+impl TestNode {
     fn new(born: f64) -> Self {
         Self { tracker: Tracker::new("node", "run", 120.0), wall_clock_jump: 0.0, born }
     }
@@ -78,7 +78,7 @@ fn assert_totals(container: &Container, observed: f64, delay: f64) {
 
 #[test]
 fn a_container_younger_than_the_agent_is_counted_from_its_birth() {
-    let container = Node::new(5.0).read(9.0, halved(4));
+    let container = TestNode::new(5.0).read(9.0, halved(4));
     assert_totals(&container, 4.0, 2.0);
     assert_eq!(container.current.unwrap().slowdown_ratio, Some(2.0));
     assert_eq!(container.limit_source, LimitSource::LimitRange);
@@ -86,7 +86,7 @@ fn a_container_younger_than_the_agent_is_counted_from_its_birth() {
 
 #[test]
 fn an_older_container_is_counted_from_when_it_is_first_seen() {
-    let mut node = Node::new(-900.0);
+    let mut node = TestNode::new(-900.0);
     let first = node.read(0.0, halved(900));
     assert_eq!((first.estimates.limit_delay_seconds, first.counters.throttled_seconds), (None, Some(900.0)));
     assert_totals(&node.read(2.0, halved(902)), 2.0, 1.0);
@@ -94,7 +94,7 @@ fn an_older_container_is_counted_from_when_it_is_first_seen() {
 
 #[test]
 fn a_restart_is_a_new_observation_and_the_old_one_lingers_with_its_totals() {
-    let mut node = Node::new(0.0);
+    let mut node = TestNode::new(0.0);
     node.read(90.0, halved(90));
     node.born = 91.0;
     let [old, new] = &node.sample(93.0, &[("b", Some(halved(2)))])[..] else { panic!("two observations") };
@@ -112,7 +112,7 @@ fn a_restart_is_a_new_observation_and_the_old_one_lingers_with_its_totals() {
 #[test]
 fn a_missed_sample_has_no_value_and_the_next_spans_the_gap() {
     let used = |seconds| CpuReading { group: Some(1), usage_ns: seconds * SECOND, ..CpuReading::default() };
-    let mut node = Node::new(-1000.0);
+    let mut node = TestNode::new(-1000.0);
     node.read(0.0, used(500));
     let missed = node.sample(10.0, &[("a", None)]).remove(0);
     assert_eq!((missed.counters.usage_seconds, missed.current, missed.end_time_seconds), (None, None, None));
@@ -123,7 +123,7 @@ fn a_missed_sample_has_no_value_and_the_next_spans_the_gap() {
 fn a_falling_counter_or_a_replaced_cgroup_starts_a_new_baseline() {
     for (seconds, group) in [(1, 1), (500, 7)] {
         let replaced = |seconds| CpuReading { group: Some(group), ..halved(seconds) };
-        let mut node = Node::new(0.0);
+        let mut node = TestNode::new(0.0);
         node.read(10.0, halved(10));
         assert_totals(&node.read(11.0, replaced(seconds)), 10.0, 5.0);
         assert_totals(&node.read(13.0, replaced(seconds + 2)), 12.0, 6.0);
@@ -134,7 +134,7 @@ fn a_falling_counter_or_a_replaced_cgroup_starts_a_new_baseline() {
 #[test]
 fn a_jump_of_the_wall_clock_changes_no_total_and_ends_no_lingering() {
     for jump in [-86_400.0, 86_400.0] {
-        let mut node = Node::new(0.0);
+        let mut node = TestNode::new(0.0);
         node.sample(10.0, &[("a", Some(halved(10))), ("b", Some(halved(10)))]);
         node.read(11.0, halved(11));
         node.wall_clock_jump = jump;
@@ -153,7 +153,7 @@ fn throttling_split_between_pod_and_container_is_counted_once() {
         for reading in
             [CpuReading { local_throttled_ns: Some(10 * SECOND), ..split.clone() }, CpuReading { pressure, ..split }]
         {
-            let container = Node::new(0.0).read(10.0, reading);
+            let container = TestNode::new(0.0).read(10.0, reading);
             assert_totals(&container, 10.0, 5.0);
             assert_eq!(container.counters.throttled_seconds, Some(10.0));
         }
@@ -164,14 +164,14 @@ fn throttling_split_between_pod_and_container_is_counted_once() {
 fn under_a_parents_limit_the_parents_counters_are_the_ones_that_matter() {
     let unlimited = Bandwidth { quota_us: None, nr_periods: 0, ..level(Level::Container, 10, 0.0) };
     let container =
-        Node::new(0.0).read(10.0, CpuReading { levels: vec![unlimited, level(Level::Pod, 10, 1.0)], ..halved(10) });
+        TestNode::new(0.0).read(10.0, CpuReading { levels: vec![unlimited, level(Level::Pod, 10, 1.0)], ..halved(10) });
     assert_totals(&container, 10.0, 5.0);
     assert_eq!((container.limit_source, container.counters.throttled_periods), (LimitSource::Pod, Some(100)));
 }
 
 #[test]
 fn a_resize_that_reaches_the_pod_first_lowers_no_counter() {
-    let mut node = Node::new(0.0);
+    let mut node = TestNode::new(0.0);
     let mut reading =
         CpuReading { levels: vec![level(Level::Container, 10, 0.0), level(Level::Pod, 10, 1.0)], ..halved(10) };
     node.read(10.0, reading.clone());
@@ -183,7 +183,7 @@ fn a_resize_that_reaches_the_pod_first_lowers_no_counter() {
 fn a_cap_on_an_ancestor_bounds_the_saving_and_the_recommendation() {
     let cap = Bandwidth { quota_us: Some(125_000), ..level(Level::Ancestor, 10, 0.0) };
     let container =
-        Node::new(0.0).read(10.0, CpuReading { levels: vec![level(Level::Container, 10, 1.0), cap], ..halved(10) });
+        TestNode::new(0.0).read(10.0, CpuReading { levels: vec![level(Level::Container, 10, 1.0), cap], ..halved(10) });
     assert_totals(&container, 10.0, 2.0);
     assert!(container.estimates.recommended_limit_cores <= Some(1.25));
 }
@@ -191,13 +191,13 @@ fn a_cap_on_an_ancestor_bounds_the_saving_and_the_recommendation() {
 #[test]
 fn a_process_whose_cgroup_is_out_of_sight_has_no_delay_rather_than_none() {
     let container =
-        Node::new(0.0).read(1.0, CpuReading { usage_ns: SECOND, limits_unknown: true, ..CpuReading::default() });
+        TestNode::new(0.0).read(1.0, CpuReading { usage_ns: SECOND, limits_unknown: true, ..CpuReading::default() });
     assert_eq!((container.estimates.limit_delay_seconds, container.current.unwrap().slowdown_ratio), (None, None));
 }
 
 #[test]
 fn an_idle_executor_is_not_charged_for_a_sidecar_that_exhausts_the_pods_quota() {
-    let mut node = Node::new(-100.0);
+    let mut node = TestNode::new(-100.0);
     let idle = |seconds| CpuReading {
         group: Some(1),
         levels: vec![Bandwidth { quota_us: None, ..level(Level::Container, 0, 0.0) }, level(Level::Pod, seconds, 1.0)],
@@ -210,7 +210,7 @@ fn an_idle_executor_is_not_charged_for_a_sidecar_that_exhausts_the_pods_quota() 
 #[test]
 fn pressure_that_the_kernel_does_not_track_is_not_taken_for_no_stall() {
     let untracked = CpuReading { pressure: Some(Pressure { some_us: 0, full_us: Some(0) }), ..halved(10) };
-    let container = Node::new(0.0).read(10.0, untracked);
+    let container = TestNode::new(0.0).read(10.0, untracked);
     assert_totals(&container, 10.0, 5.0);
     assert_eq!(container.estimates.contention_delay_seconds, None);
 }
@@ -218,7 +218,7 @@ fn pressure_that_the_kernel_does_not_track_is_not_taken_for_no_stall() {
 #[test]
 fn a_short_burst_of_an_unbounded_executor_shows_in_what_a_limit_would_cost() {
     let burst = CpuReading { group: Some(1), usage_ns: SECOND, slices: vec![(0.25, SECOND)], ..CpuReading::default() };
-    let container = Node::new(0.0).read(1.0, burst);
+    let container = TestNode::new(0.0).read(1.0, burst);
     assert_eq!(
         (container.estimates.capped_delay_seconds, container.estimates.whatif_delay_seconds),
         (Some(0.75), None)

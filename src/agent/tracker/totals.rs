@@ -43,18 +43,18 @@ impl Totals {
         }
         // A cap on an ancestor, such as YARN's, is not a limit of the executor's own.
         if workload.role == Role::Executor && matches!(limit, None | Some(LimitSource::None | LimitSource::Ancestor)) {
-            let delay_at = |cores| estimate.demand.iter().map(|stretch| stretch.delay_at(cores)).sum::<f64>();
+            let delay_at = |cores| estimate.demand.iter().map(|span| span.delay_at(cores)).sum::<f64>();
             let capped = workload.executor_cores.filter(|&cores| cores > 0.0).map(delay_at);
             add(&mut totals.capped_delay_seconds, capped.map(|capped| (capped - estimate.limit_delay).max(0.0)));
         }
-        estimate.demand.iter().for_each(|&stretch| self.demand.add(stretch));
+        estimate.demand.iter().for_each(|&span| self.demand.add(span));
         self.throttled_seconds += estimate.throttled;
 
         while self.recent.front().is_some_and(|oldest| oldest.clock <= clock - RECENT_SECONDS) {
             self.recent.pop_front();
         }
         let [seconds, usage, limit_delay] =
-            [interval.seconds, interval.usage, estimate.limit_delay].map(|value| value as f32);
+            [interval.seconds, interval.usage_seconds, estimate.limit_delay].map(|value| value as f32);
         self.recent.push_back(Recent { clock, seconds, usage, limit_delay });
     }
 

@@ -1,4 +1,4 @@
-//! Where the list of workloads comes from.
+//! Lists the drivers and executors on this node: from the pod watch, or else from the running processes.
 
 use std::sync::Arc;
 
@@ -8,19 +8,22 @@ use crate::kubernetes::PodWatch;
 use crate::model::{ErrorReason, Pod, Sample, Target};
 use crate::spark;
 
-pub enum Source {
-    Kubernetes { watch: PodWatch, selected: bool, seen: Option<Arc<Vec<Arc<Pod>>>> },
+pub enum Discovery {
+    Kubernetes { watch: PodWatch, has_selector: bool, last_pods: Option<Arc<Vec<Arc<Pod>>>> },
     Processes { finder: Finder, yarn: yarn::Directory },
 }
 
-impl Source {
+impl Discovery {
     /// `None` when nothing has changed since the last call.
     pub fn changed_targets(&mut self) -> Option<Vec<Target>> {
         match self {
-            Self::Kubernetes { watch, selected, seen } => {
+            Self::Kubernetes { watch, has_selector, last_pods } => {
                 let pods = watch.pods();
-                let unchanged = seen.replace(Arc::clone(&pods)).is_some_and(|seen| Arc::ptr_eq(&seen, &pods));
-                (!unchanged).then(|| pods.iter().filter_map(|pod| spark::target(pod, *selected)).collect())
+                if last_pods.as_ref().is_some_and(|last| Arc::ptr_eq(last, &pods)) {
+                    return None;
+                }
+                *last_pods = Some(Arc::clone(&pods));
+                Some(pods.iter().filter_map(|pod| spark::target(pod, *has_selector)).collect())
             }
             Self::Processes { finder, yarn } => {
                 let mut targets = finder.scan();

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-/// Two default CFS periods: about the shortest burst that a limit delays much.
-const SLICE: Duration = Duration::from_millis(200);
+/// This is two default CFS periods. A limit does not delay a much shorter burst by much.
+const SLICE_LENGTH: Duration = Duration::from_millis(200);
 const MOST_SLICES: u32 = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,21 +12,21 @@ pub enum Tick {
     Slice,
 }
 
-pub struct Pace {
+pub struct Schedule {
     step: Duration,
     steps_per_sweep: u32,
     steps_taken: u32,
     due: Instant,
 }
 
-impl Pace {
+impl Schedule {
     /// The first tick is a sweep, due at once.
     pub fn new(interval: Duration) -> Self {
-        let steps_per_sweep = (interval.div_duration_f64(SLICE).round() as u32).clamp(1, MOST_SLICES);
+        let steps_per_sweep = (interval.div_duration_f64(SLICE_LENGTH).round() as u32).clamp(1, MOST_SLICES);
         Self { step: interval / steps_per_sweep, steps_per_sweep, steps_taken: 0, due: Instant::now() }
     }
 
-    pub fn remaining(&self) -> Duration {
+    pub fn until_next_tick(&self) -> Duration {
         self.due.saturating_duration_since(Instant::now())
     }
 

@@ -1,13 +1,10 @@
 //! `spin`: the synthetic work of `demo`, the tests and the benchmarks. Hidden, and not part of the interface.
 
-use std::process::ExitCode;
 use std::sync::Barrier;
 use std::thread;
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
-
-use super::values;
 
 #[derive(clap::Args)]
 #[group(id = "spin")]
@@ -15,10 +12,10 @@ pub struct Args {
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: u16,
     /// Each thread's CPU time in each round
-    #[arg(long, value_parser = values::duration)]
+    #[arg(long, value_parser = humantime::parse_duration)]
     work: Duration,
     /// Each thread's sleep after its work
-    #[arg(long, default_value = "0s", value_parser = values::duration)]
+    #[arg(long, default_value = "0s", value_parser = humantime::parse_duration)]
     sleep: Duration,
     #[arg(long, default_value_t = 1)]
     rounds: u32,
@@ -30,7 +27,7 @@ pub struct Args {
     light: u16,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<()> {
     for index in 0..args.light {
         thread::Builder::new().spawn(move || {
             loop {
@@ -53,7 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             });
         }
     });
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 /// Work is measured in CPU time, so it is the same amount on any machine, emulated ones included.
