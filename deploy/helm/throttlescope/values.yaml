@@ -124,7 +124,7 @@ openshift:
 
 networkPolicy:
   enabled: false
-  # The peers that may scrape. Empty admits any peer, to the metrics port only.
+  # The peers that may reach the metrics port. If it is empty, any peer may.
   from: []
   # The pods call the API server and nothing else.
   egress:
@@ -132,11 +132,11 @@ networkPolicy:
         - {protocol: TCP, port: 443}
         - {protocol: TCP, port: 6443}
 
-# ---- Prometheus. Choose one way to scrape: a target scraped twice counts twice. ----
+# ---- Prometheus. Choose one way to scrape; the chart refuses two at once. ----
 
 podMonitor:
   enabled: false
-  # Those that your Prometheus selects on, such as `release: kube-prometheus-stack`.
+  # The labels that your Prometheus selects monitors by, such as `release: kube-prometheus-stack`.
   labels: {}
 serviceMonitor:
   enabled: false
@@ -176,13 +176,13 @@ dashboards:
     grafana_dashboard: "1"
   annotations: {}
 
-# Thresholds of the alerts in docs/alerts.md. Time lost is measured over the last five minutes.
+# Thresholds of the alerts in docs/alerts.md. `slowdown` and `lostSeconds` cover the last 5m.
 alerts:
   # Where your team can read docs/runbook.md. Each alert links to a section of it.
   runbookUrl: docs/runbook.md
   # Added to every alert, for routing.
   labels: {}
-  # Of the recording rules too. From 2s to 1m.
+  # How often the alerts and the recording rules are evaluated. From 2s to 1m.
   evaluationInterval: 15s
   # Regular expression for the `job` label of the agents and of `cluster`.
   job: throttlescope(-cluster)?
