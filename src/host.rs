@@ -28,7 +28,11 @@ pub fn read_cpu_totals(procfs: &Path) -> anyhow::Result<NodeReading> {
     let stats = KernelStats::from_file(&path, procfs::current_system_info())
         .with_context(|| format!("cannot read {}; set --path.procfs to a procfs mount", path.display()))?;
     let idle_ticks = stats.total.idle.saturating_add(stats.total.iowait.unwrap_or(0));
-    Ok(NodeReading { cpus: stats.cpu_time.len() as u32, idle_seconds: ticks(idle_ticks).as_secs_f64() })
+    Ok(NodeReading {
+        cpus: stats.cpu_time.len() as u32,
+        idle_seconds: ticks(idle_ticks).as_secs_f64(),
+        steal_seconds: stats.total.steal.map(|steal| ticks(steal).as_secs_f64()),
+    })
 }
 
 pub fn own_usage() -> Option<ProcessUsage> {

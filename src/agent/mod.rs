@@ -134,6 +134,9 @@ fn sample_for_ever(
         discovery.add_health(&mut sample);
         recorder.add(&sample);
         live.observe(sample, taken_at, is_ready);
+        if sampler.is_everything_idle() {
+            schedule.skip_slices();
+        }
     }
 }
 

@@ -169,6 +169,15 @@ impl CgroupChain {
         if self.leaf.is_none() { None } else { self.innermost().borrow_mut().read_usage_ns().ok() }
     }
 
+    /// The kernel adds to PSI at each read: the mean stall of the CPUs that had work since the last one. A thread that
+    /// has visited several CPUs in that time counts as several threads that each stalled little, so reading often
+    /// keeps the total right. The value itself is not needed.
+    pub fn settle_pressure(&mut self) {
+        if let Some(leaf) = &mut self.leaf {
+            let _ = leaf.pressure();
+        }
+    }
+
     /// The processes that this PID namespace can see: without `hostPID`, none.
     pub fn pids(&self) -> Vec<i32> {
         let dir = self.innermost().borrow().dir();

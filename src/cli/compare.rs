@@ -17,6 +17,12 @@ pub struct Args {
     /// How many times to run the command at each limit and unbounded
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     runs: u32,
+    /// How many copies of the command run side by side, each with the limit, like one run's executors on a node
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    executors: u16,
+    /// How many tasks the command runs at once, like spark.executor.cores [default: the first limit]
+    #[arg(long, value_name = "CORES", value_parser = values::cores)]
+    executor_cores: Option<f64>,
     /// The period over which the limit is enforced
     #[arg(long, default_value = "100ms", value_name = "DURATION", value_parser = values::duration_within("1ms", "1s"))]
     period: Duration,
@@ -47,6 +53,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     compare::run(compare::Options {
         limits: args.limit.iter().map(limit).collect(),
         rounds: args.runs,
+        executors: args.executors,
+        executor_cores: args.executor_cores,
         cgroup_parent: args.cgroup_parent,
         record: args.record,
         format: args.output,

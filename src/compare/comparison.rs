@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::disturbance::spoiled_by;
 use crate::estimate::slowdown;
 use crate::math::median;
 use crate::model::{Container, Estimates, MeasuredRun, Snapshot};
@@ -13,6 +14,8 @@ pub struct Comparison {
     pub unbounded_spread: Option<f64>,
     pub limits: Vec<AtLimit>,
     pub runs: Vec<ObservedRun>,
+    /// A sentence for each run that steal or other load spoiled. Such runs still count.
+    pub warnings: Vec<String>,
 }
 
 /// Medians over the runs at one limit.
@@ -43,44 +46,61 @@ pub struct ObservedRun {
 }
 
 pub fn compare(runs: &[MeasuredRun], snapshot: &Snapshot) -> Comparison {
-    let container =
-        |run: &MeasuredRun| snapshot.containers.iter().find(|seen| seen.workload.container_id == run.container_id);
-    let at = |limit: Option<f64>| runs.iter().filter(move |run| run.limit_cores == limit);
-    let times = |limit| at(limit).map(|run| run.wall_seconds).collect::<Vec<_>>();
     let mut limits: Vec<f64> = runs.iter().filter_map(|run| run.limit_cores).collect();
     limits.sort_by(f64::total_cmp);
     limits.dedup();
-
-    let at_limit = |limit_cores: f64| {
-        let limited = || at(Some(limit_cores));
-        let seen = |figure: fn(&Container) -> Option<f64>| median(limited().filter_map(container).filter_map(figure));
-        let ratio =
-            |run: &MeasuredRun| Some(run.wall_seconds / at(None).find(|pair| pair.round == run.round)?.wall_seconds);
-        let measured_slowdown = median(limited().filter_map(ratio));
-        let estimated_slowdown =
-            seen(|seen| slowdown(seen.estimates.observed_seconds, seen.estimates.limit_delay_seconds?));
-        AtLimit {
-            limit_cores,
-            seconds: median(times(Some(limit_cores))),
-            spread: spread(&times(Some(limit_cores))),
-            measured_slowdown,
-            estimated_slowdown,
-            error: estimated_slowdown.zip(measured_slowdown).map(|(estimated, measured)| estimated / measured - 1.0),
-            limit_delay_seconds: seen(|seen| seen.estimates.limit_delay_seconds),
-            contention_delay_seconds: seen(|seen| seen.estimates.contention_delay_seconds),
-            throttled_period_ratio: seen(|seen| seen.counters.throttled_period_ratio()),
-            throttled_seconds: seen(|seen| seen.counters.throttled_seconds),
-            recommended_limit_cores: seen(|seen| seen.estimates.recommended_limit_cores),
-        }
+    let unbounded_times: Vec<f64> = runs_at(runs, None).map(|run| run.wall_seconds).collect();
+    let observed = |run: &MeasuredRun| {
+        Some(ObservedRun { run: run.clone(), estimates: containers_of(run, snapshot).next()?.estimates.clone() })
     };
-    let observed =
-        |run: &MeasuredRun| Some(ObservedRun { run: run.clone(), estimates: container(run)?.estimates.clone() });
     Comparison {
-        unbounded_seconds: median(times(None)),
-        unbounded_spread: spread(&times(None)),
-        limits: limits.into_iter().map(at_limit).collect(),
+        unbounded_seconds: median(unbounded_times.iter().copied()),
+        unbounded_spread: spread(&unbounded_times),
+        limits: limits.into_iter().map(|limit_cores| at_limit(limit_cores, runs, snapshot)).collect(),
         runs: runs.iter().filter_map(observed).collect(),
+        warnings: runs.iter().filter_map(warning).collect(),
     }
+}
+
+fn at_limit(limit_cores: f64, runs: &[MeasuredRun], snapshot: &Snapshot) -> AtLimit {
+    let limited: Vec<&MeasuredRun> = runs_at(runs, Some(limit_cores)).collect();
+    let times: Vec<f64> = limited.iter().map(|run| run.wall_seconds).collect();
+    let containers: Vec<&Container> = limited.iter().flat_map(|run| containers_of(run, snapshot)).collect();
+    let median_of = |figure: fn(&Container) -> Option<f64>| median(containers.iter().copied().filter_map(figure));
+    let measured_slowdown = median(limited.iter().filter_map(|run| {
+        let unbounded = runs_at(runs, None).find(|unbounded| unbounded.round == run.round)?;
+        Some(run.wall_seconds / unbounded.wall_seconds)
+    }));
+    let estimated_slowdown =
+        median_of(|seen| slowdown(seen.estimates.observed_seconds, seen.estimates.limit_delay_seconds?));
+    AtLimit {
+        limit_cores,
+        seconds: median(times.iter().copied()),
+        spread: spread(&times),
+        measured_slowdown,
+        estimated_slowdown,
+        error: estimated_slowdown.zip(measured_slowdown).map(|(estimated, measured)| estimated / measured - 1.0),
+        limit_delay_seconds: median_of(|seen| seen.estimates.limit_delay_seconds),
+        contention_delay_seconds: median_of(|seen| seen.estimates.contention_delay_seconds),
+        throttled_period_ratio: median_of(|seen| seen.counters.throttled_period_ratio()),
+        throttled_seconds: median_of(|seen| seen.counters.throttled_seconds),
+        recommended_limit_cores: median_of(|seen| seen.estimates.recommended_limit_cores),
+    }
+}
+
+fn runs_at(runs: &[MeasuredRun], limit_cores: Option<f64>) -> impl Iterator<Item = &MeasuredRun> {
+    runs.iter().filter(move |run| run.limit_cores == limit_cores)
+}
+
+fn containers_of<'a>(run: &'a MeasuredRun, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Container> {
+    let ids = std::iter::once(&run.container_id).chain(&run.other_container_ids);
+    ids.filter_map(|id| snapshot.containers.iter().find(|container| container.workload.container_id == *id))
+}
+
+fn warning(run: &MeasuredRun) -> Option<String> {
+    let cause = spoiled_by(run.disturbance?)?;
+    let variant = run.limit_cores.map_or("unbounded run".to_owned(), |cores| format!("run at {cores}"));
+    Some(format!("The {variant} of round {} was spoiled: {cause}.", run.round))
 }
 
 fn spread(times: &[f64]) -> Option<f64> {
@@ -95,10 +115,10 @@ mod tests {
     #[test]
     fn runs_are_paired_by_round_and_what_was_not_seen_is_unknown() {
         let run = |round, limit_cores, wall_seconds| MeasuredRun {
-            container_id: String::new(),
             round,
             limit_cores,
             wall_seconds,
+            ..MeasuredRun::default()
         };
         let rounds = [(1, 10.0, 30.0), (2, 20.0, 40.0), (3, 12.0, 30.0)];
         let pair = |(round, free, limited)| [run(round, None, free), run(round, Some(1.0), limited)];

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::{Child, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -9,15 +10,15 @@ use std::time::{Duration, Instant};
 use anyhow::bail;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::temporary_cgroups;
 use super::temporary_cgroups::{CpuLimit, TemporaryCgroups};
+use super::{disturbance, temporary_cgroups};
 use crate::agent::live::LiveTracker;
 use crate::agent::recording::{Header, Record, RecordingWriter};
 use crate::agent::sampler::{Sampler, Schedule, Tick};
 use crate::agent::tracker::Tracker;
 use crate::cgroup::Hierarchy;
 use crate::host::{self, KernelPaths};
-use crate::model::{LimitSource, Location, Manager, MeasuredRun, Role, Snapshot, Target, Workload};
+use crate::model::{LimitSource, Location, Manager, MeasuredRun, Role, Sample, Snapshot, Target, Workload};
 use crate::output::{figure, note};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
@@ -32,7 +33,9 @@ pub struct Plan {
     pub name: String,
     pub command: Vec<OsString>,
     pub cgroup_parent: PathBuf,
-    /// What `capped_delay_seconds` is estimated for in the unbounded runs.
+    /// How many copies of the command run side by side, as the executors of one run do.
+    pub executors: u16,
+    /// Stands for `spark.executor.cores`.
     pub executor_cores: f64,
 }
 
@@ -45,6 +48,7 @@ pub struct Experiment {
     signal: Arc<AtomicUsize>,
     finished: Arc<AtomicBool>,
     live: Arc<LiveTracker>,
+    runs_begun: u64,
     pub runs: Vec<MeasuredRun>,
 }
 
@@ -66,79 +70,103 @@ impl Experiment {
         let trial = plan.cgroup_parent.join(format!("throttlescope-{run_id}-0"));
         TemporaryCgroups::create(&hierarchy, &trial, None).inspect_err(|_| finished.store(true, Ordering::Relaxed))?;
         let header = Header::new(&node, &run_id, &host::kernel_release());
+        let mut sampler = Sampler::new(hierarchy.clone(), procfs);
+        // A recording can then be replayed as a kernel without PSI would have given it.
+        sampler.always_read_queue_waits = true;
         Ok(Self {
             plan,
-            sampler: Sampler::new(hierarchy.clone(), procfs),
+            sampler,
             hierarchy,
             recording: record.map(|path| RecordingWriter::create(path, &header)).transpose()?,
             signal,
             finished,
             live: LiveTracker::new(Tracker::new(&node, &run_id, f64::INFINITY), None),
             run_id,
+            runs_begun: 0,
             runs: Vec::new(),
         })
     }
 
-    /// Each round runs the command once at each limit and once unbounded.
-    pub fn run_rounds(&mut self, limits: &[CpuLimit], rounds: u32) -> anyhow::Result<()> {
+    /// Runs the command once at each limit and once unbounded. Rounds are counted from 1.
+    pub fn run_round(&mut self, limits: &[CpuLimit], round: u32) -> anyhow::Result<()> {
         let mut order: Vec<Option<CpuLimit>> = limits.iter().copied().map(Some).chain([None]).collect();
-        for round in 1..=rounds {
-            for &limit in &order {
-                let variant = limit.map_or("unbounded".to_owned(), |limit| format!("limit {}", limit.cores));
-                note(&format!("round {round} of {rounds}, {variant}: running"));
-                let seconds = self.run(round, limit)?;
-                note(&format!("round {round} of {rounds}, {variant}: {}", figure::duration(seconds)));
-            }
-            // Neither side always goes first, so warm caches and drift favour neither.
+        // Neither side always goes first, so warm caches and drift favour neither.
+        if round.is_multiple_of(2) {
             order.reverse();
+        }
+        for limit in order {
+            let variant = limit.map_or("unbounded".to_owned(), |limit| format!("limit {}", limit.cores));
+            note(&format!("round {round}, {variant}: running"));
+            let run = self.run(round, limit)?;
+            note(&format!("round {round}, {variant}: {}", figure::duration(run.wall_seconds)));
+            self.record(Record::Run(run.clone()))?;
+            self.runs.push(run);
         }
         Ok(())
     }
 
-    /// Returns the run's wall time in seconds.
-    fn run(&mut self, round: u32, limit: Option<CpuLimit>) -> anyhow::Result<f64> {
+    fn run(&mut self, round: u32, limit: Option<CpuLimit>) -> anyhow::Result<MeasuredRun> {
         self.check_signal()?;
-        let container_id = format!("throttlescope-{}-{}", self.run_id, self.runs.len() + 1);
-        let cgroups = TemporaryCgroups::create(&self.hierarchy, &self.plan.cgroup_parent.join(&container_id), limit)?;
-        let mut child = cgroups.spawn_paused(&self.plan.command)?;
-        let workload = self.workload(&container_id, round, limit);
-        self.sampler
-            .set_targets(vec![Target { workload, location: Location::CgroupWithParent(cgroups.container.clone()) }]);
+        self.runs_begun += 1;
+        let (mut cgroups, mut children, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        for executor in 1..=self.plan.executors {
+            let workload = self.workload(round, limit, executor);
+            let pod = self.plan.cgroup_parent.join(&workload.container_id);
+            let own_cgroups = TemporaryCgroups::create(&self.hierarchy, &pod, limit)?;
+            children.push(own_cgroups.spawn_paused(&self.plan.command)?);
+            targets.push(Target { workload, location: Location::CgroupWithParent(own_cgroups.container.clone()) });
+            cgroups.push(own_cgroups);
+        }
+        // They begin together, however long it took to set them up.
+        let started_at = Some(host::unix_time());
+        targets.iter_mut().for_each(|target| target.workload.started_at = started_at);
+        let mut container_ids: Vec<String> =
+            targets.iter().map(|target| target.workload.container_id.clone()).collect();
+        self.sampler.set_targets(targets);
+
         let mut schedule = Schedule::new(SAMPLE_INTERVAL);
         schedule.advance();
-        self.sweep()?;
-
-        let began = Instant::now();
-        temporary_cgroups::let_begin(&mut child)?;
-        let (sender, ended) = mpsc::channel();
-        std::thread::spawn(move || sender.send((child.wait(), began.elapsed())));
-        let (status, elapsed) = loop {
-            if let Ok(outcome) = ended.recv_timeout(schedule.until_next_tick()) {
-                break outcome;
-            }
-            self.check_signal()?;
-            match schedule.advance() {
-                Tick::Sweep => self.sweep()?,
-                Tick::Slice => self.sampler.slice(),
-            }
-        };
-        self.sweep()?;
-        // A second sample, without it, marks its end.
+        let first = self.sweep()?;
+        let (statuses, elapsed) = self.sample_until_all_end(children, schedule)?;
+        let last = self.sweep()?;
+        // A further sample, without them, marks their end.
         self.sampler.set_targets(Vec::new());
         self.sweep()?;
-        let status = status?;
-        if !status.success() {
+        if let Some(status) = statuses.iter().find(|status| !status.success()) {
             bail!("the command failed ({status}); make it succeed on its own, since a failed run cannot be compared");
         }
-        let run = MeasuredRun {
-            container_id,
+        Ok(MeasuredRun {
+            container_id: container_ids.remove(0),
+            other_container_ids: container_ids,
             round,
             limit_cores: limit.map(|limit| limit.cores),
             wall_seconds: elapsed.as_secs_f64(),
-        };
-        self.record(Record::Run(run.clone()))?;
-        self.runs.push(run);
-        Ok(elapsed.as_secs_f64())
+            disturbance: disturbance::during(&first, &last),
+        })
+    }
+
+    fn sample_until_all_end(
+        &mut self,
+        mut children: Vec<Child>,
+        mut schedule: Schedule,
+    ) -> anyhow::Result<(Vec<ExitStatus>, Duration)> {
+        let began = Instant::now();
+        children.iter_mut().try_for_each(temporary_cgroups::let_begin)?;
+        let (sender, ended) = mpsc::channel();
+        std::thread::spawn(move || {
+            let statuses: std::io::Result<Vec<ExitStatus>> = children.iter_mut().map(Child::wait).collect();
+            sender.send((statuses, began.elapsed()))
+        });
+        loop {
+            if let Ok((statuses, elapsed)) = ended.recv_timeout(schedule.until_next_tick()) {
+                return Ok((statuses?, elapsed));
+            }
+            self.check_signal()?;
+            match schedule.advance() {
+                Tick::Sweep => _ = self.sweep()?,
+                Tick::Slice => self.sampler.slice(),
+            }
+        }
     }
 
     pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
@@ -150,11 +178,11 @@ impl Experiment {
         self.live
     }
 
-    fn sweep(&mut self) -> anyhow::Result<()> {
+    fn sweep(&mut self) -> anyhow::Result<Sample> {
         let sample = self.sampler.sweep(None);
         self.record(Record::Sample(sample.clone()))?;
-        self.live.observe(sample, Instant::now(), true);
-        Ok(())
+        self.live.observe(sample.clone(), Instant::now(), true);
+        Ok(sample)
     }
 
     fn record(&mut self, record: Record) -> anyhow::Result<()> {
@@ -169,17 +197,16 @@ impl Experiment {
     }
 
     /// The command's arguments may hold secrets, so only the plan's name describes it.
-    fn workload(&self, container_id: &str, round: u32, limit: Option<CpuLimit>) -> Workload {
+    fn workload(&self, round: u32, limit: Option<CpuLimit>, executor: u16) -> Workload {
         let variant = limit.map_or("unbounded".to_owned(), |limit| format!("limit-{}", limit.cores));
         Workload {
             container: format!("{variant}-{round}"),
             application_id: format!("{}-{variant}-{round}", self.plan.name),
             application_name: self.plan.name.clone(),
-            executor_id: "1".to_owned(),
-            container_id: container_id.to_owned(),
+            executor_id: executor.to_string(),
+            container_id: format!("throttlescope-{}-{}-{executor}", self.run_id, self.runs_begun),
             executor_cores: Some(self.plan.executor_cores),
             declared_limit: if limit.is_some() { LimitSource::Spec } else { LimitSource::None },
-            started_at: Some(host::unix_time()),
             ..Workload::unnamed(Manager::Standalone, Role::Executor)
         }
     }

@@ -3,6 +3,7 @@
 
 pub mod comparison;
 pub mod demo;
+mod disturbance;
 mod experiment;
 pub mod render;
 pub mod replay;
@@ -29,6 +30,8 @@ pub struct Options {
     /// At least one.
     pub limits: Vec<CpuLimit>,
     pub rounds: u32,
+    pub executors: u16,
+    pub executor_cores: Option<f64>,
     pub cgroup_parent: PathBuf,
     pub record: Option<PathBuf>,
     pub format: Format,
@@ -45,11 +48,14 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let plan = Plan {
         name: spark::normalise_name(&program),
         cgroup_parent: options.cgroup_parent.strip_prefix("/").unwrap_or(&options.cgroup_parent).to_owned(),
-        executor_cores: options.limits[0].cores,
+        executors: options.executors,
+        executor_cores: options.executor_cores.unwrap_or(options.limits[0].cores),
         command: options.command,
     };
     let mut experiment = Experiment::new(plan, &options.paths, options.record.as_deref())?;
-    experiment.run_rounds(&options.limits, options.rounds)?;
+    for round in 1..=options.rounds {
+        experiment.run_round(&options.limits, round)?;
+    }
     let comparison = comparison::compare(&experiment.runs, &experiment.snapshot()?);
     match options.format {
         Format::Table => output::print(&render::comparison(&comparison)),

@@ -35,8 +35,12 @@ pub fn comparison(comparison: &Comparison) -> String {
             cores(at.recommended_limit_cores),
         ]
     });
-    table(&header, std::iter::once(unbounded).chain(limited))
-        + "\nMEASURED is the slowdown against the unbounded runs. ESTIMATED comes from the limited runs alone.\n"
+    let mut text = table(&header, std::iter::once(unbounded).chain(limited))
+        + "\nMEASURED is the slowdown against the unbounded runs. ESTIMATED comes from the limited runs alone.\n";
+    if !comparison.warnings.is_empty() {
+        text += &format!("\n{}\nMeasure again on a quieter machine.\n", comparison.warnings.join("\n"));
+    }
+    text
 }
 
 /// Each container's totals, oldest first.

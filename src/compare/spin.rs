@@ -4,6 +4,7 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::Duration;
 
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use rustix::time::{ClockId, clock_gettime};
 
 #[derive(clap::Args)]
@@ -22,9 +23,21 @@ pub struct Args {
     /// Threads wait for each other before they sleep, like the tasks of a stage
     #[arg(long)]
     together: bool,
+    /// Each sleep lasts from half to one and a half times --sleep, like a request to object storage
+    #[arg(long)]
+    vary: bool,
+    /// Each thread goes to another CPU in each round
+    #[arg(long)]
+    hop: bool,
     /// Background threads that wake often and do almost nothing, like a JVM's timers
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u16).range(0..=1024))]
     light: u16,
+    /// Threads that work after each round while the others stand still, like a JVM's garbage collector
+    #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u16).range(0..=1024))]
+    collectors: u16,
+    /// Each collector's CPU time in each round
+    #[arg(long, default_value = "0s", value_parser = humantime::parse_duration)]
+    collect: Duration,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -36,21 +49,52 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             }
         })?;
     }
-    let barrier = Barrier::new(args.threads.into());
+    let allowed_cpus = sched_getaffinity(None)?;
+    let everyone = Barrier::new(usize::from(args.threads + args.collectors));
+    let (args, allowed_cpus, everyone) = (&args, &allowed_cpus, &everyone);
     thread::scope(|scope| {
-        for _ in 0..args.threads {
-            scope.spawn(|| {
-                for _ in 0..args.rounds {
-                    burn(args.work);
-                    if args.together {
-                        barrier.wait();
-                    }
-                    thread::sleep(args.sleep);
-                }
-            });
+        for index in 0..args.threads {
+            scope.spawn(move || work(args, index, allowed_cpus, everyone));
+        }
+        for _ in 0..args.collectors {
+            scope.spawn(|| collect(args, everyone));
         }
     });
     Ok(())
+}
+
+fn work(args: &Args, index: u16, allowed_cpus: &CpuSet, everyone: &Barrier) {
+    // Every run gets the same sleeps, so that runs can be paired.
+    let mut random = fastrand::Rng::with_seed(index.into());
+    let cpus: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed_cpus.is_set(cpu)).collect();
+    for round in 0..args.rounds as usize {
+        if args.hop {
+            hop(cpus[(usize::from(index) + round * usize::from(args.threads)) % cpus.len()], allowed_cpus);
+        }
+        burn(args.work);
+        if args.together || args.collectors > 0 {
+            everyone.wait();
+        }
+        if args.collectors > 0 {
+            everyone.wait();
+        }
+        thread::sleep(if args.vary { args.sleep.mul_f64(0.5 + random.f64()) } else { args.sleep });
+    }
+}
+
+fn collect(args: &Args, everyone: &Barrier) {
+    for _ in 0..args.rounds {
+        everyone.wait();
+        burn(args.collect);
+        everyone.wait();
+    }
+}
+
+/// Moves this thread to a CPU, and then leaves the scheduler free to move it on.
+fn hop(cpu: usize, allowed_cpus: &CpuSet) {
+    let mut only = CpuSet::new();
+    only.set(cpu);
+    sched_setaffinity(None, &only).and(sched_setaffinity(None, allowed_cpus)).expect("a thread may use its own CPUs");
 }
 
 /// Work is measured in CPU time, so it is the same amount on any machine, emulated ones included.

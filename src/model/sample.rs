@@ -41,6 +41,9 @@ pub struct NodeReading {
     pub cpus: u32,
     /// Summed over CPUs, waiting for I/O included.
     pub idle_seconds: f64,
+    /// Time in which a virtual CPU had work and its host ran something else, summed over CPUs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steal_seconds: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,17 @@ pub struct CpuReading {
     pub slices: Vec<UsageAt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threads: Option<ThreadUsage>,
+    /// What each thread that ran did since the previous sample. Read where there is no PSI, and by `compare`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thread_times: Vec<ThreadTime>,
+}
+
+/// From a thread's `schedstat`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadTime {
+    pub ran_ns: u64,
+    /// Time in which it could have run, but was frozen or behind other threads.
+    pub queued_ns: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,13 +157,27 @@ pub struct Competitor {
 }
 
 /// A measured run of `compare`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct MeasuredRun {
     /// The workload under which it was sampled.
     pub container_id: String,
     pub round: u32,
     pub limit_cores: Option<f64>,
     pub wall_seconds: f64,
+    /// With `--executors`, the workloads of the second and later copies of the command.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_container_ids: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disturbance: Option<Disturbance>,
+}
+
+/// What else took CPU time during a measured run.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Disturbance {
+    /// Of the CPU time that the machine asked its host for.
+    pub steal_share: f64,
+    /// Of all the machine's CPU time.
+    pub other_load_share: f64,
 }
 
 /// The agent's own use of resources.

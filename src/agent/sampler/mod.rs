@@ -1,10 +1,11 @@
 //! Reads the watched workloads. A sweep reads all their files and gives one sample. A slice, of which there are several
-//! between two sweeps, reads their usage alone.
+//! between two sweeps, reads their usage alone. Idle workloads get no slices and few reads.
 
+mod activity;
 mod cgroup_search;
 mod description;
+mod queue_waits;
 mod schedule;
-mod slices;
 mod thread_reads;
 mod watched;
 
@@ -33,6 +34,8 @@ pub struct Sampler {
     reader: CgroupReader,
     procfs: PathBuf,
     started: Instant,
+    /// Threads' waits are otherwise read only where there is no PSI.
+    pub always_read_queue_waits: bool,
     watched: BTreeMap<Arc<str>, Watched>,
     errors: BTreeMap<ErrorReason, u64>,
 }
@@ -54,6 +57,7 @@ impl Sampler {
             reader: CgroupReader::new(hierarchy, descriptors_to_hold()),
             procfs: procfs.to_owned(),
             started: Instant::now(),
+            always_read_queue_waits: false,
             watched: BTreeMap::new(),
             errors: BTreeMap::new(),
         }
@@ -71,6 +75,10 @@ impl Sampler {
             };
             self.watched.insert(id, watched);
         }
+    }
+
+    pub fn is_everything_idle(&self) -> bool {
+        self.watched.values().all(Watched::is_idle)
     }
 
     pub fn slice(&mut self) {
@@ -93,14 +101,14 @@ impl Sampler {
             errors: &mut self.errors,
             pods: None,
         };
-        let mut any_limited = false;
+        let mut any_busy_and_limited = false;
         for (id, watched) in &mut self.watched {
             let cpu = match watched.read(&mut context) {
                 Ok(reading) => Some(reading),
                 Err(NoReading::Unreadable) => None,
                 Err(NoReading::Absent) => continue,
             };
-            any_limited |= cpu.as_ref().is_some_and(|cpu| cpu.binding_level().is_some());
+            any_busy_and_limited |= !watched.is_idle() && cpu.as_ref().is_some_and(|cpu| cpu.binding_level().is_some());
             sample.workloads.extend(watched.changed_workload());
             sample.readings.push(Reading { container_id: Arc::clone(id), cpu });
         }
@@ -110,11 +118,14 @@ impl Sampler {
             *self.errors.entry(ErrorReason::CgroupRead).or_default() += 1;
         }
         // Neighbours matter only to what lifting a limit would gain.
-        let chains = self.watched.values().filter(|_| any_limited).filter_map(Watched::chain);
+        let chains = self.watched.values().filter(|_| any_busy_and_limited).filter_map(Watched::chain);
         sample.competitors = self.reader.competitors(chains);
         // Threads take far longer to read, so they come last and leave the counters close together in time.
         for reading in &mut sample.readings {
             if let (Some(cpu), Some(watched)) = (&mut reading.cpu, self.watched.get_mut(&reading.container_id)) {
+                if self.always_read_queue_waits || cpu.pressure.is_none_or(|pressure| pressure.full_us.is_none()) {
+                    cpu.thread_times = watched.read_queue_waits(&self.procfs, cpu.usage_ns, sample.clock);
+                }
                 cpu.threads = watched.read_threads(&self.procfs, sample.clock);
             }
         }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-/// This is two default CFS periods. A limit does not delay a much shorter burst by much.
-const SLICE_LENGTH: Duration = Duration::from_millis(200);
-const MOST_SLICES: u32 = 50;
+/// This is the default CFS period, so a slice shows what a limit would have had to let through in one period.
+const SLICE_LENGTH: Duration = Duration::from_millis(100);
+const MOST_SLICES: u32 = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tick {
@@ -28,6 +28,12 @@ impl Schedule {
 
     pub fn until_next_tick(&self) -> Duration {
         self.due.saturating_duration_since(Instant::now())
+    }
+
+    /// Makes the next tick a sweep, at its usual time. Waking up costs CPU even when there is nothing to read.
+    pub fn skip_slices(&mut self) {
+        self.due += self.step * ((self.steps_per_sweep - self.steps_taken) % self.steps_per_sweep);
+        self.steps_taken = 0;
     }
 
     pub fn advance(&mut self) -> Tick {

@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::SweepContext;
+use super::activity::Activity;
 use super::cgroup_search::{CgroupSearch, SearchResult};
 use super::description::Description;
-use super::slices::Slices;
+use super::queue_waits::QueueWaits;
 use super::thread_reads::ThreadReads;
 use crate::cgroup::{self, CgroupChain, CgroupPaths};
-use crate::model::{CpuReading, ErrorReason, Location, Target, ThreadUsage, Workload};
+use crate::model::{CpuReading, ErrorReason, Location, Target, ThreadTime, ThreadUsage, UsageAt, Workload};
 
 /// Why a sweep has no reading of a workload.
 pub enum NoReading {
@@ -30,7 +31,9 @@ pub struct Watched {
     /// For a workload without a cgroup of its own: its process and that one's descendants.
     process_tree: Vec<i32>,
     description: Description,
-    slices: Slices,
+    activity: Activity,
+    slices: Vec<UsageAt>,
+    queue_waits: QueueWaits,
     threads: ThreadReads,
 }
 
@@ -45,7 +48,9 @@ impl Watched {
             has_warned: false,
             process_tree: Vec::new(),
             description: Description::default(),
-            slices: Slices::default(),
+            activity: Activity::default(),
+            slices: Vec::new(),
+            queue_waits: QueueWaits::default(),
             threads: ThreadReads::default(),
         }
     }
@@ -68,21 +73,50 @@ impl Watched {
         self.description.take_update(&self.target, self.chain.as_ref())
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.chain.is_none() || self.activity.is_idle()
+    }
+
     pub fn slice(&mut self, clock: f64) {
-        if let Some(chain) = &self.chain {
-            self.slices.add(chain, clock);
+        let Some(chain) = self.chain.as_mut().filter(|_| !self.activity.is_idle()) else { return };
+        self.slices.extend(chain.usage_ns().map(|usage_ns| (clock, usage_ns)));
+        if self.activity.is_waiting() {
+            chain.settle_pressure();
         }
     }
 
     pub fn read(&mut self, context: &mut SweepContext) -> Result<CpuReading, NoReading> {
-        let slices = self.slices.take();
+        let slices = std::mem::take(&mut self.slices);
+        if let Some(chain) = &self.chain
+            && let Some(reading) = self.activity.reading_from_usage(context.clock, || chain.usage_ns())
+        {
+            return Ok(reading);
+        }
+        let outcome = self.read_in_full(context);
+        match &outcome {
+            Ok(reading) => self.activity.note_full_read(context.clock, reading),
+            Err(_) => self.activity = Activity::default(),
+        }
+        Ok(CpuReading { slices, ..outcome? })
+    }
+
+    fn read_in_full(&mut self, context: &mut SweepContext) -> Result<CpuReading, NoReading> {
         let mut reading = self.read_cgroups(context)?;
         if let Location::Process { pid, .. } = self.target.location {
             reading.usage_ns = self.read_process_tree(pid, context)?;
         }
         self.description.learn_from(&self.target, &reading);
-        self.slices.resume(&reading);
-        Ok(CpuReading { slices, limits_unknown: self.limits_unknown, ..reading })
+        Ok(CpuReading { limits_unknown: self.limits_unknown, ..reading })
+    }
+
+    pub fn read_queue_waits(&mut self, procfs: &Path, usage_ns: u64, clock: f64) -> Vec<ThreadTime> {
+        if self.is_idle() {
+            return Vec::new();
+        }
+        let mut queue_waits = std::mem::take(&mut self.queue_waits);
+        let times = queue_waits.read(procfs, || self.pids(), usage_ns, clock);
+        self.queue_waits = queue_waits;
+        times
     }
 
     pub fn read_threads(&mut self, procfs: &Path, clock: f64) -> Option<ThreadUsage> {

@@ -53,7 +53,7 @@ impl TestNode {
         self.tracker.observe(Sample {
             clock,
             unix_time: EPOCH + clock + self.wall_clock_jump,
-            node: Some(NodeReading { cpus: 16, idle_seconds: clock * 14.0 }),
+            node: Some(NodeReading { cpus: 16, idle_seconds: clock * 14.0, steal_seconds: None }),
             workloads: readings.iter().map(workload).collect(),
             readings: readings
                 .iter()
