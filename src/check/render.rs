@@ -1,14 +1,14 @@
 //! The verdicts of `check`, for a terminal.
 
-use super::types::{Finding, PodVerdict, Verdict};
+use super::types::{ApplicationVerdict, Finding, PodVerdict};
 use crate::model::Role;
 use crate::output::{printable, table};
 
-pub fn verdicts(verdicts: &[Verdict]) -> String {
+pub fn verdicts(verdicts: &[ApplicationVerdict]) -> String {
     verdicts.iter().map(application).collect::<Vec<_>>().join("\n")
 }
 
-fn application(verdict: &Verdict) -> String {
+fn application(verdict: &ApplicationVerdict) -> String {
     let namespace = verdict.namespace.as_ref().map_or(String::new(), |name| format!(" in namespace {name}"));
     let policies = match verdict.policies.is_empty() {
         true => "no LimitRange or ResourceQuota".to_owned(),

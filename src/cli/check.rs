@@ -9,7 +9,7 @@ use rustix::fs::{FileType, fstat};
 
 use super::values;
 use crate::check::read::Inputs;
-use crate::check::types::{Finding, Language, Severity, Verdict};
+use crate::check::types::{ApplicationVerdict, Finding, Language, Severity};
 use crate::check::{judge, live_policies, render};
 use crate::http::runtime;
 use crate::kubernetes;
@@ -47,8 +47,8 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Report<'a> {
-    applications: &'a [Verdict],
+struct JsonOutput<'a> {
+    applications: &'a [ApplicationVerdict],
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
     match args.output {
         Format::Table => print(&render::verdicts(&verdicts))?,
-        Format::Json => print_json(&Report { applications: &verdicts })?,
+        Format::Json => print_json(&JsonOutput { applications: &verdicts })?,
     }
     let failing = if args.strict { Severity::Warning } else { Severity::Error };
     let fails = verdicts.iter().flat_map(|verdict| &verdict.findings).any(|finding| finding.severity <= failing);

@@ -2,7 +2,7 @@
 
 use super::{check_json, check_terminal_text, files};
 use crate::check::read::Inputs;
-use crate::check::types::{BadInput, Key, Language, Verdict};
+use crate::check::types::{ApplicationVerdict, BadInput, Language, SparkKey};
 use crate::check::{judge, render};
 use crate::model::Role;
 
@@ -19,7 +19,7 @@ pub fn manifest(data: &[u8]) {
     }
 }
 
-pub(super) fn judge(data: &[u8]) -> Result<Vec<Verdict>, BadInput> {
+pub(super) fn judge(data: &[u8]) -> Result<Vec<ApplicationVerdict>, BadInput> {
     let mut inputs = Inputs::new(None);
     for (file, name) in files(data).into_iter().zip(NAMES.into_iter().cycle()) {
         match file.strip_prefix(b"--conf ") {
@@ -29,7 +29,7 @@ pub(super) fn judge(data: &[u8]) -> Result<Vec<Verdict>, BadInput> {
     }
     // `check` opens the pod template that a setting names. The last flag wins, and these paths cannot exist.
     for &role in Role::ALL {
-        inputs.add_flag(&format!("{}=/dev/null/{}.yaml", Key::TemplateFile(role), role.as_str()))?;
+        inputs.add_flag(&format!("{}=/dev/null/{}.yaml", SparkKey::TemplateFile(role), role.as_str()))?;
     }
     let applications = inputs.finish(Language::Python)?;
     applications.iter().map(|(submission, policies)| judge::judge(submission, policies)).collect()

@@ -1,15 +1,15 @@
 //! What is admitted and still worth changing.
 
-use super::{Attempt, Namespace, quota, remedy};
-use crate::check::spark_settings::{Allocation, Settings};
-use crate::check::types::{Amount, CPU, Code, Finding, Key, MEMORY, Severity, Submission};
+use super::{Admission, PodOutcome, quota, remedy};
+use crate::check::spark_settings::{Allocation, ApplicationSettings};
+use crate::check::types::{Amount, CPU, Code, Finding, MEMORY, Severity, SparkKey, Submission};
 use crate::model::{Quantity, Role};
 
 /// With less memory than this, or fewer than two CPUs, the JVM does not consider its machine a server.
 const SERVER_CLASS_MEMORY: Quantity = Quantity::from_units(1792 << 20);
 const MANY_EXECUTORS: u64 = 100;
 
-pub fn for_pod(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
+pub fn for_pod(namespace: &Admission, attempt: &PodOutcome) -> Vec<Finding> {
     let overwritten = attempt.pod.overwritten.iter().map(|(amount, key)| {
         let name = namespace.submission.name_of(*key);
         let finding = Finding::warning(Code::IgnoredSetting, format!("Spark overwrites {}", amount.source.name));
@@ -18,30 +18,34 @@ pub fn for_pod(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
     overwritten.chain(conflicts(namespace, attempt)).chain(serial_collector(namespace, attempt)).collect()
 }
 
-pub fn for_executors(namespace: &Namespace, attempt: &Attempt, settings: &Settings) -> Vec<Finding> {
+pub fn for_executors(namespace: &Admission, attempt: &PodOutcome, settings: &ApplicationSettings) -> Vec<Finding> {
     let findings = [quota_too_small(namespace, attempt, settings), slots_above_limit(namespace, attempt, settings)];
     findings.into_iter().flatten().chain(pending_pods(namespace, settings)).map(|f| f.of(Role::Executor)).collect()
 }
 
-pub fn for_application(submission: &Submission, settings: &Settings) -> Vec<Finding> {
+pub fn for_application(submission: &Submission, settings: &ApplicationSettings) -> Vec<Finding> {
     let place = |key| submission.settings.get(&key).and_then(|setting| setting.source.place.clone());
     let mut notes = Vec::new();
     if settings.driver.is_none() {
         let message = "in client mode Spark creates no driver pod, so none is checked or counted against a quota";
-        notes.push(Finding::assumption(message).of(Role::Driver).at(place(Key::DeployMode)));
+        notes.push(Finding::assumption(message).of(Role::Driver).at(place(SparkKey::DeployMode)));
     }
-    if submission.place.is_none() && submission.value(Key::Master).is_some_and(|master| !master.starts_with("k8s:")) {
-        notes.push(Finding::assumption("checked as if spark.master were a Kubernetes cluster").at(place(Key::Master)));
+    if submission.place.is_none()
+        && submission.value(SparkKey::Master).is_some_and(|master| !master.starts_with("k8s:"))
+    {
+        notes.push(
+            Finding::assumption("checked as if spark.master were a Kubernetes cluster").at(place(SparkKey::Master)),
+        );
     }
-    if submission.value(Key::PysparkMemory).is_some() && !settings.executor.memory.counts_pyspark {
-        let message = format!("Spark adds {} only for a PySpark job in cluster mode", Key::PysparkMemory);
-        notes.push(Finding::assumption(message).of(Role::Executor).at(place(Key::PysparkMemory)));
+    if submission.value(SparkKey::PysparkMemory).is_some() && !settings.executor.memory.counts_pyspark {
+        let message = format!("Spark adds {} only for a PySpark job in cluster mode", SparkKey::PysparkMemory);
+        notes.push(Finding::assumption(message).of(Role::Executor).at(place(SparkKey::PysparkMemory)));
     }
     notes
 }
 
 /// The API server applies LimitRanges in no fixed order, and the first default wins.
-fn conflicts(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
+fn conflicts(namespace: &Admission, attempt: &PodOutcome) -> Vec<Finding> {
     let conflicts = attempt.pod.defaulted.iter().filter_map(|(side, resource)| {
         let mut defaults = namespace.policies.limit_ranges.iter().filter_map(|r| side.default_in(r).get(resource));
         let first = defaults.next()?;
@@ -55,15 +59,15 @@ fn conflicts(namespace: &Namespace, attempt: &Attempt) -> Vec<Finding> {
 }
 
 /// The limit, unless it is below the request: then the pod can never run under it.
-fn workable_limit(attempt: &Attempt) -> Option<&Amount> {
+fn workable_limit(attempt: &PodOutcome) -> Option<&Amount> {
     attempt.pod.cpu_limit().filter(|limit| limit.quantity >= attempt.settings.cpu_request().quantity)
 }
 
-fn serial_collector(namespace: &Namespace, attempt: &Attempt) -> Option<Finding> {
+fn serial_collector(namespace: &Admission, attempt: &PodOutcome) -> Option<Finding> {
     let (role, submission) = (attempt.settings.role, namespace.submission);
     let limit = workable_limit(attempt).filter(|limit| limit.quantity <= Quantity::from_units(1))?;
-    let key = Key::JavaOptions(role);
-    let options = [Key::DefaultJavaOptions(role), key].into_iter().filter_map(|key| submission.value(key));
+    let key = SparkKey::JavaOptions(role);
+    let options = [SparkKey::DefaultJavaOptions(role), key].into_iter().filter_map(|key| submission.value(key));
     if options.flat_map(str::split_whitespace).any(overrides_collector) {
         return None;
     }
@@ -89,7 +93,7 @@ fn overrides_collector(option: &str) -> bool {
         || matches!(option, "+AlwaysActAsServerClassMachine" | "-UseContainerSupport")
 }
 
-fn slots_above_limit(namespace: &Namespace, attempt: &Attempt, settings: &Settings) -> Option<Finding> {
+fn slots_above_limit(namespace: &Admission, attempt: &PodOutcome, settings: &ApplicationSettings) -> Option<Finding> {
     let slots = settings.task_slots();
     let limit = workable_limit(attempt).filter(|limit| limit.quantity < Quantity::from_units(slots))?;
     let message = format!(
@@ -108,31 +112,31 @@ fn slots_above_limit(namespace: &Namespace, attempt: &Attempt, settings: &Settin
     Some(Finding::warning(Code::SlotsAboveLimit, message).at(limit.source.place.clone()).fix(fix))
 }
 
-fn fewer_cores(namespace: &Namespace, attempt: &Attempt, limit: Quantity, task_cpus: Quantity) -> Option<String> {
+fn fewer_cores(namespace: &Admission, attempt: &PodOutcome, limit: Quantity, task_cpus: Quantity) -> Option<String> {
     let cores = Quantity::from_milli(limit.milli() / 1000 * 1000);
     let mut changed = attempt.settings.clone();
     changed.cores.quantity = cores;
     let works = cores >= task_cpus && task_cpus >= Quantity::from_units(1);
-    let assignment = namespace.assignment(Key::Cores(Role::Executor), &cores.to_decimal())?;
+    let assignment = namespace.assignment(SparkKey::Cores(Role::Executor), &cores.to_decimal())?;
     (works && !namespace.attempt(&changed).is_refused_for(CPU))
         .then(|| format!("set {assignment}, and run more executors"))
 }
 
-fn quota_too_small(namespace: &Namespace, attempt: &Attempt, settings: &Settings) -> Option<Finding> {
+fn quota_too_small(namespace: &Admission, attempt: &PodOutcome, settings: &ApplicationSettings) -> Option<Finding> {
     let lines = namespace.policies.quotas.iter().flat_map(|quota| quota::lines(quota, &attempt.pod, namespace.driver));
     let (room, line) = lines.filter_map(|line| Some((line.room()?, line))).min_by_key(|(room, _)| *room)?;
     let fewer = |key| namespace.assignment(key, &room.to_string()).map(|assignment| format!("set {assignment}"));
     let (severity, wanted, what, fewer) = match settings.allocation {
         _ if !attempt.is_admitted() => return None,
         Allocation::Static { instances } if instances > room => {
-            (Severity::Error, Some(instances), "executors fit, and the rest are refused", fewer(Key::Instances))
+            (Severity::Error, Some(instances), "executors fit, and the rest are refused", fewer(SparkKey::Instances))
         }
         Allocation::Dynamic { initial, .. } if initial > room => {
             let fewer = Some(format!("start with at most {room}"));
             (Severity::Error, Some(initial), "initial executors fit, and the rest are refused", fewer)
         }
         Allocation::Dynamic { max, .. } if max.is_none_or(|max| max > room) => {
-            (Severity::Warning, max, "executors that dynamic allocation may ask for fit", fewer(Key::MaxExecutors))
+            (Severity::Warning, max, "executors that dynamic allocation may ask for fit", fewer(SparkKey::MaxExecutors))
         }
         _ => return None,
     };
@@ -143,7 +147,7 @@ fn quota_too_small(namespace: &Namespace, attempt: &Attempt, settings: &Settings
     Some(finding.fix((!fixes.is_empty()).then(|| fixes.join(", or "))))
 }
 
-fn pending_pods(namespace: &Namespace, settings: &Settings) -> Option<Finding> {
+fn pending_pods(namespace: &Admission, settings: &ApplicationSettings) -> Option<Finding> {
     let Allocation::Dynamic { max, limits_pending_pods: false, .. } = settings.allocation else { return None };
     let count = match max {
         Some(max) if max <= MANY_EXECUTORS => return None,
@@ -152,8 +156,9 @@ fn pending_pods(namespace: &Namespace, settings: &Settings) -> Option<Finding> {
     };
     let message =
         format!("dynamic allocation can ask for {count} executors, and on a full cluster all stay pending at once");
-    let place = namespace.submission.settings.get(&Key::DynamicAllocation).and_then(|s| s.source.place.clone());
-    let fix =
-        namespace.assignment(Key::MaxPendingPods, &MANY_EXECUTORS.to_string()).map(|change| format!("set {change}"));
+    let place = namespace.submission.settings.get(&SparkKey::DynamicAllocation).and_then(|s| s.source.place.clone());
+    let fix = namespace
+        .assignment(SparkKey::MaxPendingPods, &MANY_EXECUTORS.to_string())
+        .map(|change| format!("set {change}"));
     Some(Finding::warning(Code::UnboundedPendingPods, message).at(place).fix(fix))
 }

@@ -6,19 +6,21 @@ mod quota;
 mod remedy;
 mod rules;
 
-use pod::SparkPod;
+use pod::DefaultedPod;
 
-use super::spark_settings::{PodSettings, Settings};
-use super::types::{BadInput, Code, ExecutorVerdict, Finding, Key, Policies, Severity, Source, Submission, Verdict};
+use super::spark_settings::{ApplicationSettings, PodSettings};
+use super::types::{
+    ApplicationVerdict, BadInput, Code, ExecutorVerdict, Finding, Policies, Severity, SparkKey, Submission, ValueSource,
+};
 use crate::model::{Quantity, Role};
 
-pub fn judge(submission: &Submission, policies: &Policies) -> Result<Verdict, BadInput> {
-    let settings = Settings::read(submission)?;
-    let namespace = Namespace { submission, policies, driver: None };
+pub fn judge(submission: &Submission, policies: &Policies) -> Result<ApplicationVerdict, BadInput> {
+    let settings = ApplicationSettings::read(submission)?;
+    let namespace = Admission { submission, policies, driver: None };
     let driver = settings.driver.as_ref().map(|driver| namespace.attempt(driver));
     // A refused driver takes nothing from a quota. Its executors are still judged, so that one run shows every problem.
     let running = driver.as_ref().filter(|driver| driver.is_admitted()).map(|driver| &driver.pod);
-    let beside_driver = Namespace { driver: running, ..namespace };
+    let beside_driver = Admission { driver: running, ..namespace };
     let executor = beside_driver.attempt(&settings.executor);
 
     let mut findings = driver.as_ref().map(|driver| namespace.explain(driver)).unwrap_or_default();
@@ -30,7 +32,7 @@ pub fn judge(submission: &Submission, policies: &Policies) -> Result<Verdict, Ba
 
     let ranges = policies.limit_ranges.iter().map(|range| format!("LimitRange {}", range.identity.name));
     let quotas = policies.quotas.iter().map(|quota| format!("ResourceQuota {}", quota.identity.name));
-    Ok(Verdict {
+    Ok(ApplicationVerdict {
         name: submission.name.clone(),
         namespace: submission.namespace.clone(),
         policies: ranges.chain(quotas).collect(),
@@ -44,42 +46,42 @@ pub fn judge(submission: &Submission, policies: &Policies) -> Result<Verdict, Ba
     })
 }
 
-fn slots_source(settings: &Settings) -> Source {
+fn slots_source(settings: &ApplicationSettings) -> ValueSource {
     let (cores, task_cpus) = (&settings.executor.cores.source, &settings.task_cpus);
     match task_cpus.quantity == Quantity::from_units(1) {
         true => cores.clone(),
-        false => Source { name: format!("{cores} / {}", task_cpus.source.name), ..task_cpus.source.clone() },
+        false => ValueSource { name: format!("{cores} / {}", task_cpus.source.name), ..task_cpus.source.clone() },
     }
 }
 
 /// One reason for which the API server refuses a pod.
-struct Refusal {
+struct PodRefusal {
     code: Code,
     resource: String,
     message: String,
     /// The value to blame.
-    source: Source,
+    source: ValueSource,
     /// What to do when no Spark setting helps.
     last_resort: String,
 }
 
 /// What a new pod meets.
 #[derive(Clone, Copy)]
-struct Namespace<'a> {
+struct Admission<'a> {
     submission: &'a Submission,
     policies: &'a Policies,
     /// The application's driver, once it is running.
-    driver: Option<&'a SparkPod>,
+    driver: Option<&'a DefaultedPod>,
 }
 
 /// The outcome of creating one pod.
-struct Attempt {
+struct PodOutcome {
     settings: PodSettings,
-    pod: SparkPod,
-    refusals: Vec<Refusal>,
+    pod: DefaultedPod,
+    refusals: Vec<PodRefusal>,
 }
 
-impl Attempt {
+impl PodOutcome {
     fn is_admitted(&self) -> bool {
         self.refusals.is_empty()
     }
@@ -89,17 +91,17 @@ impl Attempt {
     }
 }
 
-impl Namespace<'_> {
+impl Admission<'_> {
     /// The API server stops at the first stage that refuses; this reports every stage.
-    fn attempt(&self, settings: &PodSettings) -> Attempt {
-        let pod = SparkPod::build(self.submission, settings, &self.policies.limit_ranges);
+    fn attempt(&self, settings: &PodSettings) -> PodOutcome {
+        let pod = DefaultedPod::build(self.submission, settings, &self.policies.limit_ranges);
         let mut refusals = rules::validate(&pod);
         refusals.extend(self.policies.limit_ranges.iter().flat_map(|range| rules::enforce(&pod, range)));
         refusals.extend(self.policies.quotas.iter().flat_map(|quota| quota::enforce(quota, &pod, self.driver)));
-        Attempt { settings: settings.clone(), pod, refusals }
+        PodOutcome { settings: settings.clone(), pod, refusals }
     }
 
-    fn explain(&self, attempt: &Attempt) -> Vec<Finding> {
+    fn explain(&self, attempt: &PodOutcome) -> Vec<Finding> {
         let role = attempt.settings.role;
         let consequence = match role {
             Role::Driver => "the driver is refused",
@@ -115,7 +117,7 @@ impl Namespace<'_> {
     }
 
     /// A change in the application's own format, if the format can express it.
-    fn assignment(&self, key: Key, value: &str) -> Option<String> {
+    fn assignment(&self, key: SparkKey, value: &str) -> Option<String> {
         self.submission.spelling(key).map(|spelling| format!("`{}`", spelling.assignment(key, value)))
     }
 }

@@ -4,53 +4,53 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::check::spark_settings::PodSettings;
 use crate::check::types::{
-    Amount, Amounts, CPU, Container, ContainerKind, Key, LimitRange, MEMORY, Pod, PodVerdict, Resources, Source,
-    Submission, fill,
+    Amount, AmountsByResource, CPU, ContainerKind, ContainerSpec, LimitRange, MEMORY, PodSpec, PodVerdict,
+    RequestsAndLimits, SparkKey, Submission, ValueSource, fill_missing,
 };
 use crate::model::{LimitSource, Quantity};
 
-pub struct SparkPod {
-    pub spec: Pod,
+pub struct DefaultedPod {
+    pub spec: PodSpec,
     /// The index of Spark's own container.
     main: usize,
     limit_source: LimitSource,
     /// What the template asked for and Spark replaced with something else, with the setting to use instead.
-    pub overwritten: Vec<(Amount, Key)>,
+    pub overwritten: Vec<(Amount, SparkKey)>,
     /// The resources whose limit or request some container took from a LimitRange.
-    pub defaulted: BTreeSet<(Side, String)>,
+    pub defaulted: BTreeSet<(ResourceSide, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
+pub enum ResourceSide {
     Request,
     Limit,
 }
 
-impl Side {
+impl ResourceSide {
     pub const BOTH: [Self; 2] = [Self::Request, Self::Limit];
 
     pub fn name(self) -> &'static str {
         if self == Self::Request { "request" } else { "limit" }
     }
 
-    pub fn of(self, resources: &Resources) -> &Amounts {
+    pub fn of(self, resources: &RequestsAndLimits) -> &AmountsByResource {
         if self == Self::Request { &resources.requests } else { &resources.limits }
     }
 
-    pub fn default_in(self, range: &LimitRange) -> &Amounts {
+    pub fn default_in(self, range: &LimitRange) -> &AmountsByResource {
         if self == Self::Request { &range.default_requests } else { &range.default_limits }
     }
 
-    fn of_mut(self, resources: &mut Resources) -> &mut Amounts {
+    fn of_mut(self, resources: &mut RequestsAndLimits) -> &mut AmountsByResource {
         if self == Self::Request { &mut resources.requests } else { &mut resources.limits }
     }
 }
 
-impl SparkPod {
+impl DefaultedPod {
     pub fn build(submission: &Submission, settings: &PodSettings, ranges: &[LimitRange]) -> Self {
         let role = settings.role;
         let mut spec = submission.templates.get(&role).cloned().unwrap_or_default();
-        let main = main_container(&mut spec, submission.value(Key::TemplateContainer(role)));
+        let main = main_container(&mut spec, submission.value(SparkKey::TemplateContainer(role)));
         let container = &mut spec.containers[main];
         if container.name.is_empty() {
             container.name = format!("spark-kubernetes-{}", role.as_str());
@@ -62,7 +62,7 @@ impl SparkPod {
             spec.priority_class = additions.priority_class.clone().or(spec.priority_class);
             spec.has_cross_namespace_affinity |= additions.has_cross_namespace_affinity;
         }
-        let has_limit = |resources: &Resources| resources.limits.contains_key(CPU);
+        let has_limit = |resources: &RequestsAndLimits| resources.limits.contains_key(CPU);
         let limit_source = match () {
             () if has_limit(&spec.containers[main].resources) => LimitSource::Spec,
             () if ranges.iter().any(|range| range.default_limits.contains_key(CPU)) => LimitSource::LimitRange,
@@ -78,34 +78,34 @@ impl SparkPod {
     /// A missing request copies its limit. This happens before any LimitRange is consulted.
     fn default_requests(&mut self) {
         for container in &mut self.spec.containers {
-            let Resources { requests, limits } = &mut container.resources;
-            fill(requests, limits);
+            let RequestsAndLimits { requests, limits } = &mut container.resources;
+            fill_missing(requests, limits);
         }
         if !self.spec.resources.limits.is_empty() {
-            let mut totals = self.container_totals(Side::Request);
+            let mut totals = self.container_totals(ResourceSide::Request);
             totals.retain(|resource, _| resource == CPU || resource == MEMORY);
-            let Resources { requests, limits } = &mut self.spec.resources;
-            fill(requests, &totals);
-            fill(requests, limits);
+            let RequestsAndLimits { requests, limits } = &mut self.spec.resources;
+            fill_missing(requests, &totals);
+            fill_missing(requests, limits);
         }
     }
 
     fn default_from(&mut self, range: &LimitRange) {
         for container in &mut self.spec.containers {
-            for side in Side::BOTH {
-                let filled = fill(side.of_mut(&mut container.resources), side.default_in(range));
+            for side in ResourceSide::BOTH {
+                let filled = fill_missing(side.of_mut(&mut container.resources), side.default_in(range));
                 self.defaulted.extend(filled.into_iter().map(|resource| (side, resource)));
             }
         }
     }
 
-    pub fn main(&self) -> &Resources {
+    pub fn main(&self) -> &RequestsAndLimits {
         &self.spec.containers[self.main].resources
     }
 
     /// The most that the containers need at any one time: init containers run alone, beside earlier sidecars.
-    pub fn container_totals(&self, side: Side) -> Amounts {
-        let mut sums = BTreeMap::<&String, Sum>::new();
+    pub fn container_totals(&self, side: ResourceSide) -> AmountsByResource {
+        let mut sums = BTreeMap::<&String, ContainerSum>::new();
         for container in &self.spec.containers {
             for (resource, amount) in side.of(&container.resources) {
                 sums.entry(resource).or_default().add(container.kind, amount);
@@ -115,7 +115,7 @@ impl SparkPod {
     }
 
     /// What LimitRanges and quotas count for the whole pod.
-    pub fn totals(&self, side: Side) -> Amounts {
+    pub fn totals(&self, side: ResourceSide) -> AmountsByResource {
         let mut totals = self.container_totals(side);
         totals.extend(side.of(&self.spec.resources).clone());
         totals
@@ -142,24 +142,28 @@ impl SparkPod {
 }
 
 /// Spark takes the container that the setting names, else the first, else a new one.
-fn main_container(pod: &mut Pod, name: Option<&str>) -> usize {
+fn main_container(pod: &mut PodSpec, name: Option<&str>) -> usize {
     let regular =
         || pod.containers.iter().enumerate().filter(|(_, container)| container.kind == ContainerKind::Regular);
     let chosen = regular().find(|(_, container)| Some(&*container.name) == name).or(regular().next());
     chosen.map(|(index, _)| index).unwrap_or_else(|| {
-        let empty = Container { name: String::new(), kind: ContainerKind::Regular, resources: Resources::default() };
+        let empty = ContainerSpec {
+            name: String::new(),
+            kind: ContainerKind::Regular,
+            resources: RequestsAndLimits::default(),
+        };
         pod.containers.push(empty);
         pod.containers.len() - 1
     })
 }
 
-fn apply_settings(resources: &mut Resources, settings: &PodSettings) -> Vec<(Amount, Key)> {
+fn apply_settings(resources: &mut RequestsAndLimits, settings: &PodSettings) -> Vec<(Amount, SparkKey)> {
     let role = settings.role;
     let changes = [
-        (Side::Request, CPU, Some(settings.cpu_request().clone()), Key::RequestCores(role)),
-        (Side::Limit, CPU, settings.limit.clone(), Key::LimitCores(role)),
-        (Side::Request, MEMORY, Some(settings.memory.total()), Key::Memory(role)),
-        (Side::Limit, MEMORY, Some(settings.memory.total()), Key::Memory(role)),
+        (ResourceSide::Request, CPU, Some(settings.cpu_request().clone()), SparkKey::RequestCores(role)),
+        (ResourceSide::Limit, CPU, settings.limit.clone(), SparkKey::LimitCores(role)),
+        (ResourceSide::Request, MEMORY, Some(settings.memory.total()), SparkKey::Memory(role)),
+        (ResourceSide::Limit, MEMORY, Some(settings.memory.total()), SparkKey::Memory(role)),
     ];
     resources.limits.extend(settings.gpu.clone());
     let overwritten = changes.into_iter().filter_map(|(side, resource, amount, key)| {
@@ -171,14 +175,14 @@ fn apply_settings(resources: &mut Resources, settings: &PodSettings) -> Vec<(Amo
 }
 
 #[derive(Default)]
-struct Sum<'a> {
+struct ContainerSum<'a> {
     regular: Quantity,
     sidecars: Quantity,
     init_peak: Quantity,
-    sources: Vec<&'a Source>,
+    sources: Vec<&'a ValueSource>,
 }
 
-impl<'a> Sum<'a> {
+impl<'a> ContainerSum<'a> {
     fn add(&mut self, kind: ContainerKind, amount: &'a Amount) {
         self.sources.push(&amount.source);
         match kind {
@@ -191,7 +195,7 @@ impl<'a> Sum<'a> {
     fn total(self) -> Amount {
         let source = match self.sources[..] {
             [only] => only.clone(),
-            _ => Source { name: format!("{} containers together", self.sources.len()), place: None },
+            _ => ValueSource { name: format!("{} containers together", self.sources.len()), place: None },
         };
         Amount { quantity: self.init_peak.max(self.regular + self.sidecars), source }
     }

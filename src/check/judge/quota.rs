@@ -1,17 +1,17 @@
 //! What a ResourceQuota demands of a pod, and how many such pods it has room for.
 
-use super::Refusal;
-use super::pod::{Side, SparkPod};
-use crate::check::types::{Amount, CPU, Code, MEMORY, Pod, Quota, Scope, show};
+use super::PodRefusal;
+use super::pod::{DefaultedPod, ResourceSide};
+use crate::check::types::{Amount, CPU, Code, MEMORY, PodSpec, QuotaScope, ResourceQuota, format_quantity};
 use crate::model::Quantity;
 
 const PODS: &str = "pods";
 
 /// One line of a quota, as it bears on one pod.
-pub struct Line<'a> {
+pub struct QuotaLine<'a> {
     /// Such as `limits.cpu`.
     pub name: &'a str,
-    pub side: Side,
+    pub side: ResourceSide,
     pub resource: &'a str,
     pub hard: &'a Amount,
     /// By other applications, and by this one's driver.
@@ -19,7 +19,7 @@ pub struct Line<'a> {
     pub needed: Quantity,
 }
 
-impl Line<'_> {
+impl QuotaLine<'_> {
     pub fn free(&self) -> Quantity {
         self.hard.quantity.saturating_sub(self.used)
     }
@@ -30,7 +30,8 @@ impl Line<'_> {
     }
 
     pub fn describe(&self) -> String {
-        let [hard, used, needed] = [self.hard.quantity, self.used, self.needed].map(|q| show(self.resource, q));
+        let [hard, used, needed] =
+            [self.hard.quantity, self.used, self.needed].map(|q| format_quantity(self.resource, q));
         format!("{} allows {hard} of {}, {used} is taken, and the pod needs {needed}", self.hard.source, self.name)
     }
 
@@ -39,18 +40,18 @@ impl Line<'_> {
             "raise {} in {} to {}",
             self.name,
             self.hard.source,
-            show(self.resource, self.used + self.needed * pods)
+            format_quantity(self.resource, self.used + self.needed * pods)
         )
     }
 }
 
-pub fn lines<'a>(quota: &'a Quota, pod: &SparkPod, driver: Option<&SparkPod>) -> Vec<Line<'a>> {
+pub fn lines<'a>(quota: &'a ResourceQuota, pod: &DefaultedPod, driver: Option<&DefaultedPod>) -> Vec<QuotaLine<'a>> {
     if !covers(quota, &pod.spec) {
         return Vec::new();
     }
-    let needs = |pod: &SparkPod| {
-        let totals = Side::BOTH.map(|side| pod.totals(side));
-        move |side: Side, resource: &str| match resource {
+    let needs = |pod: &DefaultedPod| {
+        let totals = ResourceSide::BOTH.map(|side| pod.totals(side));
+        move |side: ResourceSide, resource: &str| match resource {
             PODS => Quantity::from_units(1),
             _ => totals[side as usize].get(resource).map_or(Quantity::ZERO, |amount| amount.quantity),
         }
@@ -60,45 +61,45 @@ pub fn lines<'a>(quota: &'a Quota, pod: &SparkPod, driver: Option<&SparkPod>) ->
         let (side, resource) = counted(name)?;
         let others = quota.used.get(name).map_or(Quantity::ZERO, |used| used.quantity);
         let used = others + driver.as_ref().map_or(Quantity::ZERO, |driver| driver(side, resource));
-        Some(Line { name, side, resource, hard, used, needed: own(side, resource) })
+        Some(QuotaLine { name, side, resource, hard, used, needed: own(side, resource) })
     };
     quota.hard.iter().filter_map(line).collect()
 }
 
 /// What a quota's line counts. `None` for objects other than pods.
-fn counted(name: &str) -> Option<(Side, &str)> {
+fn counted(name: &str) -> Option<(ResourceSide, &str)> {
     let is_standard = |resource: &str| matches!(resource, CPU | MEMORY | "ephemeral-storage");
     match name.split_once('.') {
-        _ if name == PODS || name == "count/pods" => Some((Side::Request, PODS)),
-        _ if is_standard(name) || name.starts_with("hugepages-") => Some((Side::Request, name)),
-        Some(("requests", resource)) => Some((Side::Request, resource)),
-        Some(("limits", resource)) if is_standard(resource) => Some((Side::Limit, resource)),
+        _ if name == PODS || name == "count/pods" => Some((ResourceSide::Request, PODS)),
+        _ if is_standard(name) || name.starts_with("hugepages-") => Some((ResourceSide::Request, name)),
+        Some(("requests", resource)) => Some((ResourceSide::Request, resource)),
+        Some(("limits", resource)) if is_standard(resource) => Some((ResourceSide::Limit, resource)),
         _ => None,
     }
 }
 
-fn covers(quota: &Quota, pod: &Pod) -> bool {
+fn covers(quota: &ResourceQuota, pod: &PodSpec) -> bool {
     let has_class = |names: &[String]| pod.priority_class.as_ref().is_some_and(|class| names.contains(class));
     quota.scopes.iter().all(|scope| match scope {
-        Scope::Terminating(wanted) => pod.has_deadline == *wanted,
+        QuotaScope::Terminating(wanted) => pod.has_deadline == *wanted,
         // Spark always requests memory.
-        Scope::BestEffort(wanted) => !wanted,
-        Scope::HasPriorityClass(wanted) => pod.priority_class.is_some() == *wanted,
-        Scope::PriorityClassIn(names) => has_class(names),
-        Scope::PriorityClassNotIn(names) => !has_class(names),
-        Scope::CrossNamespaceAffinity => pod.has_cross_namespace_affinity,
-        Scope::Other => false,
+        QuotaScope::BestEffort(wanted) => !wanted,
+        QuotaScope::HasPriorityClass(wanted) => pod.priority_class.is_some() == *wanted,
+        QuotaScope::PriorityClassIn(names) => has_class(names),
+        QuotaScope::PriorityClassNotIn(names) => !has_class(names),
+        QuotaScope::CrossNamespaceAffinity => pod.has_cross_namespace_affinity,
+        QuotaScope::Other => false,
     })
 }
 
-pub fn enforce(quota: &Quota, pod: &SparkPod, driver: Option<&SparkPod>) -> Vec<Refusal> {
-    let has_pod_level = Side::BOTH.iter().any(|side| !side.of(&pod.spec.resources).is_empty());
+pub fn enforce(quota: &ResourceQuota, pod: &DefaultedPod, driver: Option<&DefaultedPod>) -> Vec<PodRefusal> {
+    let has_pod_level = ResourceSide::BOTH.iter().any(|side| !side.of(&pod.spec.resources).is_empty());
     let mut refusals = Vec::new();
     for line in lines(quota, pod, driver) {
-        let Line { side, resource, hard, .. } = line;
+        let QuotaLine { side, resource, hard, .. } = line;
         let mut refuse = |code, message, last_resort| {
             let (resource, source) = (resource.to_owned(), hard.source.clone());
-            refusals.push(Refusal { code, resource, message, source, last_resort });
+            refusals.push(PodRefusal { code, resource, message, source, last_resort });
         };
         // Only CPU and memory must be stated by every container, and not even those beside pod-level resources.
         let is_mandatory = matches!(resource, CPU | MEMORY) && !has_pod_level;

@@ -2,33 +2,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pod::Side;
-use super::{Attempt, Namespace, quota};
+use super::pod::ResourceSide;
+use super::{Admission, PodOutcome, quota};
 use crate::check::spark_settings::{MIN_HEAP_MIB, PodSettings};
-use crate::check::types::{Amount, CPU, Key, MEMORY};
+use crate::check::types::{Amount, CPU, MEMORY, SparkKey};
 use crate::model::Quantity;
 
 /// The search is quadratic in the number of values tried.
 const MAX_CANDIDATES: usize = 16;
 
 /// A fix for each resource that Spark's settings can put right.
-pub fn find(namespace: &Namespace, attempt: &Attempt) -> BTreeMap<&'static str, String> {
-    let searches = [(CPU, cpu as fn(&Namespace, &Attempt) -> _), (MEMORY, memory)];
+pub fn find(namespace: &Admission, attempt: &PodOutcome) -> BTreeMap<&'static str, String> {
+    let searches = [(CPU, cpu as fn(&Admission, &PodOutcome) -> _), (MEMORY, memory)];
     let needed = searches.into_iter().filter(|(resource, _)| attempt.is_refused_for(resource));
     needed.filter_map(|(resource, search)| Some((resource, search(namespace, attempt)?))).collect()
 }
 
 /// The change to these values, if the format can express it and no rule about CPU objects. `None` keeps a value.
 pub fn try_cpu(
-    namespace: &Namespace,
+    namespace: &Admission,
     settings: &PodSettings,
     request: Option<Quantity>,
     limit: Option<Quantity>,
 ) -> Option<String> {
     let (mut changed, mut assignments) = (settings.clone(), Vec::new());
     let slots = [
-        (Key::RequestCores(settings.role), request, &mut changed.request),
-        (Key::LimitCores(settings.role), limit, &mut changed.limit),
+        (SparkKey::RequestCores(settings.role), request, &mut changed.request),
+        (SparkKey::LimitCores(settings.role), limit, &mut changed.limit),
     ];
     for (key, quantity, slot) in slots {
         if let Some(quantity) = quantity {
@@ -40,7 +40,7 @@ pub fn try_cpu(
     (!namespace.attempt(&changed).is_refused_for(CPU)).then(|| format!("set {}", assignments.join(" and ")))
 }
 
-fn cpu(namespace: &Namespace, attempt: &Attempt) -> Option<String> {
+fn cpu(namespace: &Admission, attempt: &PodOutcome) -> Option<String> {
     let settings = &attempt.settings;
     let request = settings.cpu_request().quantity;
     let limit = attempt.pod.cpu_limit().map(|limit| limit.quantity);
@@ -68,7 +68,7 @@ fn cpu(namespace: &Namespace, attempt: &Attempt) -> Option<String> {
     }
 }
 
-fn memory(namespace: &Namespace, attempt: &Attempt) -> Option<String> {
+fn memory(namespace: &Admission, attempt: &PodOutcome) -> Option<String> {
     let memory = &attempt.settings.memory;
     let totals = nearest(memory.total().quantity, edges(namespace, attempt, MEMORY));
     // The heaps on either side of each total, since it may be a floor or a ceiling.
@@ -82,22 +82,22 @@ fn memory(namespace: &Namespace, attempt: &Attempt) -> Option<String> {
         changed.memory.heap_mib = *heap_mib;
         !namespace.attempt(&changed).is_refused_for(MEMORY)
     })?;
-    Some(format!("set {}", namespace.assignment(Key::Memory(attempt.settings.role), &format!("{heap_mib}m"))?))
+    Some(format!("set {}", namespace.assignment(SparkKey::Memory(attempt.settings.role), &format!("{heap_mib}m"))?))
 }
 
 /// The amounts for Spark's container at which some rule changes its mind.
-fn edges(namespace: &Namespace, attempt: &Attempt, resource: &str) -> Vec<Quantity> {
+fn edges(namespace: &Admission, attempt: &PodOutcome, resource: &str) -> Vec<Quantity> {
     let (pod, policies) = (&attempt.pod, namespace.policies);
     let amount = |amounts: &BTreeMap<String, Amount>| amounts.get(resource).map(|amount| amount.quantity);
     let bounds = policies.limit_ranges.iter().flat_map(|range| [&range.container, &range.pod]);
     let lines = policies.quotas.iter().flat_map(|quota| quota::lines(quota, pod, namespace.driver));
     let edges = bounds
         .flat_map(|bounds| [&bounds.min, &bounds.max])
-        .chain(Side::BOTH.map(|side| side.of(&pod.spec.resources)))
+        .chain(ResourceSide::BOTH.map(|side| side.of(&pod.spec.resources)))
         .filter_map(amount)
         .chain(lines.filter(|line| line.resource == resource).map(|line| line.free()));
     // Other containers take their part of a bound on the whole pod.
-    let [requested, limited] = Side::BOTH.map(|side| {
+    let [requested, limited] = ResourceSide::BOTH.map(|side| {
         let [all, own] = [&pod.container_totals(side), side.of(pod.main())].map(|a| amount(a).unwrap_or_default());
         all.saturating_sub(own)
     });

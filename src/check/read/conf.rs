@@ -4,28 +4,30 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::misspelling;
-use crate::check::types::{Code, Finding, Key, Place, Setting, Source, Spelling};
+use crate::check::types::{Code, Finding, InputPlace, SparkKey, Spelling, ValueSource, WrittenSetting};
 use crate::model::Role;
 
 const MAX_FINDINGS: usize = 100;
 
-static KEYS: LazyLock<BTreeMap<String, Key>> = LazyLock::new(|| Key::all().map(|key| (key.to_string(), key)).collect());
+static KEYS: LazyLock<BTreeMap<String, SparkKey>> =
+    LazyLock::new(|| SparkKey::all().map(|key| (key.to_string(), key)).collect());
 
 #[derive(Default)]
-pub struct Conf {
-    pub settings: BTreeMap<Key, Setting>,
+pub struct CollectedSettings {
+    pub settings: BTreeMap<SparkKey, WrittenSetting>,
     pub findings: Vec<Finding>,
     /// Whether any Spark setting was seen, kept or not.
     pub is_used: bool,
 }
 
-impl Conf {
+impl CollectedSettings {
     /// A later value replaces an earlier one, as in Spark.
-    pub fn set(&mut self, name: &str, value: &str, place: &Place, spelling: &Spelling) {
+    pub fn set(&mut self, name: &str, value: &str, place: &InputPlace, spelling: &Spelling) {
         self.is_used |= name.starts_with("spark.");
         if let Some(&key) = KEYS.get(name) {
-            let source = Source::new(spelling.name(key), place);
-            self.settings.insert(key, Setting { value: value.trim().to_owned(), source, spelling: spelling.clone() });
+            let source = ValueSource::new(spelling.name(key), place);
+            self.settings
+                .insert(key, WrittenSetting { value: value.trim().to_owned(), source, spelling: spelling.clone() });
         } else if self.findings.len() < MAX_FINDINGS {
             self.findings.extend(mistake(name, value).map(|finding| finding.at(place.clone())));
         }
@@ -41,9 +43,11 @@ fn mistake(name: &str, value: &str) -> Option<Finding> {
     ignored(format!("Spark ignores {}", name.escape_debug()), format!("rename it to {meant}"))
 }
 
-fn intended(name: &str) -> Option<Key> {
+fn intended(name: &str) -> Option<SparkKey> {
     // These have real neighbours, such as `resource.fpga.amount`, or do not bear on resources.
-    let distinctive = |key: &Key| !matches!(key, Key::GpuAmount(_) | Key::GpuVendor(_) | Key::Name | Key::Master);
+    let distinctive = |key: &SparkKey| {
+        !matches!(key, SparkKey::GpuAmount(_) | SparkKey::GpuVendor(_) | SparkKey::Name | SparkKey::Master)
+    };
     let candidates = KEYS.iter().filter(|(_, key)| distinctive(key)).map(|(name, _)| name.as_str());
     if let Some(known) = misspelling::closest(name, candidates) {
         return Some(KEYS[known]);
@@ -60,9 +64,9 @@ mod tests {
     #[test]
     fn misplaced_words_point_to_the_real_setting() {
         for name in ["spark.executor.limit.cores", "spark.kubernetes.executor.limits.cpu"] {
-            assert_eq!(intended(name), Some(Key::LimitCores(Role::Executor)), "{name}");
+            assert_eq!(intended(name), Some(SparkKey::LimitCores(Role::Executor)), "{name}");
         }
-        assert_eq!(intended("spark.dynamicallocation.enabled"), Some(Key::DynamicAllocation));
+        assert_eq!(intended("spark.dynamicallocation.enabled"), Some(SparkKey::DynamicAllocation));
     }
 
     #[test]

@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 
 use super::Result;
-use super::yaml::{Entry, Tree, Value};
-use crate::check::types::{Amount, Amounts, BadInput, Place, Source};
+use super::yaml::{MapEntry, YamlNode, YamlValue};
+use crate::check::types::{Amount, AmountsByResource, BadInput, InputPlace, ValueSource};
 
 const MAX_RESOURCES: usize = 64;
 
 /// A field that is missing or null is still a `Field`, with nothing in it.
 #[derive(Clone)]
 pub struct Field<'a> {
-    value: &'a Value,
+    value: &'a YamlValue,
     pub path: String,
-    pub place: Place,
+    pub place: InputPlace,
     /// Lines mean nothing in what the API server sent.
     has_lines: bool,
 }
 
 impl<'a> Field<'a> {
-    pub fn root(tree: &'a Tree, file: &Place, has_lines: bool) -> Self {
+    pub fn root(tree: &'a YamlNode, file: &InputPlace, has_lines: bool) -> Self {
         let place = if has_lines { file.at(tree.line) } else { file.clone() };
         Self { value: &tree.value, path: String::new(), place, has_lines }
     }
@@ -30,19 +30,19 @@ impl<'a> Field<'a> {
     }
 
     pub fn is_set(&self) -> bool {
-        !matches!(self.value, Value::Null)
+        !matches!(self.value, YamlValue::Null)
     }
 
     pub fn is_map(&self) -> bool {
-        matches!(self.value, Value::Map(_))
+        matches!(self.value, YamlValue::Map(_))
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.value, Value::List(_))
+        matches!(self.value, YamlValue::List(_))
     }
 
-    pub fn source(&self) -> Source {
-        Source::new(&self.path, &self.place)
+    pub fn source(&self) -> ValueSource {
+        ValueSource::new(&self.path, &self.place)
     }
 
     /// Follows keys separated by dots.
@@ -52,7 +52,7 @@ impl<'a> Field<'a> {
             match (matches.next(), matches.next()) {
                 (Some(first), Some(second)) => Err(parent.repeated(first, second)),
                 (Some(entry), None) => Ok(parent.child(entry)),
-                (None, _) => Ok(Self { value: &Value::Null, path: parent.path_to(key), ..parent }),
+                (None, _) => Ok(Self { value: &YamlValue::Null, path: parent.path_to(key), ..parent }),
             }
         })
     }
@@ -83,20 +83,20 @@ impl<'a> Field<'a> {
     }
 
     pub fn items(&self) -> Result<Vec<Self>> {
-        let item = |(index, tree): (usize, &'a std::rc::Rc<Tree>)| {
+        let item = |(index, tree): (usize, &'a std::rc::Rc<YamlNode>)| {
             self.descend(&tree.value, format!("{}[{index}]", self.path), tree.line)
         };
         match self.value {
-            Value::Null => Ok(Vec::new()),
-            Value::List(items) => Ok(items.iter().enumerate().map(item).collect()),
+            YamlValue::Null => Ok(Vec::new()),
+            YamlValue::List(items) => Ok(items.iter().enumerate().map(item).collect()),
             _ => Err(self.error("must be a list")),
         }
     }
 
     pub fn text(&self) -> Result<Option<&'a str>> {
         match self.value {
-            Value::Null => Ok(None),
-            Value::Scalar(text) => Ok(Some(text.trim())),
+            YamlValue::Null => Ok(None),
+            YamlValue::Scalar(text) => Ok(Some(text.trim())),
             _ => Err(self.error("must be a single value; if this is a template, render it first")),
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Field<'a> {
         Ok(Amount { quantity, source: self.source() })
     }
 
-    pub fn amounts(&self) -> Result<Amounts> {
+    pub fn amounts(&self) -> Result<AmountsByResource> {
         if self.map()?.len() > MAX_RESOURCES {
             return Err(self.error(&format!("names more than {MAX_RESOURCES} resources")));
         }
@@ -123,19 +123,19 @@ impl<'a> Field<'a> {
         self.place.error(format!("{} {problem}", if self.path.is_empty() { "the document" } else { &self.path }))
     }
 
-    fn map(&self) -> Result<&'a [Entry]> {
+    fn map(&self) -> Result<&'a [MapEntry]> {
         match self.value {
-            Value::Null => Ok(&[]),
-            Value::Map(entries) => Ok(entries),
+            YamlValue::Null => Ok(&[]),
+            YamlValue::Map(entries) => Ok(entries),
             _ => Err(self.error("must be a map; check the indentation, and the space after each colon")),
         }
     }
 
-    fn child(&self, entry: &'a Entry) -> Self {
+    fn child(&self, entry: &'a MapEntry) -> Self {
         self.descend(&entry.value.value, self.path_to(&entry.key), entry.line)
     }
 
-    fn descend(&self, value: &'a Value, path: String, line: usize) -> Self {
+    fn descend(&self, value: &'a YamlValue, path: String, line: usize) -> Self {
         let place = if self.has_lines { self.place.at(line) } else { self.place.clone() };
         Self { value, path, place, has_lines: self.has_lines }
     }
@@ -148,7 +148,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn repeated(&self, first: &Entry, second: &'a Entry) -> BadInput {
+    fn repeated(&self, first: &MapEntry, second: &'a MapEntry) -> BadInput {
         let advice = if self.path.is_empty() { "separate objects with a line of `---`" } else { "keep one" };
         self.child(second).error(&format!("is also set on line {}; {advice}", first.line))
     }

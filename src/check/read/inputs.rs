@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::conf::Conf;
+use super::conf::CollectedSettings;
 use super::field::Field;
-use super::templates::Template;
+use super::templates::PodTemplate;
 use super::{Result, misspelling, operators, policy, properties, templates, text, yaml};
 use crate::check::types::{
-    Code, Finding, Identity, Key, Language, LimitRange, Place, Policies, Quota, Spelling, Submission,
+    Code, Finding, InputPlace, Language, LimitRange, ObjectIdentity, Policies, ResourceQuota, SparkKey, Spelling,
+    Submission,
 };
 
 const MAX_OBJECTS: usize = 10_000;
@@ -22,11 +23,11 @@ pub struct Inputs {
     /// Where everything that names no namespace goes, and every application.
     namespace: Option<String>,
     applications: Vec<Submission>,
-    templates: Vec<Template>,
+    templates: Vec<PodTemplate>,
     limit_ranges: ByName<LimitRange>,
-    quotas: ByName<Quota>,
-    defaults: Conf,
-    flags: Conf,
+    quotas: ByName<ResourceQuota>,
+    defaults: CollectedSettings,
+    flags: CollectedSettings,
     has_properties: bool,
     /// How many objects were kept, counting those that a later one replaced.
     objects: usize,
@@ -40,14 +41,14 @@ impl Inputs {
     /// `-` is stdin.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         if path == "-" {
-            return self.add_bytes("stdin", &text::read(std::io::stdin(), &Place::named("stdin"))?);
+            return self.add_bytes("stdin", &text::read(std::io::stdin(), &InputPlace::named("stdin"))?);
         }
         let name = path.to_string_lossy();
-        self.add_bytes(&name, &text::read_file(path, &Place::named(&name))?)
+        self.add_bytes(&name, &text::read_file(path, &InputPlace::named(&name))?)
     }
 
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        let file = Place::named(name);
+        let file = InputPlace::named(name);
         let text = text::decode(bytes, &file)?;
         if !text::is_properties(name, &text) {
             let before = self.objects;
@@ -68,11 +69,11 @@ impl Inputs {
 
     /// An object as the API server sent it.
     pub fn add_live(&mut self, json: &str) -> Result<()> {
-        self.add_documents(json, &Place::named("cluster"), false)
+        self.add_documents(json, &InputPlace::named("cluster"), false)
     }
 
     pub fn add_flag(&mut self, assignment: &str) -> Result<()> {
-        let place = Place::named("--conf");
+        let place = InputPlace::named("--conf");
         // The text is not repeated, as it may be a secret that lost its key.
         let (name, value) = assignment.split_once('=').ok_or_else(|| place.error("expected KEY=VALUE"))?;
         self.flags.set(name, value, &place, &Spelling::Flag);
@@ -84,7 +85,7 @@ impl Inputs {
         self.flags.findings.push(finding);
     }
 
-    fn add_documents(&mut self, text: &str, file: &Place, has_lines: bool) -> Result<()> {
+    fn add_documents(&mut self, text: &str, file: &InputPlace, has_lines: bool) -> Result<()> {
         let trees = yaml::parse(text, file)?;
         let documents: Vec<_> =
             trees.iter().map(|tree| Field::root(tree, file, has_lines)).filter(Field::is_set).collect();
@@ -123,7 +124,7 @@ impl Inputs {
             Some("LimitRange" | "ResourceQuota") if version == Some("core/v1") => {
                 return Err(object.get("apiVersion")?.error("must be v1"));
             }
-            Some("Pod" | "PodTemplate") => match Template::read(object, is_alone)? {
+            Some("Pod" | "PodTemplate") => match PodTemplate::read(object, is_alone)? {
                 Some(template) => self.templates.push(template),
                 None => return Ok(()),
             },
@@ -142,7 +143,7 @@ impl Inputs {
     }
 
     /// A new version of a quota inherits what is already in use.
-    fn add_quota(&mut self, mut quota: Quota) {
+    fn add_quota(&mut self, mut quota: ResourceQuota) {
         let key = self.key(&quota.identity);
         if let Some(replaced) = self.quotas.remove(&key).filter(|_| quota.used.is_empty()) {
             quota.used = replaced.used;
@@ -150,7 +151,7 @@ impl Inputs {
         self.quotas.insert(key, quota);
     }
 
-    fn key(&self, identity: &Identity) -> (Option<String>, String) {
+    fn key(&self, identity: &ObjectIdentity) -> (Option<String>, String) {
         (identity.namespace.clone().or_else(|| self.namespace.clone()), identity.name.clone())
     }
 
@@ -158,9 +159,9 @@ impl Inputs {
     pub fn finish(mut self, language: Language) -> Result<Vec<(Submission, Policies)>> {
         let mut applications = std::mem::take(&mut self.applications);
         let has_settings = self.defaults.is_used || self.flags.is_used;
-        if applications.is_empty() && (has_settings || self.templates.iter().any(Template::is_for_spark)) {
+        if applications.is_empty() && (has_settings || self.templates.iter().any(PodTemplate::is_for_spark)) {
             let spelling = if self.has_properties { Spelling::Property } else { Spelling::Flag };
-            let spellings = Key::all().map(|key| (key, spelling.clone())).collect();
+            let spellings = SparkKey::all().map(|key| (key, spelling.clone())).collect();
             applications.push(Submission { language, spellings, ..Submission::default() });
         }
         let complete = |mut submission: Submission| {
@@ -180,8 +181,8 @@ impl Inputs {
         submission.settings.extend(self.flags.settings.clone());
         submission.findings.extend(self.defaults.findings.iter().chain(&self.flags.findings).cloned());
         if submission.place.is_none() {
-            submission.name = submission.value(Key::Name).unwrap_or("spark").to_owned();
-            submission.namespace = submission.value(Key::Namespace).map(str::to_owned);
+            submission.name = submission.value(SparkKey::Name).unwrap_or("spark").to_owned();
+            submission.namespace = submission.value(SparkKey::Admission).map(str::to_owned);
         }
         if let Some(chosen) = &self.namespace
             && let Some(own) = submission.namespace.replace(chosen.clone()).filter(|own| own != chosen)
@@ -195,7 +196,7 @@ impl Inputs {
     fn policies(&self, submission: &mut Submission) -> Result<Policies> {
         let keys = || self.limit_ranges.keys().chain(self.quotas.keys());
         let namespaces: BTreeSet<_> = keys().filter_map(|(namespace, _)| namespace.as_deref()).collect();
-        let place = submission.place.clone().unwrap_or_else(|| Place::named(&submission.name));
+        let place = submission.place.clone().unwrap_or_else(|| InputPlace::named(&submission.name));
         if submission.namespace.is_none() && namespaces.len() > 1 {
             let setting = if submission.place.is_some() { "metadata.namespace" } else { "spark.kubernetes.namespace" };
             let problem = "names no namespace, and the LimitRanges and quotas are from several";

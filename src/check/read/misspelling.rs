@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::field::Field;
-use crate::check::types::{Code, Finding, Key};
+use crate::check::types::{Code, Finding, SparkKey};
 use crate::model::Role;
 
 /// The candidate that `name` is a slip of the keyboard away from.
@@ -16,7 +16,7 @@ pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// The setting that a name such as `cpuLimit` or `limits.cpu` describes in other words.
-pub fn described(name: &str, role: Role) -> Option<Key> {
+pub fn described(name: &str, role: Role) -> Option<SparkKey> {
     const WORDS: [&str; 12] =
         ["resource", "request", "limit", "core", "cpu", "memory", "instance", "replica", "max", "num", "v", "s"];
     let letters: String = name.to_lowercase().chars().filter(|c| !matches!(c, '.' | '-' | '_')).collect();
@@ -28,11 +28,11 @@ pub fn described(name: &str, role: Role) -> Option<Key> {
     }
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
     let choices = [
-        (has(&["instance", "replica"]), Key::Instances),
-        (has(&["memory"]), Key::Memory(role)),
-        (has(&["request"]), Key::RequestCores(role)),
-        (has(&["limit", "max", "resource"]), Key::LimitCores(role)),
-        (has(&["core", "cpu"]), Key::Cores(role)),
+        (has(&["instance", "replica"]), SparkKey::Instances),
+        (has(&["memory"]), SparkKey::Memory(role)),
+        (has(&["request"]), SparkKey::RequestCores(role)),
+        (has(&["limit", "max", "resource"]), SparkKey::LimitCores(role)),
+        (has(&["core", "cpu"]), SparkKey::Cores(role)),
     ];
     choices.into_iter().find_map(|(chosen, key)| chosen.then_some(key))
 }
@@ -58,9 +58,9 @@ mod tests {
     fn other_words_for_a_setting_are_recognised() {
         let role = Role::Executor;
         for name in ["cpuLimit", "cores_limit", "limits.cpu", "maxCores", "resources"] {
-            assert_eq!(described(name, role), Some(Key::LimitCores(role)), "{name}");
+            assert_eq!(described(name, role), Some(SparkKey::LimitCores(role)), "{name}");
         }
-        assert_eq!(described("vcores", role), Some(Key::Cores(role)));
+        assert_eq!(described("vcores", role), Some(SparkKey::Cores(role)));
         for name in ["secrets", "resource.gpu.discoveryScript", "maxResultSize", "s", ""] {
             assert_eq!(described(name, role), None, "{name}");
         }

@@ -2,16 +2,16 @@
 
 use super::field::Field;
 use super::{Result, misspelling};
-use crate::check::types::{Container, ContainerKind, Finding, Pod, Resources};
+use crate::check::types::{ContainerKind, ContainerSpec, Finding, PodSpec, RequestsAndLimits};
 
 const MAX_CONTAINERS: usize = 64;
 const READER: &str = "Kubernetes";
 
-pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
+pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<PodSpec> {
     let fields = ["containers", "initContainers", "resources"];
     let spec = &pod.spec(&fields)?;
     findings.extend(misspelling::near_misses(spec, &fields, READER)?);
-    Ok(Pod {
+    Ok(PodSpec {
         containers: containers(&spec.get("containers")?, &spec.get("initContainers")?, findings)?,
         resources: resources(spec, findings)?,
         priority_class: spec.get("priorityClassName")?.name()?,
@@ -20,7 +20,7 @@ pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<Pod> {
     })
 }
 
-pub fn containers(regular: &Field, init: &Field, findings: &mut Vec<Finding>) -> Result<Vec<Container>> {
+pub fn containers(regular: &Field, init: &Field, findings: &mut Vec<Finding>) -> Result<Vec<ContainerSpec>> {
     let mut containers = Vec::new();
     for (list, is_init) in [(regular, false), (init, true)] {
         for item in list.items()? {
@@ -34,13 +34,13 @@ pub fn containers(regular: &Field, init: &Field, findings: &mut Vec<Finding>) ->
             };
             findings.extend(misspelling::near_misses(&item, &["resources"], READER)?);
             let name = item.get("name")?.name()?.unwrap_or_default();
-            containers.push(Container { name, kind, resources: resources(&item, findings)? });
+            containers.push(ContainerSpec { name, kind, resources: resources(&item, findings)? });
         }
     }
     Ok(containers)
 }
 
-fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<Resources> {
+fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<RequestsAndLimits> {
     let resources = owner.get("resources")?;
     let misplaced = owner.entries()?.into_iter().filter(|(name, _)| matches!(*name, "requests" | "limits"));
     let unknown =
@@ -54,7 +54,7 @@ fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<Resources> {
         check_resource_names(&list)?;
         list.amounts()
     };
-    Ok(Resources { requests: amounts("requests")?, limits: amounts("limits")? })
+    Ok(RequestsAndLimits { requests: amounts("requests")?, limits: amounts("limits")? })
 }
 
 /// The API server refuses any other name, such as `CPU` or `cores`.

@@ -2,12 +2,15 @@
 
 use super::field::Field;
 use super::{Result, misspelling, pod};
-use crate::check::types::{Amounts, Bounds, Identity, LimitRange, Quota, Scope, Source, fill, show};
+use crate::check::types::{
+    AmountsByResource, LimitRange, LimitRangeBounds, ObjectIdentity, QuotaScope, ResourceQuota, ValueSource,
+    fill_missing, format_quantity,
+};
 use crate::model::Quantity;
 
-pub fn identity(object: &Field) -> Result<Identity> {
+pub fn identity(object: &Field) -> Result<ObjectIdentity> {
     let name = object.get("metadata.name")?.name()?.or(object.get("metadata.generateName")?.name()?);
-    Ok(Identity {
+    Ok(ObjectIdentity {
         name: name.unwrap_or_else(|| format!("unnamed ({})", object.place)),
         namespace: object.get("metadata.namespace")?.name()?,
         place: object.place.clone(),
@@ -17,10 +20,10 @@ pub fn identity(object: &Field) -> Result<Identity> {
 pub fn limit_range(object: &Field) -> Result<LimitRange> {
     let mut range = LimitRange {
         identity: identity(object)?,
-        container: Bounds::default(),
-        pod: Bounds::default(),
-        default_limits: Amounts::new(),
-        default_requests: Amounts::new(),
+        container: LimitRangeBounds::default(),
+        pod: LimitRangeBounds::default(),
+        default_limits: AmountsByResource::new(),
+        default_requests: AmountsByResource::new(),
     };
     only_fields(&object.spec(&["limits"])?, &["limits"])?;
     let mut seen = Vec::new();
@@ -35,12 +38,16 @@ pub fn limit_range(object: &Field) -> Result<LimitRange> {
             return Err(item.error(&format!("repeats the type {kind}; merge the two entries")));
         }
         seen.push(kind);
-        let amounts = |name: &str| -> Result<Amounts> {
+        let amounts = |name: &str| -> Result<AmountsByResource> {
             let field = item.get(name)?;
             pod::check_resource_names(&field)?;
             Ok(renamed(field.amounts()?, &format!("the {name} of LimitRange {}", range.identity.name)))
         };
-        let bounds = Bounds { min: amounts("min")?, max: amounts("max")?, max_ratio: amounts("maxLimitRequestRatio")? };
+        let bounds = LimitRangeBounds {
+            min: amounts("min")?,
+            max: amounts("max")?,
+            max_ratio: amounts("maxLimitRequestRatio")?,
+        };
         let (mut limits, mut requests) = (amounts("default")?, amounts("defaultRequest")?);
         if kind == "Pod" && !(limits.is_empty() && requests.is_empty()) {
             return Err(item.error("has defaults, which only the type Container may have"));
@@ -50,28 +57,29 @@ pub fn limit_range(object: &Field) -> Result<LimitRange> {
         if kind == "Pod" {
             range.pod = bounds;
         } else {
-            fill(&mut limits, &bounds.max);
-            fill(&mut requests, &limits);
-            fill(&mut requests, &bounds.min);
+            fill_missing(&mut limits, &bounds.max);
+            fill_missing(&mut requests, &limits);
+            fill_missing(&mut requests, &bounds.min);
             (range.container, range.default_limits, range.default_requests) = (bounds, limits, requests);
         }
     }
     Ok(range)
 }
 
-fn renamed(mut amounts: Amounts, name: &str) -> Amounts {
+fn renamed(mut amounts: AmountsByResource, name: &str) -> AmountsByResource {
     for amount in amounts.values_mut() {
-        amount.source = Source { name: name.to_owned(), place: amount.source.place.take() };
+        amount.source = ValueSource { name: name.to_owned(), place: amount.source.place.take() };
     }
     amounts
 }
 
-fn check_order(item: &Field, ascending: &[&Amounts]) -> Result<()> {
+fn check_order(item: &Field, ascending: &[&AmountsByResource]) -> Result<()> {
     for (index, lower) in ascending.iter().enumerate() {
         for (resource, low) in *lower {
             let mut higher = ascending[index + 1..].iter().filter_map(|amounts| amounts.get(resource));
             if let Some(high) = higher.find(|high| high.quantity < low.quantity) {
-                let (above, below) = (show(resource, low.quantity), show(resource, high.quantity));
+                let (above, below) =
+                    (format_quantity(resource, low.quantity), format_quantity(resource, high.quantity));
                 let problem = format!("is invalid: for {resource}, {} is {above}, above", low.source);
                 return Err(item.error(&format!("{problem} {}, which is {below}", high.source)));
             }
@@ -80,7 +88,7 @@ fn check_order(item: &Field, ascending: &[&Amounts]) -> Result<()> {
     Ok(())
 }
 
-fn check_ratio(item: &Field, bounds: &Bounds) -> Result<()> {
+fn check_ratio(item: &Field, bounds: &LimitRangeBounds) -> Result<()> {
     match bounds.max_ratio.iter().find(|(_, ratio)| ratio.quantity < Quantity::from_units(1)) {
         Some((resource, _)) => {
             Err(item.error(&format!("is invalid: the maxLimitRequestRatio of {resource} is below 1")))
@@ -100,7 +108,7 @@ fn only_fields(parent: &Field, known: &[&str]) -> Result<()> {
     }
 }
 
-pub fn quota(object: &Field) -> Result<Quota> {
+pub fn quota(object: &Field) -> Result<ResourceQuota> {
     let fields = ["hard", "scopes", "scopeSelector"];
     let (identity, spec) = (identity(object)?, object.spec(&fields)?);
     only_fields(&spec, &fields)?;
@@ -115,7 +123,7 @@ pub fn quota(object: &Field) -> Result<Quota> {
         scopes.push(scope(&expression.get("scopeName")?, expression.get("operator")?.text()?, values)?);
     }
     let hard = renamed(spec.get("hard")?.amounts()?, &format!("ResourceQuota {}", identity.name));
-    Ok(Quota { identity, hard, used: object.get("status.used")?.amounts()?, scopes })
+    Ok(ResourceQuota { identity, hard, used: object.get("status.used")?.amounts()?, scopes })
 }
 
 /// The API server takes any name with a slash, and of the others only its own.
@@ -137,18 +145,18 @@ fn check_quota_name(name: &str, field: &Field) -> Result<()> {
     }
 }
 
-fn scope(name: &Field, operator: Option<&str>, values: Vec<String>) -> Result<Scope> {
+fn scope(name: &Field, operator: Option<&str>, values: Vec<String>) -> Result<QuotaScope> {
     Ok(match (name.text()?.unwrap_or_default(), operator.unwrap_or_default()) {
-        ("Terminating", "Exists") => Scope::Terminating(true),
-        ("NotTerminating", "Exists") => Scope::Terminating(false),
-        ("BestEffort", "Exists") => Scope::BestEffort(true),
-        ("NotBestEffort", "Exists") => Scope::BestEffort(false),
-        ("CrossNamespacePodAffinity", "Exists") => Scope::CrossNamespaceAffinity,
-        ("PriorityClass", "Exists") => Scope::HasPriorityClass(true),
-        ("PriorityClass", "DoesNotExist") => Scope::HasPriorityClass(false),
-        ("PriorityClass", "In") => Scope::PriorityClassIn(values),
-        ("PriorityClass", "NotIn") => Scope::PriorityClassNotIn(values),
-        ("VolumeAttributesClass", _) => Scope::Other,
+        ("Terminating", "Exists") => QuotaScope::Terminating(true),
+        ("NotTerminating", "Exists") => QuotaScope::Terminating(false),
+        ("BestEffort", "Exists") => QuotaScope::BestEffort(true),
+        ("NotBestEffort", "Exists") => QuotaScope::BestEffort(false),
+        ("CrossNamespacePodAffinity", "Exists") => QuotaScope::CrossNamespaceAffinity,
+        ("PriorityClass", "Exists") => QuotaScope::HasPriorityClass(true),
+        ("PriorityClass", "DoesNotExist") => QuotaScope::HasPriorityClass(false),
+        ("PriorityClass", "In") => QuotaScope::PriorityClassIn(values),
+        ("PriorityClass", "NotIn") => QuotaScope::PriorityClassNotIn(values),
+        ("VolumeAttributesClass", _) => QuotaScope::Other,
         _ => return Err(name.error("is not a known scope, or has an operator that the scope does not take")),
     })
 }

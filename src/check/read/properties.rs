@@ -3,17 +3,17 @@
 //! The `java-properties` crate is not used because it refuses the surrogate pairs that Java itself writes.
 
 use super::Result;
-use crate::check::types::Place;
+use crate::check::types::InputPlace;
 
 const BLANK: [char; 3] = [' ', '\t', '\x0c'];
 
 pub struct Property {
     pub key: String,
     pub value: String,
-    pub place: Place,
+    pub place: InputPlace,
 }
 
-pub fn parse(text: &str, file: &Place, mut each: impl FnMut(Property)) -> Result<()> {
+pub fn parse(text: &str, file: &InputPlace, mut each: impl FnMut(Property)) -> Result<()> {
     let mut lines = text.lines().map(|line| line.trim_start_matches(BLANK)).zip(1..);
     while let Some((mut line, number)) = lines.next() {
         if line.is_empty() || line.starts_with(['#', '!']) {
@@ -77,7 +77,7 @@ mod tests {
 
     fn pairs(text: &str) -> Vec<String> {
         let mut pairs = Vec::new();
-        parse(text, &Place::named("f"), |p| pairs.push(format!("{} {}|{}", p.place, p.key, p.value))).unwrap();
+        parse(text, &InputPlace::named("f"), |p| pairs.push(format!("{} {}|{}", p.place, p.key, p.value))).unwrap();
         pairs
     }
 
@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn escapes_are_utf16() {
         assert_eq!(pairs("a=\\u00e9\\uD83D\\uDE00\\t\\q"), ["f:1 a|é😀\tq"]);
-        let error = parse("\na=C:\\users", &Place::named("f"), drop).unwrap_err();
+        let error = parse("\na=C:\\users", &InputPlace::named("f"), drop).unwrap_err();
         assert!(error.to_string().starts_with("f:2: `\\u` must"));
     }
 }

@@ -4,19 +4,19 @@ use std::path::Path;
 
 use super::field::Field;
 use super::{Result, pod, text, yaml};
-use crate::check::types::{Code, Finding, Key, Place, Pod, Setting, Spelling, Submission};
+use crate::check::types::{Code, Finding, InputPlace, PodSpec, SparkKey, Spelling, Submission, WrittenSetting};
 use crate::model::Role;
 
 #[derive(Clone)]
-pub struct Template {
-    place: Place,
-    pod: Pod,
+pub struct PodTemplate {
+    place: InputPlace,
+    pod: PodSpec,
     findings: Vec<Finding>,
     /// Whom it seems to be for when no setting names its file.
     roles: Vec<Role>,
 }
 
-impl Template {
+impl PodTemplate {
     /// `None` for a pod that has nothing to do with Spark. One that is alone in its file may be named by a setting.
     pub fn read(object: &Field, is_alone: bool) -> Result<Option<Self>> {
         let inner = if object.peek("kind") == Some("PodTemplate") { object.get("template")? } else { object.clone() };
@@ -34,14 +34,14 @@ impl Template {
     }
 
     /// How many parts of its path, from the end, are those of the setting's.
-    fn likeness(&self, setting: &Setting) -> usize {
+    fn likeness(&self, setting: &WrittenSetting) -> usize {
         let pairs = Path::new(&*self.place.file).components().rev().zip(path_of(setting).components().rev());
         pairs.take_while(|(given, named)| given == named).count()
     }
 
     /// To the path that is most like its own, of either role.
     fn best_likeness(&self, submission: &Submission) -> usize {
-        let settings = Role::ALL.iter().filter_map(|&role| submission.settings.get(&Key::TemplateFile(role)));
+        let settings = Role::ALL.iter().filter_map(|&role| submission.settings.get(&SparkKey::TemplateFile(role)));
         settings.map(|setting| self.likeness(setting)).max().unwrap_or(0)
     }
 }
@@ -68,10 +68,10 @@ fn apparent_roles(object: &Field, pod: &Field, is_alone: bool) -> Vec<Role> {
 }
 
 /// Gives each role that has no inline template the one that its setting names, else the one that seems to be for it.
-pub fn attach(submission: &mut Submission, given: &[Template]) -> Result<()> {
+pub fn attach(submission: &mut Submission, given: &[PodTemplate]) -> Result<()> {
     let mut previous = None;
     for &role in Role::ALL {
-        let key = Key::TemplateFile(role);
+        let key = SparkKey::TemplateFile(role);
         if submission.templates.contains_key(&role) || submission.spelling(key).is_none() {
             continue;
         }
@@ -94,11 +94,11 @@ pub fn attach(submission: &mut Submission, given: &[Template]) -> Result<()> {
     Ok(())
 }
 
-fn path_of(setting: &Setting) -> &Path {
+fn path_of(setting: &WrittenSetting) -> &Path {
     Path::new(setting.value.strip_prefix("file://").unwrap_or(&setting.value))
 }
 
-fn named_by(submission: &Submission, setting: &Setting, given: &[Template]) -> Result<Option<Template>> {
+fn named_by(submission: &Submission, setting: &WrittenSetting, given: &[PodTemplate]) -> Result<Option<PodTemplate>> {
     let path = path_of(setting);
     // The roles' files often differ only in their directories.
     let named = given.iter().filter(|template| template.likeness(setting) >= template.best_likeness(submission).max(1));
@@ -109,17 +109,17 @@ fn named_by(submission: &Submission, setting: &Setting, given: &[Template]) -> R
     if !matches!(setting.spelling, Spelling::Property | Spelling::Flag) || !path.is_file() {
         return Ok(None);
     }
-    let file = Place::named(&setting.value);
+    let file = InputPlace::named(&setting.value);
     let documents = yaml::parse(&text::decode(&text::read_file(path, &file)?, &file)?, &file)?;
     let first = documents.iter().map(|tree| Field::root(tree, &file, true)).find(Field::is_set);
-    Template::read(&first.ok_or_else(|| file.error("is empty, and Spark expects a pod template"))?, true)
+    PodTemplate::read(&first.ok_or_else(|| file.error("is empty, and Spark expects a pod template"))?, true)
 }
 
-fn guessed(submission: &mut Submission, role: Role, given: &[Template]) -> Result<Option<Template>> {
-    let is_free = |template: &&Template| template.best_likeness(submission) == 0;
+fn guessed(submission: &mut Submission, role: Role, given: &[PodTemplate]) -> Result<Option<PodTemplate>> {
+    let is_free = |template: &&PodTemplate| template.best_likeness(submission) == 0;
     let mut candidates = given.iter().filter(|template| template.roles.contains(&role)).filter(is_free);
     let Some(template) = candidates.next() else { return Ok(None) };
-    let key = Key::TemplateFile(role);
+    let key = SparkKey::TemplateFile(role);
     if let Some(other) = candidates.next() {
         let problem = format!("this and {} could both be the {}'s pod template", template.place, role.as_str());
         return Err(other.place.error(format!("{problem}; choose with --conf {key}=FILE")));

@@ -5,18 +5,18 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Result;
-use crate::check::types::Place;
+use crate::check::types::InputPlace;
 
 const MAX_MIB: u64 = 16;
 
-pub fn read_file(path: &Path, place: &Place) -> Result<Vec<u8>> {
+pub fn read_file(path: &Path, place: &InputPlace) -> Result<Vec<u8>> {
     if path.is_dir() {
         return Err(place.error("is a directory; name the files in it"));
     }
     read(File::open(path).map_err(|error| place.error(format!("cannot open it: {error}")))?, place)
 }
 
-pub fn read(input: impl Read, place: &Place) -> Result<Vec<u8>> {
+pub fn read(input: impl Read, place: &InputPlace) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let outcome = input.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes);
     match outcome.map_err(|error| place.error(format!("cannot read it: {error}")))? as u64 {
@@ -26,7 +26,7 @@ pub fn read(input: impl Read, place: &Place) -> Result<Vec<u8>> {
 }
 
 /// UTF-8, or what a byte-order mark says. Every kind of line ending becomes `\n`.
-pub fn decode(bytes: &[u8], place: &Place) -> Result<String> {
+pub fn decode(bytes: &[u8], place: &InputPlace) -> Result<String> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     if text.contains('\0') {
         return Err(place.error("is not text; save it as UTF-8"));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError};
 
 use super::Result;
-use crate::check::types::{BadInput, Place};
+use crate::check::types::{BadInput, InputPlace};
 
 const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 1_000_000;
@@ -15,31 +15,31 @@ const MAX_ALIASED_NODES: usize = 100_000;
 /// Long text counts as one node for each of this many bytes.
 const BYTES_PER_NODE: usize = 64;
 
-pub struct Tree {
+pub struct YamlNode {
     pub line: usize,
-    pub value: Value,
+    pub value: YamlValue,
     /// The size and depth that it would have with its aliases written out.
     nodes: usize,
     depth: usize,
 }
 
-pub enum Value {
+pub enum YamlValue {
     Null,
     Scalar(String),
-    List(Vec<Rc<Tree>>),
-    Map(Vec<Entry>),
+    List(Vec<Rc<YamlNode>>),
+    Map(Vec<MapEntry>),
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: String,
     pub line: usize,
-    pub value: Rc<Tree>,
+    pub value: Rc<YamlNode>,
 }
 
 /// Returns the root of each document.
-pub fn parse(text: &str, file: &Place) -> Result<Vec<Rc<Tree>>> {
-    let mut builder = Builder::default();
+pub fn parse(text: &str, file: &InputPlace) -> Result<Vec<Rc<YamlNode>>> {
+    let mut builder = TreeBuilder::default();
     let mut lines_before = 0;
     for part in json_values(text).unwrap_or_else(|| vec![text]) {
         for event in Parser::new_from_str(part) {
@@ -52,7 +52,7 @@ pub fn parse(text: &str, file: &Place) -> Result<Vec<Rc<Tree>>> {
     Ok(builder.documents)
 }
 
-fn syntax_error(error: &ScanError, text: &str, lines_before: usize, file: &Place) -> BadInput {
+fn syntax_error(error: &ScanError, text: &str, lines_before: usize, file: &InputPlace) -> BadInput {
     let (line, cause) = (lines_before + error.marker().line(), error.info());
     // The parser notices these only at a line nearby, and words them obscurely.
     let culprit = |text: &str| match text.trim_start_matches(' ') {
@@ -81,41 +81,41 @@ fn json_values(text: &str) -> Option<Vec<&str>> {
 }
 
 #[derive(Default)]
-struct Builder {
-    documents: Vec<Rc<Tree>>,
-    open: Vec<Collection>,
-    anchors: HashMap<usize, Rc<Tree>>,
+struct TreeBuilder {
+    documents: Vec<Rc<YamlNode>>,
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, Rc<YamlNode>>,
     nodes: usize,
     aliased_nodes: usize,
 }
 
-struct Collection {
+struct OpenCollection {
     line: usize,
     anchor: usize,
-    children: Vec<Rc<Tree>>,
+    children: Vec<Rc<YamlNode>>,
 }
 
-impl Builder {
+impl TreeBuilder {
     fn accept(&mut self, event: Event, line: usize) -> std::result::Result<(), String> {
         let too_deep = || format!("nested more than {MAX_DEPTH} levels deep");
         let (tree, anchor) = match event {
             Event::Scalar(text, style, anchor, _) => {
                 let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
                 let nodes = 1 + text.len() / BYTES_PER_NODE;
-                let value = if null { Value::Null } else { Value::Scalar(text.into_owned()) };
-                (Rc::new(Tree { line, value, nodes, depth: 0 }), anchor)
+                let value = if null { YamlValue::Null } else { YamlValue::Scalar(text.into_owned()) };
+                (Rc::new(YamlNode { line, value, nodes, depth: 0 }), anchor)
             }
             Event::SequenceStart(_, anchor, _) | Event::MappingStart(_, anchor, _) => {
-                self.open.push(Collection { line, anchor, children: Vec::new() });
+                self.open.push(OpenCollection { line, anchor, children: Vec::new() });
                 return if self.open.len() > MAX_DEPTH { Err(too_deep()) } else { Ok(()) };
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                let Collection { line, anchor, children } = self.open.pop().ok_or("unbalanced brackets")?;
+                let OpenCollection { line, anchor, children } = self.open.pop().ok_or("unbalanced brackets")?;
                 let nodes = 1 + children.iter().map(|child| child.nodes).sum::<usize>();
                 let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
                 let is_map = matches!(event, Event::MappingEnd);
-                let value = if is_map { Value::Map(entries(&children)) } else { Value::List(children) };
-                (Rc::new(Tree { line, value, nodes, depth }), anchor)
+                let value = if is_map { YamlValue::Map(entries(&children)) } else { YamlValue::List(children) };
+                (Rc::new(YamlNode { line, value, nodes, depth }), anchor)
             }
             Event::Alias(anchor) => {
                 let tree = self.anchors.get(&anchor).ok_or("an alias refers to the value that contains it")?;
@@ -143,20 +143,22 @@ impl Builder {
 }
 
 /// Pairs keys with values and resolves `<<`, whose entries yield to those written out.
-fn entries(children: &[Rc<Tree>]) -> Vec<Entry> {
+fn entries(children: &[Rc<YamlNode>]) -> Vec<MapEntry> {
     let (mut own, mut merged) = (Vec::new(), Vec::new());
     for [key, value] in children.as_chunks().0 {
         match (&key.value, &value.value) {
-            (Value::Scalar(name), Value::List(maps)) if name == "<<" => merged.extend(maps),
-            (Value::Scalar(name), _) if name == "<<" => merged.push(value),
-            (Value::Scalar(name), _) => own.push(Entry { key: name.clone(), line: key.line, value: value.clone() }),
+            (YamlValue::Scalar(name), YamlValue::List(maps)) if name == "<<" => merged.extend(maps),
+            (YamlValue::Scalar(name), _) if name == "<<" => merged.push(value),
+            (YamlValue::Scalar(name), _) => {
+                own.push(MapEntry { key: name.clone(), line: key.line, value: value.clone() })
+            }
             _ => {}
         }
     }
     if !merged.is_empty() {
         let mut seen: HashSet<_> = own.iter().map(|entry| entry.key.clone()).collect();
         for tree in merged {
-            if let Value::Map(entries) = &tree.value {
+            if let YamlValue::Map(entries) = &tree.value {
                 own.extend(entries.iter().filter(|entry| seen.insert(entry.key.clone())).cloned());
             }
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::model::Role;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Key {
+pub enum SparkKey {
     Cores(Role),
     RequestCores(Role),
     LimitCores(Role),
@@ -32,14 +32,14 @@ pub enum Key {
     MaxPendingPods,
     MaxPendingPodsPerProfile,
     Name,
-    Namespace,
+    Admission,
     DeployMode,
     Master,
 }
 
-impl Key {
+impl SparkKey {
     pub fn all() -> impl Iterator<Item = Self> {
-        use Key::*;
+        use SparkKey::*;
         #[rustfmt::skip]
         let per_role = [
             Cores, RequestCores, LimitCores, Memory, Overhead, OverheadFactor, MinOverhead, JavaOptions,
@@ -48,14 +48,14 @@ impl Key {
         #[rustfmt::skip]
         let shared = [
             SharedOverheadFactor, PysparkMemory, OffHeapEnabled, OffHeapSize, TaskCpus, Instances, DynamicAllocation,
-            MinExecutors, InitialExecutors, MaxExecutors, MaxPendingPods, MaxPendingPodsPerProfile, Name, Namespace,
+            MinExecutors, InitialExecutors, MaxExecutors, MaxPendingPods, MaxPendingPodsPerProfile, Name, Admission,
             DeployMode, Master,
         ];
         per_role.into_iter().flat_map(|key| [key(Role::Driver), key(Role::Executor)]).chain(shared)
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for SparkKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Cores(role) => write!(f, "spark.{}.cores", role.as_str()),
@@ -84,7 +84,7 @@ impl fmt::Display for Key {
             Self::MaxPendingPods => f.write_str("spark.kubernetes.allocation.maxPendingPods"),
             Self::MaxPendingPodsPerProfile => f.write_str("spark.kubernetes.allocation.maxPendingPodsPerRp"),
             Self::Name => f.write_str("spark.app.name"),
-            Self::Namespace => f.write_str("spark.kubernetes.namespace"),
+            Self::Admission => f.write_str("spark.kubernetes.namespace"),
             Self::DeployMode => f.write_str("spark.submit.deployMode"),
             Self::Master => f.write_str("spark.master"),
         }

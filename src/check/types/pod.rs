@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Source;
+use super::ValueSource;
 use crate::model::Quantity;
 
 pub const CPU: &str = "cpu";
@@ -11,36 +11,36 @@ pub const MEMORY: &str = "memory";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Amount {
     pub quantity: Quantity,
-    pub source: Source,
+    pub source: ValueSource,
 }
 
 impl Amount {
     /// Such as "2 from spec.executor.coreLimit (app.yaml:9)".
     pub fn traced(&self, resource: &str) -> String {
-        format!("{} from {}", show(resource, self.quantity), self.source)
+        format!("{} from {}", format_quantity(resource, self.quantity), self.source)
     }
 }
 
 /// Amounts by resource name: `cpu`, `memory`, `nvidia.com/gpu`.
-pub type Amounts = BTreeMap<String, Amount>;
+pub type AmountsByResource = BTreeMap<String, Amount>;
 
 /// Copies the amounts that are missing, and returns their names.
-pub fn fill(amounts: &mut Amounts, defaults: &Amounts) -> Vec<String> {
+pub fn fill_missing(amounts: &mut AmountsByResource, defaults: &AmountsByResource) -> Vec<String> {
     let missing: Vec<_> = defaults.keys().filter(|resource| !amounts.contains_key(*resource)).cloned().collect();
     amounts.extend(missing.iter().map(|resource| (resource.clone(), defaults[resource].clone())));
     missing
 }
 
 /// A quantity in the unit that suits its resource, which may have a quota's prefix.
-pub fn show(resource: &str, quantity: Quantity) -> String {
+pub fn format_quantity(resource: &str, quantity: Quantity) -> String {
     let bytes = resource.ends_with(MEMORY) || resource.ends_with("storage") || resource.contains("hugepages-");
     if bytes { quantity.to_bytes() } else { quantity.to_decimal() }
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Resources {
-    pub requests: Amounts,
-    pub limits: Amounts,
+pub struct RequestsAndLimits {
+    pub requests: AmountsByResource,
+    pub limits: AmountsByResource,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,18 +52,18 @@ pub enum ContainerKind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Container {
+pub struct ContainerSpec {
     pub name: String,
     pub kind: ContainerKind,
-    pub resources: Resources,
+    pub resources: RequestsAndLimits,
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Pod {
+pub struct PodSpec {
     /// Init containers are in the order in which they start.
-    pub containers: Vec<Container>,
+    pub containers: Vec<ContainerSpec>,
     /// Pod-level `spec.resources`.
-    pub resources: Resources,
+    pub resources: RequestsAndLimits,
     pub priority_class: Option<String>,
     pub has_deadline: bool,
     pub has_cross_namespace_affinity: bool,

@@ -1,44 +1,44 @@
 //! A namespace's LimitRanges and ResourceQuotas.
 
-use super::{Amounts, Place};
+use super::{AmountsByResource, InputPlace};
 
 /// What a LimitRange or ResourceQuota is known by.
 #[derive(Debug, Clone)]
-pub struct Identity {
+pub struct ObjectIdentity {
     pub name: String,
     pub namespace: Option<String>,
-    pub place: Place,
+    pub place: InputPlace,
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Bounds {
-    pub min: Amounts,
-    pub max: Amounts,
-    pub max_ratio: Amounts,
+pub struct LimitRangeBounds {
+    pub min: AmountsByResource,
+    pub max: AmountsByResource,
+    pub max_ratio: AmountsByResource,
 }
 
 /// As the API server stores it, with the defaults that `min` and `max` imply filled in.
 #[derive(Debug, Clone)]
 pub struct LimitRange {
-    pub identity: Identity,
-    pub container: Bounds,
-    pub pod: Bounds,
-    pub default_limits: Amounts,
-    pub default_requests: Amounts,
+    pub identity: ObjectIdentity,
+    pub container: LimitRangeBounds,
+    pub pod: LimitRangeBounds,
+    pub default_limits: AmountsByResource,
+    pub default_requests: AmountsByResource,
 }
 
 #[derive(Debug, Clone)]
-pub struct Quota {
-    pub identity: Identity,
+pub struct ResourceQuota {
+    pub identity: ObjectIdentity,
     /// By the quota's own names, such as `limits.cpu` and `pods`.
-    pub hard: Amounts,
-    pub used: Amounts,
+    pub hard: AmountsByResource,
+    pub used: AmountsByResource,
     /// The quota counts the pods that are in all of these.
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<QuotaScope>,
 }
 
 #[derive(Debug, Clone)]
-pub enum Scope {
+pub enum QuotaScope {
     Terminating(bool),
     BestEffort(bool),
     HasPriorityClass(bool),
@@ -52,5 +52,5 @@ pub enum Scope {
 #[derive(Debug, Clone, Default)]
 pub struct Policies {
     pub limit_ranges: Vec<LimitRange>,
-    pub quotas: Vec<Quota>,
+    pub quotas: Vec<ResourceQuota>,
 }

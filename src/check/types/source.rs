@@ -7,12 +7,12 @@ use crate::model::QuantityError;
 
 /// A line of a file, or something with no lines, such as the command line or the cluster.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Place {
+pub struct InputPlace {
     pub file: Arc<str>,
     pub line: Option<usize>,
 }
 
-impl Place {
+impl InputPlace {
     pub fn named(name: &str) -> Self {
         Self { file: name.into(), line: None }
     }
@@ -26,7 +26,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for InputPlace {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.line {
             Some(line) => write!(f, "{}:{line}", self.file),
@@ -35,7 +35,7 @@ impl fmt::Display for Place {
     }
 }
 
-impl serde::Serialize for Place {
+impl serde::Serialize for InputPlace {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
@@ -43,14 +43,14 @@ impl serde::Serialize for Place {
 
 /// The setting, field or default that a value came from.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Source {
+pub struct ValueSource {
     pub name: String,
     /// `None` for a default.
-    pub place: Option<Place>,
+    pub place: Option<InputPlace>,
 }
 
-impl Source {
-    pub fn new(name: impl Into<String>, place: &Place) -> Self {
+impl ValueSource {
+    pub fn new(name: impl Into<String>, place: &InputPlace) -> Self {
         Self { name: name.into(), place: Some(place.clone()) }
     }
 
@@ -77,12 +77,12 @@ impl Source {
         } else {
             reason.to_string()
         };
-        let place = self.place.clone().unwrap_or_else(|| Place::named("defaults"));
+        let place = self.place.clone().unwrap_or_else(|| InputPlace::named("defaults"));
         place.error(format!("{} cannot be `{}`: {reason}", self.name, shown.escape_debug()))
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for ValueSource {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.place {
             Some(place) => write!(f, "{} ({place})", self.name),
@@ -94,6 +94,6 @@ impl fmt::Display for Source {
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {message}")]
 pub struct BadInput {
-    pub place: Place,
+    pub place: InputPlace,
     pub message: String,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Amounts, Container, Finding, Key, Place, Pod, Source};
+use super::{AmountsByResource, ContainerSpec, Finding, InputPlace, PodSpec, SparkKey, ValueSource};
 use crate::model::Role;
 
 /// A way to write a Spark setting.
@@ -19,7 +19,7 @@ pub enum Spelling {
 }
 
 impl Spelling {
-    pub fn name(&self, key: Key) -> String {
+    pub fn name(&self, key: SparkKey) -> String {
         match self {
             Self::Text(path) | Self::Number(path) => path.clone(),
             Self::SparkConf(path) => format!("{path}[\"{key}\"]"),
@@ -27,7 +27,7 @@ impl Spelling {
         }
     }
 
-    pub fn assignment(&self, key: Key, value: &str) -> String {
+    pub fn assignment(&self, key: SparkKey, value: &str) -> String {
         let name = self.name(key);
         match self {
             Self::Text(_) | Self::SparkConf(_) => format!("{name}: \"{value}\""),
@@ -39,9 +39,9 @@ impl Spelling {
 }
 
 #[derive(Debug, Clone)]
-pub struct Setting {
+pub struct WrittenSetting {
     pub value: String,
-    pub source: Source,
+    pub source: ValueSource,
     pub spelling: Spelling,
 }
 
@@ -56,10 +56,10 @@ pub enum Language {
 
 /// What an operator's webhook adds to the pod that Spark built.
 #[derive(Debug, Clone, Default)]
-pub struct Additions {
-    pub containers: Vec<Container>,
+pub struct WebhookAdditions {
+    pub containers: Vec<ContainerSpec>,
     /// For Spark's own container.
-    pub limits: Amounts,
+    pub limits: AmountsByResource,
     pub priority_class: Option<String>,
     pub has_cross_namespace_affinity: bool,
 }
@@ -69,28 +69,28 @@ pub struct Submission {
     pub name: String,
     pub namespace: Option<String>,
     /// Where its SparkApplication starts, if it has one.
-    pub place: Option<Place>,
+    pub place: Option<InputPlace>,
     pub language: Language,
-    pub settings: BTreeMap<Key, Setting>,
-    pub templates: BTreeMap<Role, Pod>,
-    pub additions: BTreeMap<Role, Additions>,
+    pub settings: BTreeMap<SparkKey, WrittenSetting>,
+    pub templates: BTreeMap<Role, PodSpec>,
+    pub additions: BTreeMap<Role, WebhookAdditions>,
     /// How this format spells each setting that it can pass to Spark.
-    pub spellings: BTreeMap<Key, Spelling>,
+    pub spellings: BTreeMap<SparkKey, Spelling>,
     /// What was noticed while reading it.
     pub findings: Vec<Finding>,
 }
 
 impl Submission {
-    pub fn value(&self, key: Key) -> Option<&str> {
+    pub fn value(&self, key: SparkKey) -> Option<&str> {
         self.settings.get(&key).map(|setting| setting.value.as_str())
     }
 
-    pub fn name_of(&self, key: Key) -> String {
+    pub fn name_of(&self, key: SparkKey) -> String {
         self.spelling(key).map_or_else(|| key.to_string(), |spelling| spelling.name(key))
     }
 
     /// How to write a new value so that it takes effect. `None` if the format has no way to.
-    pub fn spelling(&self, key: Key) -> Option<&Spelling> {
+    pub fn spelling(&self, key: SparkKey) -> Option<&Spelling> {
         let present = self.settings.get(&key).map(|setting| &setting.spelling);
         // A properties file beside a SparkApplication is shared with others, so the application is the place to edit.
         present.filter(|spelling| **spelling != Spelling::Property).or(self.spellings.get(&key)).or(present)

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Amount, Place, Source};
+use super::{Amount, InputPlace, ValueSource};
 use crate::model::{LimitSource, Role, label_enum};
 
 label_enum!(Severity {
@@ -36,7 +36,7 @@ pub struct Finding {
     pub severity: Severity,
     pub code: Code,
     pub role: Option<Role>,
-    pub location: Option<Place>,
+    pub location: Option<InputPlace>,
     pub message: String,
     pub fix: Option<String>,
 }
@@ -58,7 +58,7 @@ impl Finding {
         Self { role: role.into(), ..self }
     }
 
-    pub fn at(self, location: impl Into<Option<Place>>) -> Self {
+    pub fn at(self, location: impl Into<Option<InputPlace>>) -> Self {
         Self { location: location.into(), ..self }
     }
 
@@ -89,11 +89,11 @@ pub struct ExecutorVerdict {
     pub pod: PodVerdict,
     pub task_slots: u64,
     #[serde(skip)]
-    pub slots_source: Source,
+    pub slots_source: ValueSource,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Verdict {
+pub struct ApplicationVerdict {
     pub name: String,
     #[serde(skip)]
     pub namespace: Option<String>,

@@ -1,10 +1,10 @@
 //! `spark.apache.org`: everything is in `sparkConf` and the two pod templates.
 
-use super::{Field, OPERATOR, Reader, Result, misspelling};
+use super::{Field, OPERATOR, Result, SubmissionBuilder, misspelling};
 use crate::check::types::Language;
 use crate::model::Role;
 
-pub fn read(reader: &mut Reader, spec: &Field) -> Result<()> {
+pub fn read(reader: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
     reader.spark_conf(&spec.get("sparkConf")?)?;
     reader.unknown_fields(spec, None, &["sparkConf", "driverSpec", "executorSpec"])?;
     for &role in Role::ALL {

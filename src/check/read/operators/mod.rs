@@ -4,10 +4,10 @@ mod apache;
 mod kubeflow;
 mod radanalytics;
 
-use super::conf::Conf;
+use super::conf::CollectedSettings;
 use super::field::Field;
 use super::{Result, misspelling, pod, policy};
-use crate::check::types::{Code, Finding, Key, Language, Setting, Source, Spelling, Submission};
+use crate::check::types::{Code, Finding, Language, SparkKey, Spelling, Submission, ValueSource, WrittenSetting};
 use crate::model::Role;
 
 const OPERATOR: &str = "the operator";
@@ -16,7 +16,7 @@ const OPERATOR: &str = "the operator";
 pub fn read(object: &Field, spec_path: &str) -> Result<Submission> {
     let identity = policy::identity(object)?;
     let (name, namespace, place) = (identity.name, identity.namespace, Some(identity.place));
-    let mut reader = Reader(Submission { name, namespace, place, ..Submission::default() });
+    let mut reader = SubmissionBuilder(Submission { name, namespace, place, ..Submission::default() });
     let (spec, api_version) = (object.get(spec_path)?, object.get("apiVersion")?);
     if !spec.is_set() {
         return Err(spec.error("is missing or empty"));
@@ -35,11 +35,11 @@ pub fn read(object: &Field, spec_path: &str) -> Result<Submission> {
 }
 
 /// The steps that operators have in common.
-struct Reader(Submission);
+struct SubmissionBuilder(Submission);
 
-impl Reader {
+impl SubmissionBuilder {
     fn spark_conf(&mut self, map: &Field) -> Result<()> {
-        let (mut conf, spelling) = (Conf::default(), Spelling::SparkConf(map.path.clone()));
+        let (mut conf, spelling) = (CollectedSettings::default(), Spelling::SparkConf(map.path.clone()));
         for (name, field) in map.entries()? {
             // The API server drops an entry that is null.
             if let Some(value) = field.text()? {
@@ -48,17 +48,17 @@ impl Reader {
         }
         self.0.settings = conf.settings;
         self.0.findings.extend(conf.findings);
-        self.0.spellings = Key::all().map(|key| (key, spelling.clone())).collect();
+        self.0.spellings = SparkKey::all().map(|key| (key, spelling.clone())).collect();
         Ok(())
     }
 
-    fn text(&mut self, key: Key, field: &Field) -> Result<()> {
+    fn text(&mut self, key: SparkKey, field: &Field) -> Result<()> {
         self.forward(key, field, field.text()?, Spelling::Text(field.path.clone()));
         Ok(())
     }
 
     /// YAML's `2.0` reaches the operator as `2`.
-    fn number(&mut self, key: Key, field: &Field) -> Result<()> {
+    fn number(&mut self, key: SparkKey, field: &Field) -> Result<()> {
         let whole =
             |text: &'_ str| text.split_once('.').filter(|(_, rest)| matches!(*rest, "0" | "00")).map(|(n, _)| n.len());
         let value = field.text()?.map(|text| &text[..whole(text).unwrap_or(text.len())]);
@@ -67,10 +67,10 @@ impl Reader {
     }
 
     /// Fields follow `sparkConf` on spark-submit's command line, so they win.
-    fn forward(&mut self, key: Key, field: &Field, value: Option<&str>, spelling: Spelling) {
+    fn forward(&mut self, key: SparkKey, field: &Field, value: Option<&str>, spelling: Spelling) {
         self.0.spellings.insert(key, spelling.clone());
         let Some(value) = value else { return };
-        let setting = Setting { value: value.to_owned(), source: field.source(), spelling };
+        let setting = WrittenSetting { value: value.to_owned(), source: field.source(), spelling };
         if let Some(lost) = self.0.settings.insert(key, setting).filter(|lost| lost.value != value) {
             let message = format!("{} has no effect, because {} overrides it", lost.source.name, field.source());
             let finding = Finding::warning(Code::IgnoredSetting, message).at(lost.source.place);
@@ -78,10 +78,10 @@ impl Reader {
         }
     }
 
-    fn default(&mut self, key: Key, value: &str) {
+    fn default(&mut self, key: SparkKey, value: &str) {
         if let Some(spelling) = self.0.spellings.get(&key).cloned() {
-            let source = Source::default_of(OPERATOR, &spelling.name(key));
-            self.0.settings.entry(key).or_insert(Setting { value: value.to_owned(), source, spelling });
+            let source = ValueSource::default_of(OPERATOR, &spelling.name(key));
+            self.0.settings.entry(key).or_insert(WrittenSetting { value: value.to_owned(), source, spelling });
         }
     }
 
@@ -124,6 +124,8 @@ impl Reader {
 
     fn deploy_mode(&mut self, field: &Field, is_client: bool) {
         let (value, spelling) = (if is_client { "client" } else { "cluster" }, Spelling::Text(field.path.clone()));
-        self.0.settings.insert(Key::DeployMode, Setting { value: value.to_owned(), source: field.source(), spelling });
+        self.0
+            .settings
+            .insert(SparkKey::DeployMode, WrittenSetting { value: value.to_owned(), source: field.source(), spelling });
     }
 }
