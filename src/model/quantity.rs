@@ -8,12 +8,15 @@ const MAX_CHARACTERS: usize = 64;
 /// Kubernetes holds whole units in an `int64`.
 const MAX_MILLI: u128 = i64::MAX as u128 * 1000;
 const BINARY_SUFFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL_SUFFIXES: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
 
 /// An amount of a resource in thousandths of its unit: millicores, for CPU.
 ///
 /// Parsing is exact. Anything finer than a thousandth rounds up, as in the API server.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Quantity(u128);
+pub struct Quantity {
+    milli: u128,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum QuantityError {
@@ -28,41 +31,43 @@ pub enum QuantityError {
 }
 
 impl Quantity {
-    pub const ZERO: Self = Self(0);
+    pub const ZERO: Self = Self::from_milli(0);
 
     pub const fn from_milli(milli: u128) -> Self {
-        Self(milli)
+        Self { milli }
     }
 
     pub const fn from_units(units: u64) -> Self {
-        Self(units as u128 * 1000)
+        Self::from_milli(units as u128 * 1000)
     }
 
     pub const fn milli(self) -> u128 {
-        self.0
+        self.milli
     }
 
     /// In whole units: cores, for CPU.
     pub fn as_f64(self) -> f64 {
-        self.0 as f64 / 1000.0
+        self.milli as f64 / 1000.0
     }
 
     pub fn saturating_sub(self, other: Self) -> Self {
-        Self(self.0.saturating_sub(other.0))
+        Self::from_milli(self.milli.saturating_sub(other.milli))
     }
 
     /// As Kubernetes writes cores and counts: `2`, `1500m`.
     pub fn to_decimal(self) -> String {
-        if self.0.is_multiple_of(1000) { (self.0 / 1000).to_string() } else { format!("{}m", self.0) }
+        if self.milli.is_multiple_of(1000) { (self.milli / 1000).to_string() } else { format!("{}m", self.milli) }
     }
 
     /// As people write bytes: `1408Mi`, `2G`.
     pub fn to_bytes(self) -> String {
         let binary = BINARY_SUFFIXES.into_iter().zip(1..).map(|(suffix, power)| (suffix, 1024_u128.pow(power)));
-        let decimal = ["k", "M", "G", "T", "P", "E"].into_iter().zip(1..).map(|(s, power)| (s, 1000_u128.pow(power)));
-        let exact = binary.chain(decimal).filter(|(_, size)| self.0 > 0 && self.0.is_multiple_of(size * 1000));
-        match exact.max_by_key(|(_, size)| *size) {
-            Some((suffix, size)) => format!("{}{suffix}", self.0 / 1000 / size),
+        let decimal = DECIMAL_SUFFIXES.into_iter().zip(1..).map(|(suffix, power)| (suffix, 1000_u128.pow(power)));
+        let exact_units = binary
+            .chain(decimal)
+            .filter(|(_, unit_bytes)| self.milli > 0 && self.milli.is_multiple_of(unit_bytes * 1000));
+        match exact_units.max_by_key(|(_, unit_bytes)| *unit_bytes) {
+            Some((suffix, unit_bytes)) => format!("{}{suffix}", self.milli / 1000 / unit_bytes),
             None => self.to_decimal(),
         }
     }
@@ -72,7 +77,7 @@ impl Add for Quantity {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self(self.0.saturating_add(other.0))
+        Self::from_milli(self.milli.saturating_add(other.milli))
     }
 }
 
@@ -80,7 +85,7 @@ impl Mul<u64> for Quantity {
     type Output = Self;
 
     fn mul(self, count: u64) -> Self {
-        Self(self.0.saturating_mul(count.into()))
+        Self::from_milli(self.milli.saturating_mul(count.into()))
     }
 }
 
@@ -93,36 +98,50 @@ impl FromStr for Quantity {
             return Err(QuantityError::Comma);
         }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let number_length = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
+        let number_length =
+            unsigned.find(|character: char| !character.is_ascii_digit() && character != '.').unwrap_or(unsigned.len());
         let (number, suffix) = unsigned.split_at(number_length);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         if text.len() > MAX_CHARACTERS || fraction.contains('.') || whole.len() + fraction.len() == 0 {
             return Err(QuantityError::Malformed);
         }
-        let (factor, exponent) = scale(suffix).ok_or(QuantityError::Malformed)?;
+        let SuffixScale { factor, power_of_ten } = suffix_scale(suffix).ok_or(QuantityError::Malformed)?;
         let digits = multiply(whole.bytes().chain(fraction.bytes()), factor);
-        let milli = shift_rounding_up(&digits, exponent + 3 - fraction.len() as i64);
-        match milli.filter(|milli| *milli <= MAX_MILLI) {
+        // The digits have lost their decimal point, and thousandths are three places further right.
+        let milli = shift_rounding_up(&digits, power_of_ten + 3 - fraction.len() as i64);
+        match milli {
             Some(0) => Ok(Self::ZERO),
             _ if text.starts_with('-') => Err(QuantityError::Negative),
-            milli => milli.map(Self).ok_or(QuantityError::TooLarge),
+            Some(milli) if milli <= MAX_MILLI => Ok(Self { milli }),
+            _ => Err(QuantityError::TooLarge),
         }
     }
 }
 
-/// A suffix as a factor and a power of ten.
-fn scale(suffix: &str) -> Option<(u128, i64)> {
-    if let Some(index) = BINARY_SUFFIXES.iter().position(|binary| *binary == suffix) {
-        return Some((1 << (10 * (index + 1)), 0));
-    }
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|decimal| *decimal == suffix);
-    match decimal {
-        Some(index) => Some((1, 3 * index as i64 - 9)),
-        None => Some((1, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())),
-    }
+/// A suffix multiplies its number by `factor` and by ten to the power `power_of_ten`.
+struct SuffixScale {
+    factor: u128,
+    power_of_ten: i64,
 }
 
-/// Long multiplication, because a long fraction of `Ei` overflows any integer. Returns digits, least first.
+fn suffix_scale(suffix: &str) -> Option<SuffixScale> {
+    if let Some(index) = BINARY_SUFFIXES.iter().position(|binary| *binary == suffix) {
+        return Some(SuffixScale { factor: 1024_u128.pow(index as u32 + 1), power_of_ten: 0 });
+    }
+    let power_of_ten = match suffix {
+        "n" => -9,
+        "u" => -6,
+        "m" => -3,
+        "" => 0,
+        _ => match DECIMAL_SUFFIXES.iter().position(|decimal| *decimal == suffix) {
+            Some(index) => 3 * (index as i64 + 1),
+            None => suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
+        },
+    };
+    Some(SuffixScale { factor: 1, power_of_ten })
+}
+
+/// Long multiplication, because a long fraction of `Ei` overflows any integer. Returns digits, units first.
 fn multiply(ascii_digits: impl DoubleEndedIterator<Item = u8>, factor: u128) -> Vec<u8> {
     let mut remaining = ascii_digits.rev().peekable();
     let (mut product, mut carry) = (Vec::new(), 0);
@@ -136,12 +155,20 @@ fn multiply(ascii_digits: impl DoubleEndedIterator<Item = u8>, factor: u128) -> 
 
 /// `digits` times ten to the power `exponent`, or `None` on overflow.
 fn shift_rounding_up(digits: &[u8], exponent: i64) -> Option<u128> {
-    let (dropped, kept) = digits.split_at(usize::try_from(-exponent).unwrap_or(0).min(digits.len()));
-    let value = kept.iter().rev().try_fold(0_u128, |sum, digit| sum.checked_mul(10)?.checked_add((*digit).into()))?;
-    match value.checked_add(dropped.iter().any(|digit| *digit != 0).into())? {
-        0 => Some(0),
-        value => value.checked_mul(10_u128.checked_pow(u32::try_from(exponent.max(0)).ok()?)?),
+    let fraction_length = usize::try_from(-exponent).unwrap_or(0).min(digits.len());
+    let (fraction, whole) = digits.split_at(fraction_length);
+    let mut value: u128 = 0;
+    for &digit in whole.iter().rev() {
+        value = value.checked_mul(10)?.checked_add(digit.into())?;
     }
+    if fraction.iter().any(|&digit| digit != 0) {
+        value = value.checked_add(1)?;
+    }
+    // Zero stays zero even where the power of ten would overflow.
+    if value == 0 || exponent <= 0 {
+        return Some(value);
+    }
+    value.checked_mul(10_u128.checked_pow(u32::try_from(exponent).ok()?)?)
 }
 
 #[cfg(test)]
