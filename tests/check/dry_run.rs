@@ -38,20 +38,22 @@ struct Case<'a> {
 fn verdicts_and_resources_equal_the_api_servers() {
     let mut rng = Rng::with_seed(std::env::var("CHECK_SEED").map_or(1, |seed| seed.parse().unwrap()));
     let namespaces = Namespaces::create("dry", NAMESPACES);
-    let policies: Vec<_> = namespaces.0.iter().map(|namespace| scenario::policies(&mut rng, namespace)).collect();
+    let policies: Vec<_> = namespaces.names.iter().map(|namespace| scenario::policies(&mut rng, namespace)).collect();
     namespaces.enforce(&policies.concat());
 
     let mut seen = BTreeMap::<&str, usize>::new();
     for round in 0..ROUNDS {
-        let cases = namespaces.0.iter().zip(&policies).enumerate().map(|(index, (namespace, policies))| {
+        let cases = namespaces.names.iter().zip(&policies).enumerate().map(|(index, (namespace, policies))| {
             let application = Application::random(&mut rng);
             let predicted = predict(&application, rng.u8(..3), namespace, (round == 0).then_some(policies));
             Case { name: format!("case-{round}-{index}"), namespace, application, predicted }
         });
         let cases: Vec<_> = cases.collect();
         for role in ROLES {
-            let pods: Vec<_> =
-                cases.iter().map(|c| c.application.pod(role, c.namespace, &format!("{}-{role}", c.name))).collect();
+            let pods: Vec<_> = cases
+                .iter()
+                .map(|case| case.application.pod(role, case.namespace, &format!("{}-{role}", case.name)))
+                .collect();
             let answer = lab::create(&pods, &["--dry-run=server"]);
             let admitted = lab::objects(&answer);
             for (case, sent) in cases.iter().zip(&pods) {

@@ -28,20 +28,23 @@ pub fn create(objects: &[Value], arguments: &[&str]) -> Run {
 /// Cores as the API server writes them.
 pub fn cores(quantity: &Value) -> Value {
     let parse = |text: &str| {
-        text.strip_suffix('m').map_or_else(|| text.parse().unwrap(), |m| m.parse::<f64>().unwrap() / 1000.0)
+        text.strip_suffix('m')
+            .map_or_else(|| text.parse().unwrap(), |millicores| millicores.parse::<f64>().unwrap() / 1000.0)
     };
     quantity.as_str().map(parse).into()
 }
 
 /// Namespaces that are deleted when this is dropped.
-pub struct Namespaces(pub Vec<String>);
+pub struct Namespaces {
+    pub names: Vec<String>,
+}
 
 impl Namespaces {
     pub fn create(purpose: &str, count: usize) -> Self {
         let names = (0..count).map(|index| format!("check-{purpose}-{}-{index}", std::process::id()));
-        let namespaces = Self(names.collect());
+        let namespaces = Self { names: names.collect() };
         let objects = namespaces
-            .0
+            .names
             .iter()
             .map(|name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
         let created = create(&objects.collect::<Vec<_>>(), &[]);
@@ -55,18 +58,20 @@ impl Namespaces {
         assert_eq!(created.status, Some(0), "{}", created.stderr);
         eventually("service accounts and quota usage", || {
             let all = objects(&kubectl(&["get", "serviceaccounts,resourcequotas", "--all-namespaces", "-ojson"]));
-            let ours: Vec<_> =
-                all.iter().filter(|o| self.0.iter().any(|name| o["metadata"]["namespace"] == *name)).collect();
+            let ours: Vec<_> = all
+                .iter()
+                .filter(|object| self.names.iter().any(|name| object["metadata"]["namespace"] == *name))
+                .collect();
             let accounts = ours.iter().filter(|object| object["metadata"]["name"] == "default").count();
             let is_counted =
                 |object: &&Value| object["kind"] != "ResourceQuota" || object["status"]["used"].is_object();
-            (accounts == self.0.len() && ours.iter().all(is_counted)).then_some(()).ok_or(format!("{ours:?}"))
+            (accounts == self.names.len() && ours.iter().all(is_counted)).then_some(()).ok_or(format!("{ours:?}"))
         });
     }
 }
 
 impl Drop for Namespaces {
     fn drop(&mut self) {
-        cluster("kubectl").args(["delete", "--wait=false", "namespaces"]).args(&self.0).output().unwrap();
+        cluster("kubectl").args(["delete", "--wait=false", "namespaces"]).args(&self.names).output().unwrap();
     }
 }

@@ -124,9 +124,11 @@ impl Application {
                 (55, format!("spark.kubernetes.{role}.limit.cores"), cpu(rng, &[1000, 1100, 2000, 3000, 4000])),
                 (30, format!("spark.{role}.memory"), format!("{}m", pick(rng, &[512, 2048, 4096]))),
             ];
-            conf.extend(
-                settings.into_iter().filter(|setting| chance(rng, setting.0)).map(|(_, key, value)| (key, value)),
-            );
+            for (percent, key, value) in settings {
+                if chance(rng, percent) {
+                    conf.insert(key, value);
+                }
+            }
             if chance(rng, 8) {
                 conf.insert(format!("spark.{role}.resource.gpu.amount"), "1".into());
                 conf.insert(format!("spark.{role}.resource.gpu.vendor"), "example.com".into());

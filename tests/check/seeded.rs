@@ -72,11 +72,12 @@ fn damaged_files_give_a_verdict_or_a_message_and_never_a_crash() {
     ];
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);
-        let json = generate(seed).0.as_kubeflow().remove(0).1;
+        let (application, _) = generate(seed);
+        let (_, json) = application.as_kubeflow().remove(0);
         let originals = [KUBEFLOW, NAMESPACE, DEFAULTS, TEMPLATE, &json];
         let mut files: Vec<_> =
             ["a", "b", "c", "d", "e"].into_iter().zip(originals.map(|text| text.as_bytes().to_vec())).collect();
-        let bytes = &mut files[rng.usize(..5)].1;
+        let (_, bytes) = &mut files[rng.usize(..5)];
         for _ in 0..rng.u8(1..4) {
             let start = rng.usize(..bytes.len());
             let end = (start + rng.usize(..8)).min(bytes.len());

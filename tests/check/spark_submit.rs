@@ -17,7 +17,7 @@ struct Job {
 impl Job {
     fn new(purpose: &str, kind: &str, policy: Value, properties: &str) -> Self {
         let namespaces = Namespaces::create(purpose, 1);
-        let name = &namespaces.0[0];
+        let name = &namespaces.names[0];
         lab::kubectl(&["-n", name, "create", "serviceaccount", "spark"]);
         lab::kubectl(&[
             "-n",
@@ -48,7 +48,7 @@ impl Job {
     }
 
     fn check(&self, output: &str) -> Run {
-        self.run("exec", &[BINARY, "check", "job.conf", "--python", "-n", &self.namespaces.0[0], "-o", output], &[])
+        self.run("exec", &[BINARY, "check", "job.conf", "--python", "-n", &self.namespaces.names[0], "-o", output], &[])
     }
 
     fn submit(&self) -> Run {
@@ -62,7 +62,7 @@ impl Job {
     fn pod(&self, role: &str) -> Option<Value> {
         lab::objects(&lab::kubectl(&[
             "-n",
-            &self.namespaces.0[0],
+            &self.namespaces.names[0],
             "get",
             "pods",
             "-ojson",
@@ -74,8 +74,10 @@ impl Job {
     fn assert_pod_as_predicted(&self, index: usize, role: &str, limit_source: &str) {
         let pod = eventually(role, || self.pod(role).ok_or("it has no pod".to_owned()));
         let containers = pod["spec"]["containers"].as_array().unwrap();
-        let resources =
-            &containers.iter().find(|c| c["name"] == format!("spark-kubernetes-{role}")).unwrap()["resources"];
+        let resources = &containers
+            .iter()
+            .find(|container| container["name"] == format!("spark-kubernetes-{role}"))
+            .unwrap()["resources"];
         let real = json!([
             true,
             lab::cores(&resources["requests"]["cpu"]),
@@ -99,7 +101,7 @@ fn a_limit_range_refusal_is_named_before_the_driver_meets_it() {
     assert_eq!(job.submit().status, Some(0));
     job.assert_pod_as_predicted(0, "driver", "spec");
     eventually("the driver to be refused twice", || {
-        let log = lab::kubectl(&["-n", &job.namespaces.0[0], "logs", "driver"]).stdout;
+        let log = lab::kubectl(&["-n", &job.namespaces.names[0], "logs", "driver"]).stdout;
         let refusals = log.lines().filter(|line| line.contains("must be less than or equal to cpu limit of 400m"));
         if refusals.count() > 2 { Ok(()) } else { Err(log) }
     });
