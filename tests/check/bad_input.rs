@@ -63,6 +63,28 @@ fn a_setting_that_runs_into_another_is_not_quoted() {
 }
 
 #[test]
+fn bytes_that_are_not_utf8_are_refused_with_their_line() {
+    for (name, text) in [("app.yaml", KUBEFLOW), ("spark.conf", DEFAULTS)] {
+        let latin_1 = [b"# one\n# caf\xe9\n", text.as_bytes()].concat();
+        let message = format!("{name}:2: it has bytes that are not UTF-8 text; save it as UTF-8");
+        check(&[(name, latin_1)], &[]).assert_bad_input(&message);
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused() {
+    for (name, text) in [("namespace.yaml", NAMESPACE), ("spark.conf", DEFAULTS), ("settings", DEFAULTS)] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let utf16: Vec<u8> = text.encode_utf16().flat_map(to_bytes).collect();
+            let run = check(&[("app.yaml", KUBEFLOW.as_bytes()), (name, &utf16[..])], &[]);
+            for part in [name, "NUL character", "as UTF-8"] {
+                run.assert_bad_input(part);
+            }
+        }
+    }
+}
+
+#[test]
 fn nothing_to_check_is_not_success() {
     for text in ["", "# nothing\n", NAMESPACE] {
         check(&[("f", text)], &[]).assert_bad_input("found no Spark application");

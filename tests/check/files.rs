@@ -25,7 +25,7 @@ fn encodings_line_endings_and_clutter_change_nothing() {
         clean.replace('"', "").into_bytes(),
         clean.replace("cores: 2", "cores: '2'").replace("400m", "0.4").into_bytes(),
         format!("{unrelated}{clean}...\n").into_bytes(),
-        [b"# caf\xe9\n", clean.as_bytes()].concat(),
+        clean.replace('\n', "\r").into_bytes(),
         list.into_bytes(),
         utf16,
     ];
@@ -70,6 +70,14 @@ fn every_separator_of_properties_works_whatever_the_file_is_called() {
             json!([true, 3.0, null, "none"]),
             "{separator:?}"
         );
+    }
+}
+
+#[test]
+fn properties_may_have_any_line_ending_or_be_joined_from_marked_files() {
+    for line_break in ["\n", "\r\n", "\r", "\n\u{feff}"] {
+        let run = check(&[("settings", DEFAULTS.replace('\n', line_break))], &[]);
+        assert_eq!(run.finding("slots_above_limit")["location"], "settings:8", "{line_break:?}");
     }
 }
 

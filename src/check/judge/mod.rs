@@ -1,41 +1,57 @@
 //! Predicts what the API server will do with Spark's pods. No files, clock or network.
+//!
+//! `pod` builds each pod. `validation`, `limit_range` and `quota` are the stages that may refuse it, which `admission`
+//! runs, and `remedy` searches for settings that would pass them. `cpu_limit`, `executor_count` and `warnings` report
+//! what is worth changing even in a pod that is admitted.
 
-mod advice;
+mod admission;
+mod cpu_limit;
+mod executor_count;
+mod limit_range;
 mod pod;
 mod quota;
 mod remedy;
-mod rules;
+mod subject;
+mod validation;
+mod warnings;
 
-use pod::DefaultedPod;
+use admission::{Admission, PodOutcome};
 
-use super::spark_settings::{ApplicationSettings, PodSettings};
-use super::types::{
-    ApplicationVerdict, BadInput, Code, ExecutorVerdict, Finding, Policies, Severity, SparkKey, Submission, ValueSource,
-};
+use crate::check::finding::{Finding, Severity};
+use crate::check::policy::Policies;
+use crate::check::source::{BadInput, ValueSource};
+use crate::check::spark_settings::ApplicationSettings;
+use crate::check::submission::Submission;
+use crate::check::verdict::{ApplicationVerdict, ExecutorVerdict};
 use crate::model::{Quantity, Role};
 
-pub fn judge(submission: &Submission, policies: &Policies) -> Result<ApplicationVerdict, BadInput> {
-    let settings = ApplicationSettings::read(submission)?;
-    let namespace = Admission { submission, policies, driver: None };
-    let driver = settings.driver.as_ref().map(|driver| namespace.attempt(driver));
-    // A refused driver takes nothing from a quota. Its executors are still judged, so that one run shows every problem.
-    let running = driver.as_ref().filter(|driver| driver.is_admitted()).map(|driver| &driver.pod);
-    let beside_driver = Admission { driver: running, ..namespace };
-    let executor = beside_driver.attempt(&settings.executor);
+pub fn judge_all(applications: &[(Submission, Policies)]) -> Result<Vec<ApplicationVerdict>, BadInput> {
+    applications.iter().map(|(submission, policies)| judge(submission, policies)).collect()
+}
 
-    let mut findings = driver.as_ref().map(|driver| namespace.explain(driver)).unwrap_or_default();
-    findings.extend(beside_driver.explain(&executor));
-    findings.extend(advice::for_executors(&beside_driver, &executor, &settings));
-    findings.extend(advice::for_application(submission, &settings));
+fn judge(submission: &Submission, policies: &Policies) -> Result<ApplicationVerdict, BadInput> {
+    let settings = ApplicationSettings::read(submission)?;
+    let before_driver = Admission { submission, policies, driver: None };
+    let driver = settings.driver.as_ref().map(|driver| before_driver.try_pod(driver));
+    // A refused driver takes nothing from a quota. Its executors are still judged, so that one run shows every problem.
+    let running_driver = driver.as_ref().filter(|driver| driver.is_admitted()).map(|driver| &driver.pod);
+    let beside_driver = Admission { driver: running_driver, ..before_driver };
+    let executor = beside_driver.try_pod(&settings.executor);
+
+    let mut findings = Vec::new();
+    if let Some(driver) = &driver {
+        findings.extend(pod_findings(&before_driver, driver));
+    }
+    findings.extend(pod_findings(&beside_driver, &executor));
+    findings.extend(executor_findings(&beside_driver, &executor, &settings));
+    findings.extend(warnings::assumptions(submission, &settings));
     findings.extend(submission.findings.iter().cloned());
     findings.sort_by_key(|finding| finding.severity);
 
-    let ranges = policies.limit_ranges.iter().map(|range| format!("LimitRange {}", range.identity.name));
-    let quotas = policies.quotas.iter().map(|quota| format!("ResourceQuota {}", quota.identity.name));
     Ok(ApplicationVerdict {
         name: submission.name.clone(),
         namespace: submission.namespace.clone(),
-        policies: ranges.chain(quotas).collect(),
+        policy_names: policies.names(),
         driver: driver.as_ref().map(|driver| driver.pod.verdict(driver.is_admitted())),
         executor: ExecutorVerdict {
             pod: executor.pod.verdict(executor.is_admitted()),
@@ -46,78 +62,45 @@ pub fn judge(submission: &Submission, policies: &Policies) -> Result<Application
     })
 }
 
+/// The findings that either role can have.
+fn pod_findings(admission: &Admission, outcome: &PodOutcome) -> Vec<Finding> {
+    let mut findings = refusal_findings(admission, outcome);
+    findings.extend(warnings::overwritten_amounts(admission, outcome));
+    findings.extend(warnings::conflicting_defaults(admission, outcome));
+    findings.extend(cpu_limit::serial_collector(admission, outcome));
+    findings.into_iter().map(|finding| finding.for_role(outcome.settings.role)).collect()
+}
+
+fn executor_findings(admission: &Admission, outcome: &PodOutcome, settings: &ApplicationSettings) -> Vec<Finding> {
+    let findings = [
+        executor_count::quota_too_small(admission, outcome, settings.allocation),
+        cpu_limit::slots_above_limit(admission, outcome, settings),
+        executor_count::unbounded_pending_pods(admission, settings.allocation),
+    ];
+    findings.into_iter().flatten().map(|finding| finding.for_role(Role::Executor)).collect()
+}
+
+fn refusal_findings(admission: &Admission, outcome: &PodOutcome) -> Vec<Finding> {
+    let consequence = match outcome.settings.role {
+        Role::Driver => "the driver is refused",
+        Role::Executor => "every executor is refused, while the driver retries for ever",
+    };
+    let fixes = remedy::fixes_by_resource(admission, outcome);
+    let findings = outcome.refusals.iter().map(|refusal| {
+        let fix = fixes.get(refusal.resource.as_str()).unwrap_or(&refusal.fallback_fix);
+        Finding::new(Severity::Error, refusal.code, format!("{consequence}: {}", refusal.message))
+            .at(refusal.place.clone())
+            .with_fix(fix.clone())
+    });
+    findings.collect()
+}
+
+/// The executor's cores, divided by the cores of a task unless that is 1.
 fn slots_source(settings: &ApplicationSettings) -> ValueSource {
-    let (cores, task_cpus) = (&settings.executor.cores.source, &settings.task_cpus);
-    match task_cpus.quantity == Quantity::from_units(1) {
-        true => cores.clone(),
-        false => ValueSource { name: format!("{cores} / {}", task_cpus.source.name), ..task_cpus.source.clone() },
+    let cores = &settings.executor.cores.source;
+    let task_cpus = &settings.task_cpus;
+    if task_cpus.quantity == Quantity::from_units(1) {
+        return cores.clone();
     }
-}
-
-/// One reason for which the API server refuses a pod.
-struct PodRefusal {
-    code: Code,
-    resource: String,
-    message: String,
-    /// The value to blame.
-    source: ValueSource,
-    /// What to do when no Spark setting helps.
-    last_resort: String,
-}
-
-/// What a new pod meets.
-#[derive(Clone, Copy)]
-struct Admission<'a> {
-    submission: &'a Submission,
-    policies: &'a Policies,
-    /// The application's driver, once it is running.
-    driver: Option<&'a DefaultedPod>,
-}
-
-/// The outcome of creating one pod.
-struct PodOutcome {
-    settings: PodSettings,
-    pod: DefaultedPod,
-    refusals: Vec<PodRefusal>,
-}
-
-impl PodOutcome {
-    fn is_admitted(&self) -> bool {
-        self.refusals.is_empty()
-    }
-
-    fn is_refused_for(&self, resource: &str) -> bool {
-        self.refusals.iter().any(|refusal| refusal.resource == resource)
-    }
-}
-
-impl Admission<'_> {
-    /// The API server stops at the first stage that refuses; this reports every stage.
-    fn attempt(&self, settings: &PodSettings) -> PodOutcome {
-        let pod = DefaultedPod::build(self.submission, settings, &self.policies.limit_ranges);
-        let mut refusals = rules::validate(&pod);
-        refusals.extend(self.policies.limit_ranges.iter().flat_map(|range| rules::enforce(&pod, range)));
-        refusals.extend(self.policies.quotas.iter().flat_map(|quota| quota::enforce(quota, &pod, self.driver)));
-        PodOutcome { settings: settings.clone(), pod, refusals }
-    }
-
-    fn explain(&self, attempt: &PodOutcome) -> Vec<Finding> {
-        let role = attempt.settings.role;
-        let consequence = match role {
-            Role::Driver => "the driver is refused",
-            Role::Executor => "every executor is refused, while the driver retries for ever",
-        };
-        let fixes = remedy::find(self, attempt);
-        let refusals = attempt.refusals.iter().map(|refusal| {
-            let fix = fixes.get(refusal.resource.as_str()).unwrap_or(&refusal.last_resort);
-            let finding = Finding::new(Severity::Error, refusal.code, format!("{consequence}: {}", refusal.message));
-            finding.at(refusal.source.place.clone()).fix(fix.clone())
-        });
-        refusals.chain(advice::for_pod(self, attempt)).map(|finding| finding.of(role)).collect()
-    }
-
-    /// A change in the application's own format, if the format can express it.
-    fn assignment(&self, key: SparkKey, value: &str) -> Option<String> {
-        self.submission.spelling(key).map(|spelling| format!("`{}`", spelling.assignment(key, value)))
-    }
+    ValueSource { name: format!("{cores} / {}", task_cpus.source.name), ..task_cpus.source.clone() }
 }

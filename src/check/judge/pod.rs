@@ -2,56 +2,42 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::check::spark_settings::PodSettings;
-use crate::check::types::{
-    Amount, AmountsByResource, CPU, ContainerKind, ContainerSpec, LimitRange, MEMORY, PodSpec, PodVerdict,
-    RequestsAndLimits, SparkKey, Submission, ValueSource, fill_missing,
+use crate::check::pod::{
+    Amount, AmountsByResource, CPU, ContainerKind, ContainerSpec, MEMORY, PodSpec, RequestsAndLimits, ResourceSide,
+    fill_missing,
 };
+use crate::check::policy::LimitRange;
+use crate::check::source::ValueSource;
+use crate::check::spark_key::SparkKey;
+use crate::check::spark_settings::PodSettings;
+use crate::check::submission::Submission;
+use crate::check::verdict::PodVerdict;
 use crate::model::{LimitSource, Quantity};
 
+/// An amount in a pod template that Spark replaces with a different one.
+pub struct OverwrittenAmount {
+    pub source: ValueSource,
+    /// The setting that decides the amount instead.
+    pub by: SparkKey,
+}
+
+/// A driver's or executor's pod as admission sees it, with every default filled in.
 pub struct DefaultedPod {
     pub spec: PodSpec,
     /// The index of Spark's own container.
-    main: usize,
+    main_index: usize,
     limit_source: LimitSource,
-    /// What the template asked for and Spark replaced with something else, with the setting to use instead.
-    pub overwritten: Vec<(Amount, SparkKey)>,
+    pub overwritten: Vec<OverwrittenAmount>,
     /// The resources whose limit or request some container took from a LimitRange.
     pub defaulted: BTreeSet<(ResourceSide, String)>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ResourceSide {
-    Request,
-    Limit,
-}
-
-impl ResourceSide {
-    pub const BOTH: [Self; 2] = [Self::Request, Self::Limit];
-
-    pub fn name(self) -> &'static str {
-        if self == Self::Request { "request" } else { "limit" }
-    }
-
-    pub fn of(self, resources: &RequestsAndLimits) -> &AmountsByResource {
-        if self == Self::Request { &resources.requests } else { &resources.limits }
-    }
-
-    pub fn default_in(self, range: &LimitRange) -> &AmountsByResource {
-        if self == Self::Request { &range.default_requests } else { &range.default_limits }
-    }
-
-    fn of_mut(self, resources: &mut RequestsAndLimits) -> &mut AmountsByResource {
-        if self == Self::Request { &mut resources.requests } else { &mut resources.limits }
-    }
 }
 
 impl DefaultedPod {
     pub fn build(submission: &Submission, settings: &PodSettings, ranges: &[LimitRange]) -> Self {
         let role = settings.role;
         let mut spec = submission.templates.get(&role).cloned().unwrap_or_default();
-        let main = main_container(&mut spec, submission.value(SparkKey::TemplateContainer(role)));
-        let container = &mut spec.containers[main];
+        let main_index = find_or_add_main_container(&mut spec, submission.value(SparkKey::TemplateContainer(role)));
+        let container = &mut spec.containers[main_index];
         if container.name.is_empty() {
             container.name = format!("spark-kubernetes-{}", role.as_str());
         }
@@ -62,16 +48,12 @@ impl DefaultedPod {
             spec.priority_class = additions.priority_class.clone().or(spec.priority_class);
             spec.has_cross_namespace_affinity |= additions.has_cross_namespace_affinity;
         }
-        let has_limit = |resources: &RequestsAndLimits| resources.limits.contains_key(CPU);
-        let limit_source = match () {
-            () if has_limit(&spec.containers[main].resources) => LimitSource::Spec,
-            () if ranges.iter().any(|range| range.default_limits.contains_key(CPU)) => LimitSource::LimitRange,
-            () if has_limit(&spec.resources) => LimitSource::Pod,
-            () => LimitSource::None,
-        };
-        let mut pod = Self { spec, main, limit_source, overwritten, defaulted: BTreeSet::new() };
+        let limit_source = cpu_limit_source(&spec, main_index, ranges);
+        let mut pod = Self { spec, main_index, limit_source, overwritten, defaulted: BTreeSet::new() };
         pod.default_requests();
-        ranges.iter().for_each(|range| pod.default_from(range));
+        for range in ranges {
+            pod.apply_defaults(range);
+        }
         pod
     }
 
@@ -82,7 +64,7 @@ impl DefaultedPod {
             fill_missing(requests, limits);
         }
         if !self.spec.resources.limits.is_empty() {
-            let mut totals = self.container_totals(ResourceSide::Request);
+            let mut totals = self.sum_containers(ResourceSide::Request);
             totals.retain(|resource, _| resource == CPU || resource == MEMORY);
             let RequestsAndLimits { requests, limits } = &mut self.spec.resources;
             fill_missing(requests, &totals);
@@ -90,45 +72,57 @@ impl DefaultedPod {
         }
     }
 
-    fn default_from(&mut self, range: &LimitRange) {
+    fn apply_defaults(&mut self, range: &LimitRange) {
         for container in &mut self.spec.containers {
             for side in ResourceSide::BOTH {
-                let filled = fill_missing(side.of_mut(&mut container.resources), side.default_in(range));
+                let filled = fill_missing(container.resources.side_mut(side), range.defaults(side));
                 self.defaulted.extend(filled.into_iter().map(|resource| (side, resource)));
             }
         }
     }
 
-    pub fn main(&self) -> &RequestsAndLimits {
-        &self.spec.containers[self.main].resources
+    pub fn main_resources(&self) -> &RequestsAndLimits {
+        &self.spec.containers[self.main_index].resources
     }
 
-    /// The most that the containers need at any one time: init containers run alone, beside earlier sidecars.
-    pub fn container_totals(&self, side: ResourceSide) -> AmountsByResource {
+    /// The most that the containers need at any one time.
+    pub fn container_totals(&self) -> RequestsAndLimits {
+        RequestsAndLimits {
+            requests: self.sum_containers(ResourceSide::Request),
+            limits: self.sum_containers(ResourceSide::Limit),
+        }
+    }
+
+    fn sum_containers(&self, side: ResourceSide) -> AmountsByResource {
         let mut sums = BTreeMap::<&String, ContainerSum>::new();
         for container in &self.spec.containers {
-            for (resource, amount) in side.of(&container.resources) {
+            for (resource, amount) in container.resources.side(side) {
                 sums.entry(resource).or_default().add(container.kind, amount);
             }
         }
         sums.into_iter().map(|(resource, sum)| (resource.clone(), sum.total())).collect()
     }
 
-    /// What LimitRanges and quotas count for the whole pod.
-    pub fn totals(&self, side: ResourceSide) -> AmountsByResource {
-        let mut totals = self.container_totals(side);
-        totals.extend(side.of(&self.spec.resources).clone());
+    /// What LimitRanges and quotas count for the whole pod. A pod-level amount replaces the containers' total.
+    pub fn totals(&self) -> RequestsAndLimits {
+        let mut totals = self.container_totals();
+        totals.requests.extend(self.spec.resources.requests.clone());
+        totals.limits.extend(self.spec.resources.limits.clone());
         totals
     }
 
     /// The limit that Spark's JVM will run under. The kubelet takes a limit of 0 for none.
     pub fn cpu_limit(&self) -> Option<&Amount> {
-        let limit = self.main().limits.get(CPU).or(self.spec.resources.limits.get(CPU))?;
-        (limit.quantity.max(self.main().requests[CPU].quantity) > Quantity::ZERO).then_some(limit)
+        let limit = self.main_resources().limits.get(CPU).or(self.spec.resources.limits.get(CPU))?;
+        // Beside a request above 0, a limit of 0 is still reported, because the pod is refused for it.
+        let request = &self.main_resources().requests[CPU];
+        let is_unbounded = limit.quantity == Quantity::ZERO && request.quantity == Quantity::ZERO;
+        if is_unbounded { None } else { Some(limit) }
     }
 
     pub fn verdict(&self, admitted: bool) -> PodVerdict {
-        let (request, limit) = (self.main().requests[CPU].clone(), self.cpu_limit().cloned());
+        let request = self.main_resources().requests[CPU].clone();
+        let limit = self.cpu_limit().cloned();
         PodVerdict {
             admitted,
             request_cores: request.quantity.as_f64(),
@@ -136,44 +130,62 @@ impl DefaultedPod {
             limit_source: if limit.is_some() { self.limit_source } else { LimitSource::None },
             request,
             limit,
-            memory: self.main().requests[MEMORY].clone(),
+            memory: self.main_resources().requests[MEMORY].clone(),
         }
     }
 }
 
-/// Spark takes the container that the setting names, else the first, else a new one.
-fn main_container(pod: &mut PodSpec, name: Option<&str>) -> usize {
-    let regular =
-        || pod.containers.iter().enumerate().filter(|(_, container)| container.kind == ContainerKind::Regular);
-    let chosen = regular().find(|(_, container)| Some(&*container.name) == name).or(regular().next());
-    chosen.map(|(index, _)| index).unwrap_or_else(|| {
-        let empty = ContainerSpec {
-            name: String::new(),
-            kind: ContainerKind::Regular,
-            resources: RequestsAndLimits::default(),
-        };
-        pod.containers.push(empty);
-        pod.containers.len() - 1
-    })
+/// Must be asked before defaults are filled in, while the container has only the limit that was written for it.
+fn cpu_limit_source(spec: &PodSpec, main_index: usize, ranges: &[LimitRange]) -> LimitSource {
+    if spec.containers[main_index].resources.limits.contains_key(CPU) {
+        LimitSource::Spec
+    } else if ranges.iter().any(|range| range.default_limits.contains_key(CPU)) {
+        LimitSource::LimitRange
+    } else if spec.resources.limits.contains_key(CPU) {
+        LimitSource::Pod
+    } else {
+        LimitSource::None
+    }
 }
 
-fn apply_settings(resources: &mut RequestsAndLimits, settings: &PodSettings) -> Vec<(Amount, SparkKey)> {
-    let role = settings.role;
-    let changes = [
-        (ResourceSide::Request, CPU, Some(settings.cpu_request().clone()), SparkKey::RequestCores(role)),
-        (ResourceSide::Limit, CPU, settings.limit.clone(), SparkKey::LimitCores(role)),
-        (ResourceSide::Request, MEMORY, Some(settings.memory.total()), SparkKey::Memory(role)),
-        (ResourceSide::Limit, MEMORY, Some(settings.memory.total()), SparkKey::Memory(role)),
-    ];
-    resources.limits.extend(settings.gpu.clone());
-    let overwritten = changes.into_iter().filter_map(|(side, resource, amount, key)| {
-        let quantity = amount.as_ref()?.quantity;
-        let old = side.of_mut(resources).insert(resource.to_owned(), amount?)?;
-        (old.quantity != quantity).then_some((old, key))
+/// Spark takes the container that the setting names, else the first, else a new one. Returns its index.
+fn find_or_add_main_container(pod: &mut PodSpec, name: Option<&str>) -> usize {
+    let is_regular = |container: &ContainerSpec| container.kind == ContainerKind::Regular;
+    let is_named = |container: &ContainerSpec| is_regular(container) && Some(container.name.as_str()) == name;
+    let existing = pod.containers.iter().position(is_named).or_else(|| pod.containers.iter().position(is_regular));
+    if let Some(index) = existing {
+        return index;
+    }
+    pod.containers.push(ContainerSpec {
+        name: String::new(),
+        kind: ContainerKind::Regular,
+        resources: RequestsAndLimits::default(),
     });
-    overwritten.collect()
+    pod.containers.len() - 1
 }
 
+/// Writes Spark's settings over what the template gave its container.
+fn apply_settings(resources: &mut RequestsAndLimits, settings: &PodSettings) -> Vec<OverwrittenAmount> {
+    let role = settings.role;
+    resources.limits.extend(settings.gpu_limits.clone());
+    let mut overwritten = Vec::new();
+    let mut set = |side, resource: &str, amount: &Amount, by| {
+        let previous = resources.side_mut(side).insert(resource.to_owned(), amount.clone());
+        if let Some(previous) = previous.filter(|previous| previous.quantity != amount.quantity) {
+            overwritten.push(OverwrittenAmount { source: previous.source, by });
+        }
+    };
+    set(ResourceSide::Request, CPU, settings.cpu_request(), SparkKey::RequestCores(role));
+    if let Some(limit) = &settings.cpu_limit {
+        set(ResourceSide::Limit, CPU, limit, SparkKey::LimitCores(role));
+    }
+    for side in ResourceSide::BOTH {
+        set(side, MEMORY, &settings.memory.total(), SparkKey::Memory(role));
+    }
+    overwritten
+}
+
+/// Adds up one resource over a pod's containers. An init container runs alone, beside the sidecars before it.
 #[derive(Default)]
 struct ContainerSum<'a> {
     regular: Quantity,

@@ -1,8 +1,13 @@
 //! What a ResourceQuota demands of a pod, and how many such pods it has room for.
 
-use super::PodRefusal;
-use super::pod::{DefaultedPod, ResourceSide};
-use crate::check::types::{Amount, CPU, Code, MEMORY, PodSpec, QuotaScope, ResourceQuota, format_quantity};
+use super::admission::PodRefusal;
+use super::pod::DefaultedPod;
+use crate::check::finding::Code;
+use crate::check::pod::{
+    Amount, CPU, ContainerSpec, MEMORY, PodSpec, RequestsAndLimits, ResourceSide, format_quantity, is_huge_pages,
+    is_standard_resource,
+};
+use crate::check::policy::{QuotaScope, ResourceQuota};
 use crate::model::Quantity;
 
 const PODS: &str = "pods";
@@ -14,9 +19,9 @@ pub struct QuotaLine<'a> {
     pub side: ResourceSide,
     pub resource: &'a str,
     pub hard: &'a Amount,
-    /// By other applications, and by this one's driver.
+    /// What is already taken by other applications, and by this one's driver.
     pub used: Quantity,
-    pub needed: Quantity,
+    pub needed_per_pod: Quantity,
 }
 
 impl QuotaLine<'_> {
@@ -25,66 +30,72 @@ impl QuotaLine<'_> {
     }
 
     /// How many such pods fit. `None` if they take nothing from this line.
-    pub fn room(&self) -> Option<u64> {
-        self.free().milli().checked_div(self.needed.milli()).map(|count| count.try_into().unwrap_or(u64::MAX))
+    pub fn pods_that_fit(&self) -> Option<u64> {
+        let count = self.free().milli().checked_div(self.needed_per_pod.milli())?;
+        Some(count.try_into().unwrap_or(u64::MAX))
     }
 
     pub fn describe(&self) -> String {
-        let [hard, used, needed] =
-            [self.hard.quantity, self.used, self.needed].map(|q| format_quantity(self.resource, q));
+        let hard = format_quantity(self.resource, self.hard.quantity);
+        let used = format_quantity(self.resource, self.used);
+        let needed = format_quantity(self.resource, self.needed_per_pod);
         format!("{} allows {hard} of {}, {used} is taken, and the pod needs {needed}", self.hard.source, self.name)
     }
 
-    pub fn raise_for(&self, pods: u64) -> String {
-        format!(
-            "raise {} in {} to {}",
-            self.name,
-            self.hard.source,
-            format_quantity(self.resource, self.used + self.needed * pods)
-        )
+    /// The fix that makes room for so many of these pods.
+    pub fn raise_for(&self, pod_count: u64) -> String {
+        let enough = format_quantity(self.resource, self.used + self.needed_per_pod * pod_count);
+        format!("raise {} in {} to {enough}", self.name, self.hard.source)
     }
 }
 
+/// The lines of the quota that count this pod. `driver` is a pod that is running but not yet in the quota's usage.
 pub fn lines<'a>(quota: &'a ResourceQuota, pod: &DefaultedPod, driver: Option<&DefaultedPod>) -> Vec<QuotaLine<'a>> {
     if !covers(quota, &pod.spec) {
         return Vec::new();
     }
-    let needs = |pod: &DefaultedPod| {
-        let totals = ResourceSide::BOTH.map(|side| pod.totals(side));
-        move |side: ResourceSide, resource: &str| match resource {
+    let pod_totals = pod.totals();
+    let driver_totals = driver.filter(|driver| covers(quota, &driver.spec)).map(DefaultedPod::totals);
+    let mut lines = Vec::new();
+    for (name, hard) in &quota.hard {
+        let Some((side, resource)) = counted_resource(name) else { continue };
+        let usage = |totals: &RequestsAndLimits| match resource {
             PODS => Quantity::from_units(1),
-            _ => totals[side as usize].get(resource).map_or(Quantity::ZERO, |amount| amount.quantity),
-        }
-    };
-    let (own, driver) = (needs(pod), driver.filter(|driver| covers(quota, &driver.spec)).map(needs));
-    let line = |(name, hard): (&'a String, &'a Amount)| {
-        let (side, resource) = counted(name)?;
-        let others = quota.used.get(name).map_or(Quantity::ZERO, |used| used.quantity);
-        let used = others + driver.as_ref().map_or(Quantity::ZERO, |driver| driver(side, resource));
-        Some(QuotaLine { name, side, resource, hard, used, needed: own(side, resource) })
-    };
-    quota.hard.iter().filter_map(line).collect()
+            _ => totals.quantity_or_zero(side, resource),
+        };
+        let used_by_others = quota.used.get(name).map_or(Quantity::ZERO, |used| used.quantity);
+        let used = used_by_others + driver_totals.as_ref().map_or(Quantity::ZERO, usage);
+        lines.push(QuotaLine { name, side, resource, hard, used, needed_per_pod: usage(&pod_totals) });
+    }
+    lines
 }
 
-/// What a quota's line counts. `None` for objects other than pods.
-fn counted(name: &str) -> Option<(ResourceSide, &str)> {
-    let is_standard = |resource: &str| matches!(resource, CPU | MEMORY | "ephemeral-storage");
-    match name.split_once('.') {
-        _ if name == PODS || name == "count/pods" => Some((ResourceSide::Request, PODS)),
-        _ if is_standard(name) || name.starts_with("hugepages-") => Some((ResourceSide::Request, name)),
-        Some(("requests", resource)) => Some((ResourceSide::Request, resource)),
-        Some(("limits", resource)) if is_standard(resource) => Some((ResourceSide::Limit, resource)),
+/// What the quota's line of this name counts. `None` for objects other than pods.
+fn counted_resource(name: &str) -> Option<(ResourceSide, &str)> {
+    if name == PODS || name == "count/pods" {
+        return Some((ResourceSide::Request, PODS));
+    }
+    if is_standard_resource(name) || is_huge_pages(name) {
+        return Some((ResourceSide::Request, name));
+    }
+    match name.split_once('.')? {
+        ("requests", resource) => Some((ResourceSide::Request, resource)),
+        ("limits", resource) if is_standard_resource(resource) => Some((ResourceSide::Limit, resource)),
         _ => None,
     }
 }
 
+/// Whether the pod is in every scope of the quota.
 fn covers(quota: &ResourceQuota, pod: &PodSpec) -> bool {
     let has_class = |names: &[String]| pod.priority_class.as_ref().is_some_and(|class| names.contains(class));
     quota.scopes.iter().all(|scope| match scope {
-        QuotaScope::Terminating(wanted) => pod.has_deadline == *wanted,
-        // Spark always requests memory.
-        QuotaScope::BestEffort(wanted) => !wanted,
-        QuotaScope::HasPriorityClass(wanted) => pod.priority_class.is_some() == *wanted,
+        QuotaScope::Terminating => pod.has_deadline,
+        QuotaScope::NotTerminating => !pod.has_deadline,
+        // Spark always requests memory, so its pods are never best-effort.
+        QuotaScope::BestEffort => false,
+        QuotaScope::NotBestEffort => true,
+        QuotaScope::AnyPriorityClass => pod.priority_class.is_some(),
+        QuotaScope::NoPriorityClass => pod.priority_class.is_none(),
         QuotaScope::PriorityClassIn(names) => has_class(names),
         QuotaScope::PriorityClassNotIn(names) => !has_class(names),
         QuotaScope::CrossNamespaceAffinity => pod.has_cross_namespace_affinity,
@@ -93,27 +104,34 @@ fn covers(quota: &ResourceQuota, pod: &PodSpec) -> bool {
 }
 
 pub fn enforce(quota: &ResourceQuota, pod: &DefaultedPod, driver: Option<&DefaultedPod>) -> Vec<PodRefusal> {
-    let has_pod_level = ResourceSide::BOTH.iter().any(|side| !side.of(&pod.spec.resources).is_empty());
     let mut refusals = Vec::new();
     for line in lines(quota, pod, driver) {
-        let QuotaLine { side, resource, hard, .. } = line;
-        let mut refuse = |code, message, last_resort| {
-            let (resource, source) = (resource.to_owned(), hard.source.clone());
-            refusals.push(PodRefusal { code, resource, message, source, last_resort });
-        };
-        // Only CPU and memory must be stated by every container, and not even those beside pod-level resources.
-        let is_mandatory = matches!(resource, CPU | MEMORY) && !has_pod_level;
-        let lacking =
-            pod.spec.containers.iter().filter(|c| is_mandatory && !side.of(&c.resources).contains_key(resource));
-        for container in lacking {
-            let (name, amount) = (&container.name, format!("{resource} {}", side.name()));
-            let message = format!("container {name} has no {amount}, but {} counts {}", hard.source, line.name);
-            let fix = format!("give container {name} a {amount}, or add a LimitRange with a default");
-            refuse(Code::QuotaRequires, message, fix);
-        }
-        if line.room() == Some(0) {
-            refuse(Code::QuotaExceeded, line.describe(), line.raise_for(1));
+        refusals.extend(missing_amounts(&line, &pod.spec));
+        if line.pods_that_fit() == Some(0) {
+            refusals.push(PodRefusal::new(
+                Code::QuotaExceeded,
+                line.resource,
+                line.hard,
+                line.describe(),
+                line.raise_for(1),
+            ));
         }
     }
     refusals
+}
+
+/// Every container must state the CPU or memory that a quota counts, unless the pod has pod-level resources.
+fn missing_amounts(line: &QuotaLine, pod: &PodSpec) -> Vec<PodRefusal> {
+    if !matches!(line.resource, CPU | MEMORY) || !pod.resources.is_empty() {
+        return Vec::new();
+    }
+    let amount = format!("{} {}", line.resource, line.side.name());
+    let lacking =
+        pod.containers.iter().filter(|container| !container.resources.side(line.side).contains_key(line.resource));
+    let refusals = lacking.map(|ContainerSpec { name, .. }| {
+        let message = format!("container {name} has no {amount}, but {} counts {}", line.hard.source, line.name);
+        let fix = format!("give container {name} a {amount}, or add a LimitRange with a default");
+        PodRefusal::new(Code::QuotaRequires, line.resource, line.hard, message, fix)
+    });
+    refusals.collect()
 }

@@ -2,110 +2,149 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pod::ResourceSide;
-use super::{Admission, PodOutcome, quota};
-use crate::check::spark_settings::{MIN_HEAP_MIB, PodSettings};
-use crate::check::types::{Amount, CPU, MEMORY, SparkKey};
+use super::admission::{Admission, PodOutcome};
+use super::quota;
+use crate::check::pod::{Amount, CPU, MEMORY, ResourceSide};
+use crate::check::spark_key::SparkKey;
+use crate::check::spark_settings::{MIN_HEAP_MIB, PodMemory, PodSettings};
 use crate::model::Quantity;
 
 /// The search is quadratic in the number of values tried.
 const MAX_CANDIDATES: usize = 16;
 
 /// A fix for each resource that Spark's settings can put right.
-pub fn find(namespace: &Admission, attempt: &PodOutcome) -> BTreeMap<&'static str, String> {
-    let searches = [(CPU, cpu as fn(&Admission, &PodOutcome) -> _), (MEMORY, memory)];
-    let needed = searches.into_iter().filter(|(resource, _)| attempt.is_refused_for(resource));
-    needed.filter_map(|(resource, search)| Some((resource, search(namespace, attempt)?))).collect()
-}
-
-/// The change to these values, if the format can express it and no rule about CPU objects. `None` keeps a value.
-pub fn try_cpu(
-    namespace: &Admission,
-    settings: &PodSettings,
-    request: Option<Quantity>,
-    limit: Option<Quantity>,
-) -> Option<String> {
-    let (mut changed, mut assignments) = (settings.clone(), Vec::new());
-    let slots = [
-        (SparkKey::RequestCores(settings.role), request, &mut changed.request),
-        (SparkKey::LimitCores(settings.role), limit, &mut changed.limit),
-    ];
-    for (key, quantity, slot) in slots {
-        if let Some(quantity) = quantity {
-            // Every operator and version of Spark takes a decimal; some take no `m`.
-            assignments.push(namespace.assignment(key, &quantity.as_f64().to_string())?);
-            *slot = Some(Amount { quantity, source: settings.cores.source.clone() });
-        }
+pub fn fixes_by_resource(admission: &Admission, outcome: &PodOutcome) -> BTreeMap<&'static str, String> {
+    let mut fixes = BTreeMap::new();
+    if outcome.is_refused_for(CPU)
+        && let Some(fix) = cpu_fix(admission, outcome)
+    {
+        fixes.insert(CPU, fix);
     }
-    (!namespace.attempt(&changed).is_refused_for(CPU)).then(|| format!("set {}", assignments.join(" and ")))
+    if outcome.is_refused_for(MEMORY)
+        && let Some(fix) = memory_fix(admission, outcome)
+    {
+        fixes.insert(MEMORY, fix);
+    }
+    fixes
 }
 
-fn cpu(namespace: &Admission, attempt: &PodOutcome) -> Option<String> {
-    let settings = &attempt.settings;
-    let request = settings.cpu_request().quantity;
-    let limit = attempt.pod.cpu_limit().map(|limit| limit.quantity);
-    let edges = edges(namespace, attempt, CPU);
-    let ranges = namespace.policies.limit_ranges.iter().flat_map(|range| [&range.container, &range.pod]);
-    let ratio = ranges.filter_map(|bounds| bounds.max_ratio.get(CPU)).map(|max| max.quantity.milli()).min();
+/// New values for the CPU of Spark's container.
+#[derive(Clone, Copy)]
+pub enum CpuChange {
+    Request(Quantity),
+    Limit(Quantity),
+    Both { request: Quantity, limit: Quantity },
+}
+
+/// The change as a fix, if the application's format can express it and no rule about CPU then refuses the pod.
+pub fn try_cpu(admission: &Admission, settings: &PodSettings, change: CpuChange) -> Option<String> {
+    // Every operator and version of Spark takes a decimal, but not all take millicores such as `500m`.
+    let assignment = |key, cores: Quantity| admission.assignment(key, &cores.as_f64().to_string());
+    let amount = |quantity| Amount { quantity, source: settings.cores.source.clone() };
+    let mut changed = settings.clone();
+    let mut assignments = Vec::new();
+    if let CpuChange::Request(request) | CpuChange::Both { request, .. } = change {
+        assignments.push(assignment(SparkKey::RequestCores(settings.role), request)?);
+        changed.explicit_cpu_request = Some(amount(request));
+    }
+    if let CpuChange::Limit(limit) | CpuChange::Both { limit, .. } = change {
+        assignments.push(assignment(SparkKey::LimitCores(settings.role), limit)?);
+        changed.cpu_limit = Some(amount(limit));
+    }
+    if admission.try_pod(&changed).is_refused_for(CPU) {
+        return None;
+    }
+    Some(format!("set {}", assignments.join(" and ")))
+}
+
+/// Offers a new limit, a new request or the choice of the two. It changes both only if neither is enough alone.
+fn cpu_fix(admission: &Admission, outcome: &PodOutcome) -> Option<String> {
+    let settings = &outcome.settings;
+    let current_request = settings.cpu_request().quantity;
+    let current_limit = outcome.pod.cpu_limit().map(|limit| limit.quantity);
+    let thresholds = rule_thresholds(admission, outcome, CPU);
+    let max_ratios = admission.policies.all_bounds().filter_map(|bounds| bounds.max_ratio.get(CPU));
+    let max_ratio_milli = max_ratios.map(|ratio| ratio.quantity.milli()).min();
 
     // The best limit lets every core run, and the best request is the one that was asked for.
     let limits_for = |request: Quantity| {
-        let widest = ratio.map(|ratio| Quantity::from_milli(request.milli().saturating_mul(ratio) / 1000));
-        nearest(request.max(settings.cores.quantity), edges.iter().copied().chain([request]).chain(widest))
+        let highest_by_ratio =
+            max_ratio_milli.map(|ratio_milli| Quantity::from_milli(request.milli().saturating_mul(ratio_milli) / 1000));
+        let candidates = thresholds.iter().copied().chain([request]).chain(highest_by_ratio);
+        nearest_first(request.max(settings.cores.quantity), candidates)
     };
-    let smallest = limit.zip(ratio).map(|(limit, ratio)| Quantity::from_milli((limit.milli() * 1000).div_ceil(ratio)));
-    let requests = nearest(request, edges.iter().copied().chain(limit).chain(smallest));
+    let lowest_by_ratio = current_limit
+        .zip(max_ratio_milli)
+        .map(|(limit, ratio_milli)| Quantity::from_milli((limit.milli() * 1000).div_ceil(ratio_milli)));
+    let requests =
+        nearest_first(current_request, thresholds.iter().copied().chain(current_limit).chain(lowest_by_ratio));
 
-    let attempt = |request, limit| try_cpu(namespace, settings, request, limit);
-    let by_limit = limits_for(request).into_iter().find_map(|limit| attempt(None, Some(limit)));
-    let by_request = requests.iter().find_map(|request| attempt(Some(*request), None));
+    let try_change = |change| try_cpu(admission, settings, change);
+    let by_limit = limits_for(current_request).into_iter().map(CpuChange::Limit).find_map(try_change);
+    let by_request = requests.iter().copied().map(CpuChange::Request).find_map(try_change);
     match (by_limit, by_request) {
-        (Some(first), Some(second)) => Some(format!("{first}, or {second}")),
-        (None, None) => requests.iter().find_map(|request| {
-            limits_for(*request).into_iter().find_map(|limit| attempt(Some(*request), Some(limit)))
+        (Some(by_limit), Some(by_request)) => Some(format!("{by_limit}, or {by_request}")),
+        (Some(fix), None) | (None, Some(fix)) => Some(fix),
+        (None, None) => requests.iter().find_map(|&request| {
+            limits_for(request).into_iter().find_map(|limit| try_change(CpuChange::Both { request, limit }))
         }),
-        (first, second) => first.or(second),
     }
 }
 
-fn memory(namespace: &Admission, attempt: &PodOutcome) -> Option<String> {
-    let memory = &attempt.settings.memory;
-    let totals = nearest(memory.total().quantity, edges(namespace, attempt, MEMORY));
-    // The heaps on either side of each total, since it may be a floor or a ceiling.
-    let heaps = totals.into_iter().flat_map(|total| {
-        let bits = (0..32).rev().map(|bit| 1_u64 << bit);
-        let largest = bits.fold(0, |heap, bit| if memory.total_with(heap + bit) <= total { heap + bit } else { heap });
-        [largest, largest + 1]
+/// Offers the admitted heap that changes the container's memory least.
+fn memory_fix(admission: &Admission, outcome: &PodOutcome) -> Option<String> {
+    let memory = &outcome.settings.memory;
+    let totals = nearest_first(memory.total().quantity, rule_thresholds(admission, outcome, MEMORY));
+    // A total may be a minimum or a maximum, so the heaps on both sides of it are tried.
+    let heaps_mib = totals.into_iter().flat_map(|total| {
+        let largest_mib = largest_heap_mib_within(memory, total);
+        [largest_mib, largest_mib + 1]
     });
-    let heap_mib = heaps.filter(|heap_mib| *heap_mib >= MIN_HEAP_MIB).find(|heap_mib| {
-        let mut changed = attempt.settings.clone();
+    let heap_mib = heaps_mib.filter(|heap_mib| *heap_mib >= MIN_HEAP_MIB).find(|heap_mib| {
+        let mut changed = outcome.settings.clone();
         changed.memory.heap_mib = *heap_mib;
-        !namespace.attempt(&changed).is_refused_for(MEMORY)
+        !admission.try_pod(&changed).is_refused_for(MEMORY)
     })?;
-    Some(format!("set {}", namespace.assignment(SparkKey::Memory(attempt.settings.role), &format!("{heap_mib}m"))?))
+    let assignment = admission.assignment(SparkKey::Memory(outcome.settings.role), &format!("{heap_mib}m"))?;
+    Some(format!("set {assignment}"))
 }
 
-/// The amounts for Spark's container at which some rule changes its mind.
-fn edges(namespace: &Admission, attempt: &PodOutcome, resource: &str) -> Vec<Quantity> {
-    let (pod, policies) = (&attempt.pod, namespace.policies);
-    let amount = |amounts: &BTreeMap<String, Amount>| amounts.get(resource).map(|amount| amount.quantity);
-    let bounds = policies.limit_ranges.iter().flat_map(|range| [&range.container, &range.pod]);
-    let lines = policies.quotas.iter().flat_map(|quota| quota::lines(quota, pod, namespace.driver));
-    let edges = bounds
-        .flat_map(|bounds| [&bounds.min, &bounds.max])
-        .chain(ResourceSide::BOTH.map(|side| side.of(&pod.spec.resources)))
-        .filter_map(amount)
-        .chain(lines.filter(|line| line.resource == resource).map(|line| line.free()));
-    // Other containers take their part of a bound on the whole pod.
-    let [requested, limited] = ResourceSide::BOTH.map(|side| {
-        let [all, own] = [&pod.container_totals(side), side.of(pod.main())].map(|a| amount(a).unwrap_or_default());
-        all.saturating_sub(own)
+/// A binary search, which works because the total never falls as the heap grows. It gives 0 if no heap fits.
+fn largest_heap_mib_within(memory: &PodMemory, total: Quantity) -> u64 {
+    let mut heap_mib = 0;
+    let mut step_mib = 1 << 31;
+    while step_mib > 0 {
+        if memory.total_with_heap(heap_mib + step_mib) <= total {
+            heap_mib += step_mib;
+        }
+        step_mib /= 2;
+    }
+    heap_mib
+}
+
+/// The amounts for Spark's container at which some rule may turn from refusing the pod to admitting it.
+fn rule_thresholds(admission: &Admission, outcome: &PodOutcome, resource: &str) -> Vec<Quantity> {
+    let pod = &outcome.pod;
+    let range_bounds = admission.policies.all_bounds().flat_map(|bounds| [&bounds.min, &bounds.max]);
+    let bounds = range_bounds.chain([&pod.spec.resources.requests, &pod.spec.resources.limits]);
+    let mut thresholds: Vec<_> =
+        bounds.filter_map(|amounts| amounts.get(resource)).map(|bound| bound.quantity).collect();
+    let quota_lines = admission.policies.quotas.iter().flat_map(|quota| quota::lines(quota, pod, admission.driver));
+    thresholds.extend(quota_lines.filter(|line| line.resource == resource).map(|line| line.free()));
+
+    // Where a bound is on the whole pod, Spark's container gets what the other containers leave of it.
+    let totals = pod.container_totals();
+    let [requested_by_others, limited_by_others] = ResourceSide::BOTH.map(|side| {
+        totals.quantity_or_zero(side, resource).saturating_sub(pod.main_resources().quantity_or_zero(side, resource))
     });
-    edges.flat_map(|edge| [edge, edge.saturating_sub(requested), edge.saturating_sub(limited)]).collect()
+    thresholds
+        .into_iter()
+        .flat_map(|whole| [whole, whole.saturating_sub(requested_by_others), whole.saturating_sub(limited_by_others)])
+        .collect()
 }
 
 /// `ideal`, then the other values by their distance from it.
-fn nearest(ideal: Quantity, values: impl IntoIterator<Item = Quantity>) -> Vec<Quantity> {
+fn nearest_first(ideal: Quantity, values: impl IntoIterator<Item = Quantity>) -> Vec<Quantity> {
     let positive = values.into_iter().chain([ideal]).filter(|value| *value > Quantity::ZERO);
     let ranked: BTreeSet<_> = positive.map(|value| (value.milli().abs_diff(ideal.milli()), value)).collect();
     ranked.into_iter().map(|(_, value)| value).take(MAX_CANDIDATES).collect()

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Result;
 use super::yaml::{MapEntry, YamlNode, YamlValue};
-use crate::check::types::{Amount, AmountsByResource, BadInput, InputPlace, ValueSource};
+use crate::check::pod::{Amount, AmountsByResource};
+use crate::check::source::{BadInput, InputPlace, ValueSource};
 
 const MAX_RESOURCES: usize = 64;
 
@@ -14,14 +15,33 @@ pub struct Field<'a> {
     value: &'a YamlValue,
     pub path: String,
     pub place: InputPlace,
-    /// Lines mean nothing in what the API server sent.
-    has_lines: bool,
+    line_numbers: LineNumbers,
+}
+
+/// Whether places name a line. Lines mean nothing to the user in what the API server sent.
+#[derive(Clone, Copy)]
+pub enum LineNumbers {
+    Shown,
+    Hidden,
+}
+
+impl LineNumbers {
+    fn place(self, file: &InputPlace, line: usize) -> InputPlace {
+        match self {
+            Self::Shown => file.at_line(line),
+            Self::Hidden => file.clone(),
+        }
+    }
 }
 
 impl<'a> Field<'a> {
-    pub fn root(tree: &'a YamlNode, file: &InputPlace, has_lines: bool) -> Self {
-        let place = if has_lines { file.at(tree.line) } else { file.clone() };
-        Self { value: &tree.value, path: String::new(), place, has_lines }
+    pub fn root(document: &'a YamlNode, file: &InputPlace, line_numbers: LineNumbers) -> Self {
+        Self {
+            value: &document.value,
+            path: String::new(),
+            place: line_numbers.place(file, document.line),
+            line_numbers,
+        }
     }
 
     /// Starts paths afresh, for an object in a list.
@@ -50,7 +70,7 @@ impl<'a> Field<'a> {
         keys.split('.').try_fold(self.clone(), |parent, key| {
             let mut matches = parent.map()?.iter().filter(|entry| entry.key == key);
             match (matches.next(), matches.next()) {
-                (Some(first), Some(second)) => Err(parent.repeated(first, second)),
+                (Some(first), Some(second)) => Err(parent.repeated_key_error(first, second)),
                 (Some(entry), None) => Ok(parent.child(entry)),
                 (None, _) => Ok(Self { value: &YamlValue::Null, path: parent.path_to(key), ..parent }),
             }
@@ -68,29 +88,34 @@ impl<'a> Field<'a> {
         self.get("spec")
     }
 
-    /// Text that may have any shape, because the object may not be ours to judge.
-    pub fn peek(&self, keys: &str) -> Option<&'a str> {
+    /// The text at `keys`, if there is any. It never fails, because an unrelated object may have any shape.
+    pub fn text_at(&self, keys: &str) -> Option<&'a str> {
         self.get(keys).ok()?.text().ok()?
     }
 
     pub fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
         let mut seen = HashMap::new();
-        let checked = self.map()?.iter().map(|entry| match seen.insert(&entry.key, entry) {
-            Some(first) => Err(self.repeated(first, entry)),
-            None => Ok((entry.key.as_str(), self.child(entry))),
-        });
-        checked.collect()
+        let mut entries = Vec::new();
+        for entry in self.map()? {
+            if let Some(first) = seen.insert(&entry.key, entry) {
+                return Err(self.repeated_key_error(first, entry));
+            }
+            entries.push((entry.key.as_str(), self.child(entry)));
+        }
+        Ok(entries)
     }
 
     pub fn items(&self) -> Result<Vec<Self>> {
-        let item = |(index, tree): (usize, &'a std::rc::Rc<YamlNode>)| {
-            self.descend(&tree.value, format!("{}[{index}]", self.path), tree.line)
+        let nodes = match self.value {
+            YamlValue::Null => return Ok(Vec::new()),
+            YamlValue::List(nodes) => nodes,
+            _ => return Err(self.error("must be a list")),
         };
-        match self.value {
-            YamlValue::Null => Ok(Vec::new()),
-            YamlValue::List(items) => Ok(items.iter().enumerate().map(item).collect()),
-            _ => Err(self.error("must be a list")),
-        }
+        let items = nodes
+            .iter()
+            .enumerate()
+            .map(|(index, node)| self.descend(&node.value, format!("{}[{index}]", self.path), node.line));
+        Ok(items.collect())
     }
 
     pub fn text(&self) -> Result<Option<&'a str>> {
@@ -101,8 +126,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Text, unless it is empty.
-    pub fn name(&self) -> Result<Option<String>> {
+    pub fn non_empty_text(&self) -> Result<Option<String>> {
         Ok(self.text()?.filter(|text| !text.is_empty()).map(str::to_owned))
     }
 
@@ -136,8 +160,7 @@ impl<'a> Field<'a> {
     }
 
     fn descend(&self, value: &'a YamlValue, path: String, line: usize) -> Self {
-        let place = if self.has_lines { self.place.at(line) } else { self.place.clone() };
-        Self { value, path, place, has_lines: self.has_lines }
+        Self { value, path, place: self.line_numbers.place(&self.place, line), line_numbers: self.line_numbers }
     }
 
     fn path_to(&self, key: &str) -> String {
@@ -148,8 +171,8 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn repeated(&self, first: &MapEntry, second: &'a MapEntry) -> BadInput {
-        let advice = if self.path.is_empty() { "separate objects with a line of `---`" } else { "keep one" };
-        self.child(second).error(&format!("is also set on line {}; {advice}", first.line))
+    fn repeated_key_error(&self, first: &MapEntry, second: &'a MapEntry) -> BadInput {
+        let remedy = if self.path.is_empty() { "separate objects with a line of `---`" } else { "keep one" };
+        self.child(second).error(&format!("is also set on line {}; {remedy}", first.line))
     }
 }

@@ -1,75 +1,69 @@
 //! Gathers every input, then pairs each application with its settings, templates and policies.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::conf::CollectedSettings;
-use super::field::Field;
+use super::field::LineNumbers;
+use super::objects::KubernetesObjects;
+use super::settings::CollectedSettings;
 use super::templates::PodTemplate;
-use super::{Result, misspelling, operators, policy, properties, templates, text, yaml};
-use crate::check::types::{
-    Code, Finding, InputPlace, Language, LimitRange, ObjectIdentity, Policies, ResourceQuota, SparkKey, Spelling,
-    Submission,
-};
-
-const MAX_OBJECTS: usize = 10_000;
-const MAX_POLICIES_PER_NAMESPACE: usize = 50;
-
-/// Policies by namespace and name, so that a later one replaces an earlier one as `kubectl apply` would.
-type ByName<T> = BTreeMap<(Option<String>, String), T>;
+use super::{Result, file, properties, templates};
+use crate::check::finding::{Code, Finding};
+use crate::check::policy::Policies;
+use crate::check::source::InputPlace;
+use crate::check::spark_key::SparkKey;
+use crate::check::submission::{Language, Spelling, Submission};
 
 #[derive(Default)]
 pub struct Inputs {
-    /// Where everything that names no namespace goes, and every application.
-    namespace: Option<String>,
-    applications: Vec<Submission>,
-    templates: Vec<PodTemplate>,
-    limit_ranges: ByName<LimitRange>,
-    quotas: ByName<ResourceQuota>,
-    defaults: CollectedSettings,
+    /// The namespace of `--namespace`, in which every application is checked.
+    chosen_namespace: Option<String>,
+    objects: KubernetesObjects,
+    properties: CollectedSettings,
     flags: CollectedSettings,
-    has_properties: bool,
-    /// How many objects were kept, counting those that a later one replaced.
-    objects: usize,
+    has_properties_file: bool,
 }
 
 impl Inputs {
-    pub fn new(namespace: Option<String>) -> Self {
-        Self { namespace, ..Self::default() }
+    pub fn new(chosen_namespace: Option<String>) -> Self {
+        let mut objects = KubernetesObjects::default();
+        objects.policies.default_namespace = chosen_namespace.clone();
+        Self { chosen_namespace, objects, ..Self::default() }
     }
 
     /// `-` is stdin.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         if path == "-" {
-            return self.add_bytes("stdin", &text::read(std::io::stdin(), &InputPlace::named("stdin"))?);
+            return self.add_bytes("stdin", &file::read(std::io::stdin(), &InputPlace::named("stdin"))?);
         }
         let name = path.to_string_lossy();
-        self.add_bytes(&name, &text::read_file(path, &InputPlace::named(&name))?)
+        self.add_bytes(&name, &file::read_path(path, &InputPlace::named(&name))?)
     }
 
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        let file = InputPlace::named(name);
-        let text = text::decode(bytes, &file)?;
-        if !text::is_properties(name, &text) {
-            let before = self.objects;
-            self.add_documents(&text, &file, true)?;
-            if self.objects == before {
-                tracing::warn!(file = ?name, "no application, pod template, LimitRange or ResourceQuota in this file");
-            }
-            return Ok(());
+        let place = InputPlace::named(name);
+        let text = file::decode(bytes, &place)?;
+        if properties::is_properties(name, &text) {
+            self.properties.findings.extend(setting_behind_byte_order_mark(bytes, &place));
+            return self.add_properties(&text, &place);
         }
-        if bytes.starts_with("\u{feff}spark.".as_bytes()) {
-            let finding =
-                Finding::warning(Code::IgnoredSetting, "Spark skips a line that starts with a byte-order mark");
-            self.defaults.findings.push(finding.at(file.at(1)).fix("save the file without the mark".to_owned()));
+        let kept_before = self.objects.kept_count;
+        self.objects.add_documents(&text, &place, LineNumbers::Shown)?;
+        if self.objects.kept_count == kept_before {
+            tracing::warn!(file = ?name, "no application, pod template, LimitRange or ResourceQuota in this file");
         }
-        self.has_properties = true;
-        properties::parse(&text, &file, |p| self.defaults.set(&p.key, &p.value, &p.place, &Spelling::Property))
+        Ok(())
+    }
+
+    fn add_properties(&mut self, text: &str, file: &InputPlace) -> Result<()> {
+        self.has_properties_file = true;
+        properties::parse(text, file, |property| {
+            self.properties.set(&property.key, &property.value, &property.place, &Spelling::Property);
+        })
     }
 
     /// An object as the API server sent it.
-    pub fn add_live(&mut self, json: &str) -> Result<()> {
-        self.add_documents(json, &InputPlace::named("cluster"), false)
+    pub fn add_cluster_object(&mut self, json: &str) -> Result<()> {
+        self.objects.add_documents(json, &InputPlace::named("cluster"), LineNumbers::Hidden)
     }
 
     pub fn add_flag(&mut self, assignment: &str) -> Result<()> {
@@ -85,150 +79,63 @@ impl Inputs {
         self.flags.findings.push(finding);
     }
 
-    fn add_documents(&mut self, text: &str, file: &InputPlace, has_lines: bool) -> Result<()> {
-        let trees = yaml::parse(text, file)?;
-        let documents: Vec<_> =
-            trees.iter().map(|tree| Field::root(tree, file, has_lines)).filter(Field::is_set).collect();
-        documents.iter().try_for_each(|document| self.add_object(document, None, documents.len() == 1))
-    }
-
-    /// The items of a typed list, such as `LimitRangeList`, may leave out their kind.
-    fn add_object(&mut self, object: &Field, listed_kind: Option<&str>, is_alone: bool) -> Result<()> {
-        if object.is_list() {
-            return object
-                .items()?
-                .into_iter()
-                .try_for_each(|item| self.add_object(&item.into_root(), listed_kind, false));
+    /// Every SparkApplication. If there is none, the one application in `language` that the other inputs describe.
+    pub fn into_applications(mut self, language: Language) -> Result<Vec<(Submission, Policies)>> {
+        let mut submissions = std::mem::take(&mut self.objects.applications);
+        if submissions.is_empty() {
+            submissions.extend(self.submission_without_manifest(language));
         }
-        if !object.is_map() {
-            return match is_alone {
-                true => Err(object.error("is neither a Kubernetes object nor Spark properties")),
-                false => Ok(()),
-            };
-        }
-        if self.objects >= MAX_OBJECTS {
-            return Err(object.place.error(format!("more than {MAX_OBJECTS} objects; check fewer at a time")));
-        }
-        let version = object.peek("apiVersion");
-        let has_spec = || object.get("spec").map(|spec| spec.is_set());
-        let is_core = version.is_none_or(|version| !version.contains('/'));
-        let has_containers = object.get("spec.containers").is_ok_and(|containers| containers.is_set());
-        match object.get("kind")?.text().ok().flatten().or(listed_kind).or(has_containers.then_some("Pod")) {
-            Some("SparkApplication") => self.applications.push(operators::read(object, "spec")?),
-            Some("ScheduledSparkApplication") => self.applications.push(operators::read(object, "spec.template")?),
-            Some("LimitRange") if is_core => {
-                let range = policy::limit_range(object)?;
-                self.limit_ranges.insert(self.key(&range.identity), range);
-            }
-            Some("ResourceQuota") if is_core => self.add_quota(policy::quota(object)?),
-            Some("LimitRange" | "ResourceQuota") if version == Some("core/v1") => {
-                return Err(object.get("apiVersion")?.error("must be v1"));
-            }
-            Some("Pod" | "PodTemplate") => match PodTemplate::read(object, is_alone)? {
-                Some(template) => self.templates.push(template),
-                None => return Ok(()),
-            },
-            Some(kind) if kind.ends_with("List") && object.get("items")?.is_list() => {
-                let kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
-                return self.add_object(&object.get("items")?, kind, false);
-            }
-            Some(kind) if version.is_some() || has_spec()? => {
-                return check_unrelated(&object.get("kind")?, kind, is_core);
-            }
-            None if has_spec()? && version.is_some() => return Err(object.error("has no kind")),
-            _ => return Ok(()),
-        }
-        self.objects += 1;
-        Ok(())
-    }
-
-    /// A new version of a quota inherits what is already in use.
-    fn add_quota(&mut self, mut quota: ResourceQuota) {
-        let key = self.key(&quota.identity);
-        if let Some(replaced) = self.quotas.remove(&key).filter(|_| quota.used.is_empty()) {
-            quota.used = replaced.used;
-        }
-        self.quotas.insert(key, quota);
-    }
-
-    fn key(&self, identity: &ObjectIdentity) -> (Option<String>, String) {
-        (identity.namespace.clone().or_else(|| self.namespace.clone()), identity.name.clone())
-    }
-
-    /// Every application, or the one that properties, flags and templates describe. `language` is that one's.
-    pub fn finish(mut self, language: Language) -> Result<Vec<(Submission, Policies)>> {
-        let mut applications = std::mem::take(&mut self.applications);
-        let has_settings = self.defaults.is_used || self.flags.is_used;
-        if applications.is_empty() && (has_settings || self.templates.iter().any(PodTemplate::is_for_spark)) {
-            let spelling = if self.has_properties { Spelling::Property } else { Spelling::Flag };
-            let spellings = SparkKey::all().map(|key| (key, spelling.clone())).collect();
-            applications.push(Submission { language, spellings, ..Submission::default() });
-        }
-        let complete = |mut submission: Submission| {
+        let mut applications = Vec::new();
+        for mut submission in submissions {
             self.apply_settings(&mut submission);
-            templates::attach(&mut submission, &self.templates)?;
-            let policies = self.policies(&mut submission)?;
-            Ok((submission, policies))
-        };
-        applications.into_iter().map(complete).collect()
+            self.apply_chosen_namespace(&mut submission);
+            templates::attach(&mut submission, &self.objects.templates)?;
+            let policies = self.objects.policies.select_for(&mut submission)?;
+            applications.push((submission, policies));
+        }
+        Ok(applications)
     }
 
-    /// As in spark-submit, properties files yield to the application, which yields to `--conf`.
+    fn submission_without_manifest(&self, language: Language) -> Option<Submission> {
+        let has_settings = self.properties.has_spark_setting || self.flags.has_spark_setting;
+        if !has_settings && !self.objects.templates.iter().any(PodTemplate::is_for_spark) {
+            return None;
+        }
+        let spelling = if self.has_properties_file { Spelling::Property } else { Spelling::Flag };
+        let spellings = SparkKey::all().map(|key| (key, spelling.clone())).collect();
+        Some(Submission { language, spellings, ..Submission::default() })
+    }
+
+    /// As in spark-submit, `--conf` overrides the application, which overrides properties files.
     fn apply_settings(&self, submission: &mut Submission) {
-        for (key, setting) in &self.defaults.settings {
+        for (key, setting) in &self.properties.settings {
             submission.settings.entry(*key).or_insert_with(|| setting.clone());
         }
         submission.settings.extend(self.flags.settings.clone());
-        submission.findings.extend(self.defaults.findings.iter().chain(&self.flags.findings).cloned());
-        if submission.place.is_none() {
+        submission.findings.extend(self.properties.findings.iter().chain(&self.flags.findings).cloned());
+        if !submission.has_manifest() {
             submission.name = submission.value(SparkKey::Name).unwrap_or("spark").to_owned();
-            submission.namespace = submission.value(SparkKey::Admission).map(str::to_owned);
+            submission.namespace = submission.value(SparkKey::Namespace).map(str::to_owned);
         }
-        if let Some(chosen) = &self.namespace
-            && let Some(own) = submission.namespace.replace(chosen.clone()).filter(|own| own != chosen)
+    }
+
+    fn apply_chosen_namespace(&self, submission: &mut Submission) {
+        let Some(chosen) = &self.chosen_namespace else { return };
+        if let Some(own) = &submission.namespace
+            && own != chosen
         {
-            submission
-                .findings
-                .push(Finding::assumption(format!("checked in namespace {chosen}, though it names {own}")));
+            let message = format!("checked in namespace {chosen}, though it names {own}");
+            submission.findings.push(Finding::assumption(message));
         }
-    }
-
-    fn policies(&self, submission: &mut Submission) -> Result<Policies> {
-        let keys = || self.limit_ranges.keys().chain(self.quotas.keys());
-        let namespaces: BTreeSet<_> = keys().filter_map(|(namespace, _)| namespace.as_deref()).collect();
-        let place = submission.place.clone().unwrap_or_else(|| InputPlace::named(&submission.name));
-        if submission.namespace.is_none() && namespaces.len() > 1 {
-            let setting = if submission.place.is_some() { "metadata.namespace" } else { "spark.kubernetes.namespace" };
-            let problem = "names no namespace, and the LimitRanges and quotas are from several";
-            return Err(place.error(format!("the application {problem}; set {setting}")));
-        }
-        let own = submission.namespace.as_deref();
-        let applies = |(namespace, _): &(Option<String>, String)| {
-            namespace.is_none() || own.is_none() || namespace.as_deref() == own
-        };
-        match keys().filter(|key| applies(key)).count() {
-            0 if !namespaces.is_empty() => submission.findings.push(Finding::assumption(
-                "the LimitRanges and quotas given are all for other namespaces, so none applies",
-            )),
-            count if count > MAX_POLICIES_PER_NAMESPACE => {
-                return Err(place.error(format!("more than {MAX_POLICIES_PER_NAMESPACE} LimitRanges and quotas apply")));
-            }
-            _ => {}
-        }
-        Ok(Policies { limit_ranges: matching(&self.limit_ranges, applies), quotas: matching(&self.quotas, applies) })
+        submission.namespace = Some(chosen.clone());
     }
 }
 
-/// A kind with a slip in it would pass for an unrelated object, and its rules would go unchecked.
-fn check_unrelated(field: &Field, kind: &str, is_core: bool) -> Result<()> {
-    let known = ["SparkApplication", "ScheduledSparkApplication", "LimitRange", "ResourceQuota"];
-    match misspelling::closest(kind, known.into_iter().chain(is_core.then_some("Pod"))) {
-        Some(meant) if meant != kind => Err(field.error(&format!("is misspelled; expected {meant}"))),
-        _ if kind.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') => Ok(()),
-        _ => Err(field.error("must be in plain ASCII letters and digits")),
-    }
-}
-
-fn matching<T: Clone>(policies: &ByName<T>, applies: impl Fn(&(Option<String>, String)) -> bool) -> Vec<T> {
-    policies.iter().filter(|(key, _)| applies(key)).map(|(_, policy)| policy.clone()).collect()
+/// Spark takes a byte-order mark for part of the first key. This looks at the bytes, because decoding drops the mark.
+fn setting_behind_byte_order_mark(bytes: &[u8], file: &InputPlace) -> Option<Finding> {
+    bytes.starts_with("\u{feff}spark.".as_bytes()).then(|| {
+        Finding::warning(Code::IgnoredSetting, "Spark skips a line that starts with a byte-order mark")
+            .at(file.at_line(1))
+            .with_fix("save the file without the mark".to_owned())
+    })
 }

@@ -2,21 +2,24 @@
 
 use super::field::Field;
 use super::{Result, misspelling};
-use crate::check::types::{ContainerKind, ContainerSpec, Finding, PodSpec, RequestsAndLimits};
+use crate::check::finding::Finding;
+use crate::check::pod::{
+    ContainerKind, ContainerSpec, PodSpec, RequestsAndLimits, is_huge_pages, is_standard_resource,
+};
 
 const MAX_CONTAINERS: usize = 64;
-const READER: &str = "Kubernetes";
+const KUBERNETES: &str = "Kubernetes";
 
 pub fn read(pod: &Field, findings: &mut Vec<Finding>) -> Result<PodSpec> {
     let fields = ["containers", "initContainers", "resources"];
     let spec = &pod.spec(&fields)?;
-    findings.extend(misspelling::near_misses(spec, &fields, READER)?);
+    findings.extend(misspelling::near_misses(spec, &fields, KUBERNETES)?);
     Ok(PodSpec {
         containers: containers(&spec.get("containers")?, &spec.get("initContainers")?, findings)?,
         resources: resources(spec, findings)?,
-        priority_class: spec.get("priorityClassName")?.name()?,
+        priority_class: spec.get("priorityClassName")?.non_empty_text()?,
         has_deadline: spec.get("activeDeadlineSeconds")?.is_set(),
-        has_cross_namespace_affinity: crosses_namespaces(&spec.get("affinity")?)?,
+        has_cross_namespace_affinity: has_cross_namespace_affinity(&spec.get("affinity")?)?,
     })
 }
 
@@ -32,14 +35,15 @@ pub fn containers(regular: &Field, init: &Field, findings: &mut Vec<Finding>) ->
                 Some("Always") => ContainerKind::NativeSidecar,
                 _ => ContainerKind::Init,
             };
-            findings.extend(misspelling::near_misses(&item, &["resources"], READER)?);
-            let name = item.get("name")?.name()?.unwrap_or_default();
+            findings.extend(misspelling::near_misses(&item, &["resources"], KUBERNETES)?);
+            let name = item.get("name")?.non_empty_text()?.unwrap_or_default();
             containers.push(ContainerSpec { name, kind, resources: resources(&item, findings)? });
         }
     }
     Ok(containers)
 }
 
+/// The `resources` of a container or of a whole pod.
 fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<RequestsAndLimits> {
     let resources = owner.get("resources")?;
     let misplaced = owner.entries()?.into_iter().filter(|(name, _)| matches!(*name, "requests" | "limits"));
@@ -47,7 +51,7 @@ fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<RequestsAndLi
         resources.entries()?.into_iter().filter(|(name, _)| !matches!(*name, "requests" | "limits" | "claims"));
     for (_, field) in misplaced.chain(unknown) {
         let fix = format!("put amounts under {0}.requests or {0}.limits", resources.path);
-        findings.push(misspelling::ignored(&field, READER).fix(fix));
+        findings.push(misspelling::ignored(&field, KUBERNETES).with_fix(fix));
     }
     let amounts = |side| {
         let list = resources.get(side)?;
@@ -57,18 +61,16 @@ fn resources(owner: &Field, findings: &mut Vec<Finding>) -> Result<RequestsAndLi
     Ok(RequestsAndLimits { requests: amounts("requests")?, limits: amounts("limits")? })
 }
 
-/// The API server refuses any other name, such as `CPU` or `cores`.
+/// The API server refuses a resource that is neither its own nor a vendor's, such as `CPU` or `cores`.
 pub fn check_resource_names(list: &Field) -> Result<()> {
-    let is_valid = |name: &str| {
-        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-") || name.contains('/')
-    };
+    let is_valid = |name: &str| is_standard_resource(name) || is_huge_pages(name) || name.contains('/');
     match list.entries()?.into_iter().find(|(name, _)| !is_valid(name)) {
         Some((_, field)) => Err(field.error("is not a resource; use cpu, memory, ephemeral-storage or vendor/name")),
         None => Ok(()),
     }
 }
 
-pub fn crosses_namespaces(affinity: &Field) -> Result<bool> {
+pub fn has_cross_namespace_affinity(affinity: &Field) -> Result<bool> {
     for kind in ["podAffinity", "podAntiAffinity"] {
         let mut terms = affinity.get(kind)?.get("requiredDuringSchedulingIgnoredDuringExecution")?.items()?;
         for weighted in affinity.get(kind)?.get("preferredDuringSchedulingIgnoredDuringExecution")?.items()? {

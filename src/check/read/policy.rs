@@ -2,17 +2,16 @@
 
 use super::field::Field;
 use super::{Result, misspelling, pod};
-use crate::check::types::{
-    AmountsByResource, LimitRange, LimitRangeBounds, ObjectIdentity, QuotaScope, ResourceQuota, ValueSource,
-    fill_missing, format_quantity,
-};
+use crate::check::pod::{AmountsByResource, fill_missing, format_quantity, is_huge_pages};
+use crate::check::policy::{LimitRange, LimitRangeBounds, ObjectIdentity, QuotaScope, ResourceQuota};
 use crate::model::Quantity;
 
 pub fn identity(object: &Field) -> Result<ObjectIdentity> {
-    let name = object.get("metadata.name")?.name()?.or(object.get("metadata.generateName")?.name()?);
+    let name =
+        object.get("metadata.name")?.non_empty_text()?.or(object.get("metadata.generateName")?.non_empty_text()?);
     Ok(ObjectIdentity {
         name: name.unwrap_or_else(|| format!("unnamed ({})", object.place)),
-        namespace: object.get("metadata.namespace")?.name()?,
+        namespace: object.get("metadata.namespace")?.non_empty_text()?,
         place: object.place.clone(),
     })
 }
@@ -29,50 +28,73 @@ pub fn limit_range(object: &Field) -> Result<LimitRange> {
     let mut seen = Vec::new();
     for item in object.get("spec.limits")?.items()? {
         only_fields(&item, &["type", "min", "max", "default", "defaultRequest", "maxLimitRequestRatio"])?;
-        let kind = match item.get("type")?.text()? {
-            Some(kind @ ("Container" | "Pod")) => kind,
-            Some(kind) if kind == "PersistentVolumeClaim" || kind.contains('/') => continue,
-            _ => return Err(item.get("type")?.error("must be Container, Pod or PersistentVolumeClaim")),
-        };
-        if seen.contains(&kind) {
-            return Err(item.error(&format!("repeats the type {kind}; merge the two entries")));
+        let Some(limit_type) = limit_type(&item)? else { continue };
+        if seen.contains(&limit_type) {
+            return Err(item.error(&format!("repeats the type {limit_type:?}; merge the two entries")));
         }
-        seen.push(kind);
-        let amounts = |name: &str| -> Result<AmountsByResource> {
-            let field = item.get(name)?;
-            pod::check_resource_names(&field)?;
-            Ok(renamed(field.amounts()?, &format!("the {name} of LimitRange {}", range.identity.name)))
-        };
-        let bounds = LimitRangeBounds {
-            min: amounts("min")?,
-            max: amounts("max")?,
-            max_ratio: amounts("maxLimitRequestRatio")?,
-        };
-        let (mut limits, mut requests) = (amounts("default")?, amounts("defaultRequest")?);
-        if kind == "Pod" && !(limits.is_empty() && requests.is_empty()) {
-            return Err(item.error("has defaults, which only the type Container may have"));
-        }
-        check_order(&item, &[&bounds.min, &requests, &limits, &bounds.max])?;
-        check_ratio(&item, &bounds)?;
-        if kind == "Pod" {
-            range.pod = bounds;
-        } else {
-            fill_missing(&mut limits, &bounds.max);
-            fill_missing(&mut requests, &limits);
-            fill_missing(&mut requests, &bounds.min);
-            (range.container, range.default_limits, range.default_requests) = (bounds, limits, requests);
-        }
+        seen.push(limit_type);
+        read_limits_item(&item, limit_type, &mut range)?;
     }
     Ok(range)
 }
 
-fn renamed(mut amounts: AmountsByResource, name: &str) -> AmountsByResource {
+/// What an item of a LimitRange applies to. The variants are spelled as in the manifest, and appear in messages.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum LimitType {
+    Container,
+    Pod,
+}
+
+/// `None` for a valid type that does not bear on pods.
+fn limit_type(item: &Field) -> Result<Option<LimitType>> {
+    let field = item.get("type")?;
+    match field.text()? {
+        Some("Container") => Ok(Some(LimitType::Container)),
+        Some("Pod") => Ok(Some(LimitType::Pod)),
+        Some(other) if other == "PersistentVolumeClaim" || other.contains('/') => Ok(None),
+        _ => Err(field.error("must be Container, Pod or PersistentVolumeClaim")),
+    }
+}
+
+fn read_limits_item(item: &Field, limit_type: LimitType, range: &mut LimitRange) -> Result<()> {
+    let amounts = |name: &str| -> Result<AmountsByResource> {
+        let field = item.get(name)?;
+        pod::check_resource_names(&field)?;
+        Ok(with_source_name(field.amounts()?, &format!("the {name} of LimitRange {}", range.identity.name)))
+    };
+    let bounds =
+        LimitRangeBounds { min: amounts("min")?, max: amounts("max")?, max_ratio: amounts("maxLimitRequestRatio")? };
+    let mut default_limits = amounts("default")?;
+    let mut default_requests = amounts("defaultRequest")?;
+    if limit_type == LimitType::Pod && !(default_limits.is_empty() && default_requests.is_empty()) {
+        return Err(item.error("has defaults, which only the type Container may have"));
+    }
+    check_order(item, &[&bounds.min, &default_requests, &default_limits, &bounds.max])?;
+    check_ratio(item, &bounds)?;
+    match limit_type {
+        LimitType::Pod => range.pod = bounds,
+        LimitType::Container => {
+            // The API server derives the missing defaults, in this order, when it stores the LimitRange.
+            fill_missing(&mut default_limits, &bounds.max);
+            fill_missing(&mut default_requests, &default_limits);
+            fill_missing(&mut default_requests, &bounds.min);
+            range.container = bounds;
+            range.default_limits = default_limits;
+            range.default_requests = default_requests;
+        }
+    }
+    Ok(())
+}
+
+/// Makes messages name the policy that the amounts belong to, instead of their path in its manifest.
+fn with_source_name(mut amounts: AmountsByResource, name: &str) -> AmountsByResource {
     for amount in amounts.values_mut() {
-        amount.source = ValueSource { name: name.to_owned(), place: amount.source.place.take() };
+        amount.source.name = name.to_owned();
     }
     amounts
 }
 
+/// No amount may be above one for the same resource that comes later in `ascending`.
 fn check_order(item: &Field, ascending: &[&AmountsByResource]) -> Result<()> {
     for (index, lower) in ascending.iter().enumerate() {
         for (resource, low) in *lower {
@@ -119,10 +141,10 @@ pub fn quota(object: &Field) -> Result<ResourceQuota> {
     }
     for expression in spec.get("scopeSelector.matchExpressions")?.items()? {
         let values = expression.get("values")?.items()?;
-        let values = values.iter().filter_map(|value| value.name().transpose()).collect::<Result<_>>()?;
+        let values = values.iter().filter_map(|value| value.non_empty_text().transpose()).collect::<Result<_>>()?;
         scopes.push(scope(&expression.get("scopeName")?, expression.get("operator")?.text()?, values)?);
     }
-    let hard = renamed(spec.get("hard")?.amounts()?, &format!("ResourceQuota {}", identity.name));
+    let hard = with_source_name(spec.get("hard")?.amounts()?, &format!("ResourceQuota {}", identity.name));
     Ok(ResourceQuota { identity, hard, used: object.get("status.used")?.amounts()?, scopes })
 }
 
@@ -135,10 +157,10 @@ fn check_quota_name(name: &str, field: &Field) -> Result<()> {
         "services.nodeports", "services.loadbalancers", "secrets", "configmaps", "persistentvolumeclaims",
         "replicationcontrollers", "resourcequotas",
     ];
-    let is_huge_pages = name.strip_prefix("requests.").unwrap_or(name).starts_with("hugepages-");
+    let resource = name.strip_prefix("requests.").unwrap_or(name);
     match misspelling::closest(name, known) {
         Some(meant) if meant != name => Err(field.error(&format!("is not a quota; expected {meant}"))),
-        None if !name.contains('/') && !is_huge_pages => {
+        None if !name.contains('/') && !is_huge_pages(resource) => {
             Err(field.error("is not a quota; expected a name such as limits.cpu, requests.memory or count/pods"))
         }
         _ => Ok(()),
@@ -147,13 +169,13 @@ fn check_quota_name(name: &str, field: &Field) -> Result<()> {
 
 fn scope(name: &Field, operator: Option<&str>, values: Vec<String>) -> Result<QuotaScope> {
     Ok(match (name.text()?.unwrap_or_default(), operator.unwrap_or_default()) {
-        ("Terminating", "Exists") => QuotaScope::Terminating(true),
-        ("NotTerminating", "Exists") => QuotaScope::Terminating(false),
-        ("BestEffort", "Exists") => QuotaScope::BestEffort(true),
-        ("NotBestEffort", "Exists") => QuotaScope::BestEffort(false),
+        ("Terminating", "Exists") => QuotaScope::Terminating,
+        ("NotTerminating", "Exists") => QuotaScope::NotTerminating,
+        ("BestEffort", "Exists") => QuotaScope::BestEffort,
+        ("NotBestEffort", "Exists") => QuotaScope::NotBestEffort,
         ("CrossNamespacePodAffinity", "Exists") => QuotaScope::CrossNamespaceAffinity,
-        ("PriorityClass", "Exists") => QuotaScope::HasPriorityClass(true),
-        ("PriorityClass", "DoesNotExist") => QuotaScope::HasPriorityClass(false),
+        ("PriorityClass", "Exists") => QuotaScope::AnyPriorityClass,
+        ("PriorityClass", "DoesNotExist") => QuotaScope::NoPriorityClass,
         ("PriorityClass", "In") => QuotaScope::PriorityClassIn(values),
         ("PriorityClass", "NotIn") => QuotaScope::PriorityClassNotIn(values),
         ("VolumeAttributesClass", _) => QuotaScope::Other,

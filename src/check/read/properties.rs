@@ -3,9 +3,10 @@
 //! The `java-properties` crate is not used because it refuses the surrogate pairs that Java itself writes.
 
 use super::Result;
-use crate::check::types::InputPlace;
+use crate::check::source::InputPlace;
 
 const BLANK: [char; 3] = [' ', '\t', '\x0c'];
+const SEPARATORS: [char; 2] = ['=', ':'];
 
 pub struct Property {
     pub key: String,
@@ -13,62 +14,106 @@ pub struct Property {
     pub place: InputPlace,
 }
 
-pub fn parse(text: &str, file: &InputPlace, mut each: impl FnMut(Property)) -> Result<()> {
-    let mut lines = text.lines().map(|line| line.trim_start_matches(BLANK)).zip(1..);
-    while let Some((mut line, number)) = lines.next() {
+/// Whether a file holds properties, and not YAML or JSON.
+///
+/// The content decides before the name does, because stdin has no name and `a.b: c` is valid in both syntaxes.
+pub fn is_properties(file_name: &str, text: &str) -> bool {
+    let object_keys = ["apiVersion:", "kind:", "spec:", "\"kind\""];
+    if lines(text).any(|line| object_keys.iter().any(|key| line.starts_with(key))) {
+        return false;
+    }
+    lines(text).any(|line| line.starts_with("spark."))
+        || file_name.ends_with(".conf")
+        || file_name.ends_with(".properties")
+}
+
+pub fn parse(text: &str, file: &InputPlace, mut on_property: impl FnMut(Property)) -> Result<()> {
+    let mut numbered_lines = lines(text).zip(1..);
+    while let Some((mut line, line_number)) = numbered_lines.next() {
         if line.is_empty() || line.starts_with(['#', '!']) {
             continue;
         }
         let mut joined = String::new();
-        while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
-            joined.push_str(&line[..line.len() - 1]);
-            line = lines.next().map_or("", |(next, _)| next);
+        while let Some(start) = strip_continuation(line) {
+            joined.push_str(start);
+            line = numbered_lines.next().map_or("", |(next, _)| next);
         }
         joined.push_str(line);
-        let place = file.at(number);
-        let (key, value) = split(&joined);
-        let Some((key, value)) = unescape(key).zip(unescape(value)) else {
-            return Err(place.error("`\\u` must be followed by four hex digits; write a backslash as `\\\\`"));
-        };
-        each(Property { key, value, place });
+        on_property(parse_property(&joined, file.at_line(line_number))?);
     }
     Ok(())
 }
 
-/// The key ends at the first unescaped `=`, `:` or blank.
-fn split(line: &str) -> (&str, &str) {
-    let mut escaped = false;
-    let end = line.char_indices().find(|(_, c)| {
-        let ends = !escaped && (BLANK.contains(c) || matches!(c, '=' | ':'));
-        escaped = !escaped && *c == '\\';
-        ends
-    });
-    let (key, rest) = line.split_at(end.map_or(line.len(), |(index, _)| index));
-    let rest = rest.trim_start_matches(BLANK);
-    (key, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANK))
+/// The lines without their indentation. In Java a line ends at LF, CRLF or a lone CR.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    // Joining files leaves the byte-order mark of each at the start of a line, where it is no part of the key.
+    text.lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANK))
 }
 
+/// The line without its last backslash, if that continues it. Two backslashes stand for a literal one.
+fn strip_continuation(line: &str) -> Option<&str> {
+    let backslashes = line.len() - line.trim_end_matches('\\').len();
+    if backslashes % 2 == 1 { line.strip_suffix('\\') } else { None }
+}
+
+fn parse_property(line: &str, place: InputPlace) -> Result<Property> {
+    // A key with a NUL in it would pass for a setting that does not bear on resources.
+    if line.contains('\0') {
+        return Err(place.error("a property cannot hold a NUL character; save the file as UTF-8"));
+    }
+    let (key, value) = split_key_and_value(line);
+    match (unescape(key), unescape(value)) {
+        (Some(key), Some(value)) => Ok(Property { key, value, place }),
+        _ => Err(place.error("`\\u` must be followed by four hex digits; write a backslash as `\\\\`")),
+    }
+}
+
+/// The key ends at the first unescaped `=`, `:` or blank.
+fn split_key_and_value(line: &str) -> (&str, &str) {
+    let mut is_escaped = false;
+    for (index, character) in line.char_indices() {
+        if !is_escaped && (BLANK.contains(&character) || SEPARATORS.contains(&character)) {
+            let rest = line[index..].trim_start_matches(BLANK);
+            let value = rest.strip_prefix(SEPARATORS).unwrap_or(rest).trim_start_matches(BLANK);
+            return (&line[..index], value);
+        }
+        is_escaped = !is_escaped && character == '\\';
+    }
+    (line, "")
+}
+
+/// Works in UTF-16, because Java escapes a character such as an emoji as two `\u` code units.
 fn unescape(text: &str) -> Option<String> {
-    let mut units = Vec::with_capacity(text.len());
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
-        let c = match c {
-            '\\' => match chars.next()? {
+    let mut code_units = Vec::with_capacity(text.len());
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        let unescaped = match character {
+            '\\' => match characters.next()? {
                 't' => '\t',
                 'n' => '\n',
                 'r' => '\r',
                 'f' => '\x0c',
                 'u' => {
-                    units.push((0..4).try_fold(0, |unit, _| Some(unit * 16 + chars.next()?.to_digit(16)? as u16))?);
+                    code_units.push(take_hex_code_unit(&mut characters)?);
                     continue;
                 }
                 other => other,
             },
             other => other,
         };
-        units.extend_from_slice(c.encode_utf16(&mut [0; 2]));
+        code_units.extend_from_slice(unescaped.encode_utf16(&mut [0; 2]));
     }
-    Some(String::from_utf16_lossy(&units))
+    Some(String::from_utf16_lossy(&code_units))
+}
+
+fn take_hex_code_unit(characters: &mut std::str::Chars) -> Option<u16> {
+    let mut code_unit = 0;
+    for _ in 0..4 {
+        code_unit = code_unit * 16 + characters.next()?.to_digit(16)? as u16;
+    }
+    Some(code_unit)
 }
 
 #[cfg(test)]
@@ -77,7 +122,10 @@ mod tests {
 
     fn pairs(text: &str) -> Vec<String> {
         let mut pairs = Vec::new();
-        parse(text, &InputPlace::named("f"), |p| pairs.push(format!("{} {}|{}", p.place, p.key, p.value))).unwrap();
+        parse(text, &InputPlace::named("f"), |property| {
+            pairs.push(format!("{} {}|{}", property.place, property.key, property.value))
+        })
+        .unwrap();
         pairs
     }
 

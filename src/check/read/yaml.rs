@@ -6,7 +6,7 @@ use std::rc::Rc;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError};
 
 use super::Result;
-use crate::check::types::{BadInput, InputPlace};
+use crate::check::source::{BadInput, InputPlace};
 
 const MAX_DEPTH: usize = 100;
 const MAX_NODES: usize = 1_000_000;
@@ -14,6 +14,8 @@ const MAX_NODES: usize = 1_000_000;
 const MAX_ALIASED_NODES: usize = 100_000;
 /// Long text counts as one node for each of this many bytes.
 const BYTES_PER_NODE: usize = 64;
+/// The parser's anchor ID for a value that has no anchor.
+const NO_ANCHOR: usize = 0;
 
 pub struct YamlNode {
     pub line: usize,
@@ -39,37 +41,60 @@ pub struct MapEntry {
 
 /// Returns the root of each document.
 pub fn parse(text: &str, file: &InputPlace) -> Result<Vec<Rc<YamlNode>>> {
+    reject_nul(text, file)?;
+    let text = &normalize_line_starts(text);
     let mut builder = TreeBuilder::default();
     let mut lines_before = 0;
-    for part in json_values(text).unwrap_or_else(|| vec![text]) {
+    for part in split_json_values(text).unwrap_or_else(|| vec![text]) {
         for event in Parser::new_from_str(part) {
             let (event, span) = event.map_err(|error| syntax_error(&error, text, lines_before, file))?;
             let line = lines_before + span.start.line();
-            builder.accept(event, line).map_err(|message| file.at(line).error(message))?;
+            builder.accept(event, line).map_err(|message| file.at_line(line).error(message))?;
         }
         lines_before += part.matches('\n').count();
     }
     Ok(builder.documents)
 }
 
+/// Neither syntax allows a NUL, but the parser may take one for the end of the input and drop the rest.
+fn reject_nul(text: &str, file: &InputPlace) -> Result<()> {
+    match text.lines().zip(1..).find(|(line, _)| line.contains('\0')) {
+        Some((_, number)) => {
+            Err(file.error(format!("is not text: line {number} has a NUL character; save it as UTF-8")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// YAML ends a line at LF, CRLF or a lone CR, and lets each of several joined files keep its byte-order mark.
+/// With plain LF alone, the parser, the JSON splitter and the error messages all count the same lines.
+fn normalize_line_starts(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n")
+}
+
 fn syntax_error(error: &ScanError, text: &str, lines_before: usize, file: &InputPlace) -> BadInput {
-    let (line, cause) = (lines_before + error.marker().line(), error.info());
-    // The parser notices these only at a line nearby, and words them obscurely.
-    let culprit = |text: &str| match text.trim_start_matches(' ') {
-        text if text.starts_with('\t') && cause.contains("tab") => Some("indent with spaces, not tabs"),
-        text if text.starts_with("```") => Some("remove the Markdown fence"),
-        text if text.starts_with("//") => Some("comments start with #"),
-        text if text.contains('\u{a0}') => Some("replace the no-break space with a plain one"),
-        text if text.contains("{{") || text.contains("{%") => Some("if this is a template, render it first"),
+    let reported_line = lines_before + error.marker().line();
+    let reported_cause = error.info();
+    // The parser may notice a common slip one line early or late, and words it obscurely.
+    let mut nearby = text.lines().zip(1..).skip(reported_line.saturating_sub(2)).take(3);
+    let slip = nearby.find_map(|(line, number)| Some((number, remedy_for_slip(line, &reported_cause)?)));
+    let (line, cause) = slip.unwrap_or((reported_line, &reported_cause));
+    file.at_line(line).error(format!("not valid YAML or JSON: {cause}"))
+}
+
+fn remedy_for_slip(line: &str, reported_cause: &str) -> Option<&'static str> {
+    match line.trim_start_matches(' ') {
+        line if line.starts_with('\t') && reported_cause.contains("tab") => Some("indent with spaces, not tabs"),
+        line if line.starts_with("```") => Some("remove the Markdown fence"),
+        line if line.starts_with("//") => Some("comments start with #"),
+        line if line.contains('\u{a0}') => Some("replace the no-break space with a plain one"),
+        line if line.contains("{{") || line.contains("{%") => Some("if this is a template, render it first"),
         _ => None,
-    };
-    let mut nearby = text.lines().zip(1..).skip(line.saturating_sub(2)).take(3);
-    let (line, cause) = nearby.find_map(|(text, line)| Some((line, culprit(text)?))).unwrap_or((line, &cause));
-    file.at(line).error(format!("not valid YAML or JSON: {cause}"))
+    }
 }
 
 /// Splits JSON values that follow one another, as `jq` writes and `kubectl` reads them. YAML has no such form.
-fn json_values(text: &str) -> Option<Vec<&str>> {
+fn split_json_values(text: &str) -> Option<Vec<&str>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
     let (mut parts, mut start) = (Vec::new(), 0);
     while let Some(value) = stream.next().filter(|_| parts.len() <= MAX_NODES) {
@@ -80,9 +105,11 @@ fn json_values(text: &str) -> Option<Vec<&str>> {
     Some(parts)
 }
 
+/// Builds trees from the parser's events, within the limits on size and depth.
 #[derive(Default)]
 struct TreeBuilder {
     documents: Vec<Rc<YamlNode>>,
+    /// The lists and maps that have started and not yet ended, outermost first.
     open: Vec<OpenCollection>,
     anchors: HashMap<usize, Rc<YamlNode>>,
     nodes: usize,
@@ -92,17 +119,18 @@ struct TreeBuilder {
 struct OpenCollection {
     line: usize,
     anchor: usize,
+    /// In a map, keys and values alternate.
     children: Vec<Rc<YamlNode>>,
 }
 
 impl TreeBuilder {
     fn accept(&mut self, event: Event, line: usize) -> std::result::Result<(), String> {
         let too_deep = || format!("nested more than {MAX_DEPTH} levels deep");
-        let (tree, anchor) = match event {
+        let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, _) => {
-                let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
+                let is_null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
                 let nodes = 1 + text.len() / BYTES_PER_NODE;
-                let value = if null { YamlValue::Null } else { YamlValue::Scalar(text.into_owned()) };
+                let value = if is_null { YamlValue::Null } else { YamlValue::Scalar(text.into_owned()) };
                 (Rc::new(YamlNode { line, value, nodes, depth: 0 }), anchor)
             }
             Event::SequenceStart(_, anchor, _) | Event::MappingStart(_, anchor, _) => {
@@ -114,19 +142,19 @@ impl TreeBuilder {
                 let nodes = 1 + children.iter().map(|child| child.nodes).sum::<usize>();
                 let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
                 let is_map = matches!(event, Event::MappingEnd);
-                let value = if is_map { YamlValue::Map(entries(&children)) } else { YamlValue::List(children) };
+                let value = if is_map { YamlValue::Map(map_entries(&children)) } else { YamlValue::List(children) };
                 (Rc::new(YamlNode { line, value, nodes, depth }), anchor)
             }
             Event::Alias(anchor) => {
-                let tree = self.anchors.get(&anchor).ok_or("an alias refers to the value that contains it")?;
-                self.aliased_nodes += tree.nodes;
+                let node = self.anchors.get(&anchor).ok_or("an alias refers to the value that contains it")?;
+                self.aliased_nodes += node.nodes;
                 if self.aliased_nodes > MAX_ALIASED_NODES {
                     return Err(format!("aliases stand for more than {MAX_ALIASED_NODES} values"));
                 }
-                if self.open.len() + tree.depth > MAX_DEPTH {
+                if self.open.len() + node.depth > MAX_DEPTH {
                     return Err(too_deep());
                 }
-                (tree.clone(), 0)
+                (node.clone(), NO_ANCHOR)
             }
             _ => return Ok(()),
         };
@@ -134,18 +162,22 @@ impl TreeBuilder {
         if self.nodes > MAX_NODES {
             return Err(format!("more than {MAX_NODES} values; split the file"));
         }
-        if anchor != 0 {
-            self.anchors.insert(anchor, tree.clone());
+        if anchor != NO_ANCHOR {
+            self.anchors.insert(anchor, node.clone());
         }
-        self.open.last_mut().map_or(&mut self.documents, |parent| &mut parent.children).push(tree);
+        match self.open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None => self.documents.push(node),
+        }
         Ok(())
     }
 }
 
-/// Pairs keys with values and resolves `<<`, whose entries yield to those written out.
-fn entries(children: &[Rc<YamlNode>]) -> Vec<MapEntry> {
+/// Pairs keys with values and resolves the merge key `<<`. An entry that is written out wins over a merged one.
+fn map_entries(children: &[Rc<YamlNode>]) -> Vec<MapEntry> {
     let (mut own, mut merged) = (Vec::new(), Vec::new());
-    for [key, value] in children.as_chunks().0 {
+    let (pairs, _) = children.as_chunks();
+    for [key, value] in pairs {
         match (&key.value, &value.value) {
             (YamlValue::Scalar(name), YamlValue::List(maps)) if name == "<<" => merged.extend(maps),
             (YamlValue::Scalar(name), _) if name == "<<" => merged.push(value),
@@ -157,8 +189,8 @@ fn entries(children: &[Rc<YamlNode>]) -> Vec<MapEntry> {
     }
     if !merged.is_empty() {
         let mut seen: HashSet<_> = own.iter().map(|entry| entry.key.clone()).collect();
-        for tree in merged {
-            if let YamlValue::Map(entries) = &tree.value {
+        for node in merged {
+            if let YamlValue::Map(entries) = &node.value {
                 own.extend(entries.iter().filter(|entry| seen.insert(entry.key.clone())).cloned());
             }
         }

@@ -1,9 +1,14 @@
 //! `sparkoperator.k8s.io`: fields that become settings, and others that a webhook applies to the pods.
 
-use super::{Field, OPERATOR, Result, SubmissionBuilder, misspelling, pod};
-use crate::check::types::{
-    Amount, Code, Finding, MEMORY, SparkKey, Spelling, ValueSource, WebhookAdditions, WrittenSetting,
-};
+use super::builder::{OPERATOR, SubmissionBuilder};
+use crate::check::finding::{Code, Finding};
+use crate::check::pod::{Amount, MEMORY};
+use crate::check::read::field::Field;
+use crate::check::read::{Result, misspelling, pod};
+use crate::check::source::ValueSource;
+use crate::check::spark_key::SparkKey;
+use crate::check::spark_settings::DeployMode;
+use crate::check::submission::{Spelling, WebhookAdditions, WrittenSetting};
 use crate::model::{Quantity, Role};
 
 const SPEC_FIELDS: &[&str] = &["driver", "executor", "sparkConf", "dynamicAllocation", "memoryOverheadFactor"];
@@ -16,133 +21,155 @@ const EXECUTOR_COUNTS: [(&str, SparkKey); 3] = [
     ("maxExecutors", SparkKey::MaxExecutors),
 ];
 
-pub fn read(reader: &mut SubmissionBuilder, spec: &Field, version: &str) -> Result<()> {
+pub fn read(builder: &mut SubmissionBuilder, spec: &Field, version: &str) -> Result<()> {
     let mode = spec.get("mode")?;
     let is_spark_2 =
         spec.get("sparkVersion")?.text()?.is_some_and(|text| text.trim_start_matches('v').starts_with("2."));
-    reader.spark_conf(&spec.get("sparkConf")?)?;
-    reader.language(spec)?;
-    reader.deploy_mode(&mode, matches!(mode.text()?, Some("client" | "in-cluster-client")));
-    reader.text(SparkKey::SharedOverheadFactor, &spec.get("memoryOverheadFactor")?)?;
+    builder.read_spark_conf(&spec.get("sparkConf")?)?;
+    builder.read_language(spec)?;
+    let is_client = matches!(mode.text()?, Some("client" | "in-cluster-client"));
+    builder.set_deploy_mode(&mode, if is_client { DeployMode::Client } else { DeployMode::Cluster });
+    builder.set_from_text(SparkKey::SharedOverheadFactor, &spec.get("memoryOverheadFactor")?)?;
     for &role in Role::ALL {
         let pod = spec.get(role.as_str())?;
-        cores(reader, &pod, role, version)?;
-        reader.text(SparkKey::LimitCores(role), &pod.get("coreLimit")?)?;
-        reader.text(SparkKey::Memory(role), &pod.get("memory")?)?;
-        reader.text(SparkKey::Overhead(role), &pod.get("memoryOverhead")?)?;
-        reader.text(SparkKey::JavaOptions(role), &pod.get("javaOptions")?)?;
-        reader.default(SparkKey::Memory(role), "1g");
+        read_cores(builder, &pod, role, version)?;
+        builder.set_from_text(SparkKey::LimitCores(role), &pod.get("coreLimit")?)?;
+        builder.set_from_text(SparkKey::Memory(role), &pod.get("memory")?)?;
+        builder.set_from_text(SparkKey::Overhead(role), &pod.get("memoryOverhead")?)?;
+        builder.set_from_text(SparkKey::JavaOptions(role), &pod.get("javaOptions")?)?;
+        builder.set_default(SparkKey::Memory(role), "1g");
         if pod.get("template")?.is_set() && !is_spark_2 {
-            template(reader, &pod, role)?;
+            read_template(builder, &pod, role)?;
         } else {
-            webhook(reader, &pod, role)?;
+            read_webhook_fields(builder, &pod, role)?;
         }
     }
     if is_spark_2 && version == "v1beta2" {
-        drop_driver_request(reader);
+        drop_driver_request(builder);
     }
-    allocation(reader, spec)?;
-    reader.unknown_fields(spec, None, SPEC_FIELDS)?;
-    reader.unknown_fields(&spec.get("driver")?, Some(Role::Driver), &[POD_FIELDS, WEBHOOK_FIELDS].concat())?;
-    reader.unknown_fields(
+    read_allocation(builder, spec)?;
+    builder.warn_of_unknown_fields(spec, None, SPEC_FIELDS)?;
+    builder.warn_of_unknown_fields(&spec.get("driver")?, Some(Role::Driver), &[POD_FIELDS, WEBHOOK_FIELDS].concat())?;
+    builder.warn_of_unknown_fields(
         &spec.get("executor")?,
         Some(Role::Executor),
         &[POD_FIELDS, WEBHOOK_FIELDS, &["instances"]].concat(),
     )
 }
 
-fn cores(reader: &mut SubmissionBuilder, pod: &Field, role: Role, version: &str) -> Result<()> {
+fn read_cores(builder: &mut SubmissionBuilder, pod: &Field, role: Role, version: &str) -> Result<()> {
     let (cores, request) = (pod.get("cores")?, pod.get("coreRequest")?);
     if role == Role::Driver && matches!(version, "v1alpha1" | "v1beta1") {
         // These versions are for Spark 2, where the driver's cores are its request and may be a fraction.
-        return reader.number(SparkKey::RequestCores(role), &cores);
+        return builder.set_from_number(SparkKey::RequestCores(role), &cores);
     }
-    if let Some(text) =
-        cores.text()?.filter(|text| text.parse().is_ok_and(|q: Quantity| !q.milli().is_multiple_of(1000)))
+    let is_fraction = |text: &str| text.parse::<Quantity>().is_ok_and(|cores| !cores.milli().is_multiple_of(1000));
+    if let Some(text) = cores.text()?
+        && is_fraction(text)
     {
         let reason = format!("it must be a whole number; put a fraction of a core in {}", request.path);
         return Err(cores.source().invalid(text, reason));
     }
-    reader.number(SparkKey::Cores(role), &cores)?;
-    reader.default(SparkKey::Cores(role), "1");
-    reader.text(SparkKey::RequestCores(role), &request)
+    builder.set_from_number(SparkKey::Cores(role), &cores)?;
+    builder.set_default(SparkKey::Cores(role), "1");
+    builder.set_from_text(SparkKey::RequestCores(role), &request)
 }
 
-fn drop_driver_request(reader: &mut SubmissionBuilder) {
+/// Spark 2 has no setting for the driver's CPU request, so what the operator passes on has no effect.
+fn drop_driver_request(builder: &mut SubmissionBuilder) {
     let key = SparkKey::RequestCores(Role::Driver);
-    reader.0.spellings.remove(&key);
-    if let Some(setting) = reader.0.settings.remove(&key) {
+    builder.submission.spellings.remove(&key);
+    if let Some(setting) = builder.submission.settings.remove(&key) {
         let finding = Finding::warning(Code::IgnoredSetting, format!("Spark 2 ignores {}", setting.source.name));
-        reader
-            .0
-            .findings
-            .push(finding.of(Role::Driver).at(setting.source.place).fix("use Spark 3 or later".to_owned()));
+        builder.report(
+            finding.for_role(Role::Driver).at(setting.source.place).with_fix("use Spark 3 or later".to_owned()),
+        );
     }
 }
 
-fn template(reader: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
+fn read_template(builder: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
     let template = pod.get("template")?;
-    reader.template(role, &template)?;
-    let (key, value) = (SparkKey::TemplateContainer(role), format!("spark-kubernetes-{}", role.as_str()));
+    builder.read_template(role, &template)?;
+    let key = SparkKey::TemplateContainer(role);
+    let value = format!("spark-kubernetes-{}", role.as_str());
     let source = ValueSource::default_of(OPERATOR, &key.to_string());
-    reader.0.settings.insert(key, WrittenSetting { value, source, spelling: Spelling::Text(template.path.clone()) });
+    builder
+        .submission
+        .settings
+        .insert(key, WrittenSetting { value, source, spelling: Spelling::Text(template.path.clone()) });
     for (_, field) in pod.entries()?.into_iter().filter(|(name, field)| WEBHOOK_FIELDS.contains(name) && field.is_set())
     {
-        let finding = misspelling::ignored(&field, "beside a template, the operator").of(role);
-        reader.0.findings.push(finding.fix(format!("move it into {}", template.path)));
+        let finding = misspelling::ignored(&field, "beside a template, the operator").for_role(role);
+        builder.report(finding.with_fix(format!("move it into {}", template.path)));
     }
     Ok(())
 }
 
-fn webhook(reader: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
+/// Reads the fields that the operator's webhook applies to the pod after Spark has built it.
+fn read_webhook_fields(builder: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
     let mut additions = WebhookAdditions {
-        containers: pod::containers(&pod.get("sidecars")?, &pod.get("initContainers")?, &mut reader.0.findings)?,
-        priority_class: pod.get("priorityClassName")?.name()?,
-        has_cross_namespace_affinity: pod::crosses_namespaces(&pod.get("affinity")?)?,
+        containers: pod::containers(
+            &pod.get("sidecars")?,
+            &pod.get("initContainers")?,
+            &mut builder.submission.findings,
+        )?,
+        priority_class: pod.get("priorityClassName")?.non_empty_text()?,
+        has_cross_namespace_affinity: pod::has_cross_namespace_affinity(&pod.get("affinity")?)?,
         ..WebhookAdditions::default()
     };
-    if let Some(name) = pod.get("gpu.name")?.name()? {
+    if let Some(name) = pod.get("gpu.name")?.non_empty_text()? {
         additions.limits.insert(name, pod.get("gpu.quantity")?.amount()?);
     }
     let limit = pod.get("memoryLimit")?;
     if let Some(text) = limit.text()? {
-        let quantity = kubernetes_units(text).parse().map_err(|error| limit.source().invalid(text, error))?;
+        let quantity = with_kubernetes_unit(text).parse().map_err(|error| limit.source().invalid(text, error))?;
         additions.limits.insert(MEMORY.to_owned(), Amount { quantity, source: limit.source() });
     }
-    reader.0.additions.insert(role, additions);
+    builder.submission.additions.insert(role, additions);
     Ok(())
 }
 
 /// Java's `4g` or `4gb` as `4Gi`.
-fn kubernetes_units(text: &str) -> String {
+fn with_kubernetes_unit(text: &str) -> String {
     let upper = text.to_ascii_uppercase();
     let size = upper.strip_suffix('B').unwrap_or(&upper);
     if size.ends_with(['K', 'M', 'G', 'T', 'P']) { format!("{size}i") } else { text.to_owned() }
 }
 
-fn allocation(reader: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
+fn read_allocation(builder: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
     let dynamic = spec.get("dynamicAllocation")?;
     let enabled = dynamic.get("enabled")?;
     // Kubernetes reads YAML 1.1, which has more words for true and false.
     match enabled.text()?.map(str::to_lowercase).as_deref() {
         Some("true" | "yes" | "on" | "y") => {
-            reader.forward(SparkKey::DynamicAllocation, &enabled, Some("true"), Spelling::Number(enabled.path.clone()));
-            EXECUTOR_COUNTS.iter().try_for_each(|(name, key)| reader.number(*key, &dynamic.get(name)?))?;
+            builder.set_from_field(
+                SparkKey::DynamicAllocation,
+                &enabled,
+                Some("true"),
+                Spelling::Number(enabled.path.clone()),
+            );
+            for (name, key) in EXECUTOR_COUNTS {
+                builder.set_from_number(key, &dynamic.get(name)?)?;
+            }
         }
         None => {
             for (name, _) in EXECUTOR_COUNTS {
                 let count = dynamic.get(name)?;
-                let finding = misspelling::ignored(&count, OPERATOR).fix(format!("set `{}: true`", enabled.path));
-                reader.0.findings.extend(count.is_set().then_some(finding));
+                let finding = misspelling::ignored(&count, OPERATOR).with_fix(format!("set `{}: true`", enabled.path));
+                if count.is_set() {
+                    builder.report(finding);
+                }
             }
         }
         Some("false" | "no" | "off" | "n") => {}
         Some(other) => return Err(enabled.source().invalid(other, "expected true or false")),
     }
-    reader.unknown_fields(&dynamic, None, &[&EXECUTOR_COUNTS.map(|(name, _)| name)[..], &["enabled"]].concat())?;
-    reader.number(SparkKey::Instances, &spec.get("executor.instances")?)?;
-    if !reader.0.value(SparkKey::DynamicAllocation).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
-        reader.default(SparkKey::Instances, "1");
+    let mut known = EXECUTOR_COUNTS.map(|(name, _)| name).to_vec();
+    known.push("enabled");
+    builder.warn_of_unknown_fields(&dynamic, None, &known)?;
+    builder.set_from_number(SparkKey::Instances, &spec.get("executor.instances")?)?;
+    if !builder.submission.value(SparkKey::DynamicAllocation).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+        builder.set_default(SparkKey::Instances, "1");
     }
     Ok(())
 }

@@ -1,40 +1,49 @@
 //! `radanalytics.io`: a few fields, with no `sparkConf` and no pod templates.
 
-use super::{Field, OPERATOR, Result, SubmissionBuilder, misspelling};
-use crate::check::types::SparkKey;
+use super::builder::{OPERATOR, SubmissionBuilder};
+use crate::check::read::field::Field;
+use crate::check::read::{Result, misspelling};
+use crate::check::spark_key::SparkKey;
+use crate::check::spark_settings::DeployMode;
 use crate::model::Role;
 use crate::model::Role::{Driver, Executor};
 
-pub fn read(reader: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
+pub fn read(builder: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
     let (driver, executor, mode) = (spec.get("driver")?, spec.get("executor")?, spec.get("mode")?);
-    reader.language(spec)?;
-    reader.deploy_mode(&mode, mode.text()? == Some("client"));
+    builder.read_language(spec)?;
+    let is_client = mode.text()? == Some("client");
+    builder.set_deploy_mode(&mode, if is_client { DeployMode::Client } else { DeployMode::Cluster });
     // The operator is for Spark 2, where the driver's cores are its request and may be a fraction.
-    reader.text(SparkKey::RequestCores(Driver), &driver.get("cores")?)?;
-    reader.text(SparkKey::LimitCores(Driver), &driver.get("coreLimit")?)?;
-    reader.number(SparkKey::Cores(Executor), &executor.get("cores")?)?;
-    reader.number(SparkKey::Instances, &executor.get("instances")?)?;
-    reader.default(SparkKey::RequestCores(Driver), "0.1");
-    reader.default(SparkKey::LimitCores(Driver), "200m");
-    reader.default(SparkKey::Cores(Executor), "1");
-    reader.default(SparkKey::Instances, "1");
+    builder.set_from_text(SparkKey::RequestCores(Driver), &driver.get("cores")?)?;
+    builder.set_from_text(SparkKey::LimitCores(Driver), &driver.get("coreLimit")?)?;
+    builder.set_from_number(SparkKey::Cores(Executor), &executor.get("cores")?)?;
+    builder.set_from_number(SparkKey::Instances, &executor.get("instances")?)?;
+    builder.set_default(SparkKey::RequestCores(Driver), "0.1");
+    builder.set_default(SparkKey::LimitCores(Driver), "200m");
+    builder.set_default(SparkKey::Cores(Executor), "1");
+    builder.set_default(SparkKey::Instances, "1");
     for &role in Role::ALL {
         let pod = spec.get(role.as_str())?;
-        reader.text(SparkKey::Memory(role), &pod.get("memory")?)?;
-        reader.text(SparkKey::Overhead(role), &pod.get("memoryOverhead")?)?;
-        reader.default(SparkKey::Memory(role), "512m");
-        reader.unknown_fields(&pod, Some(role), &["cores", "coreLimit", "memory", "memoryOverhead", "instances"])?;
+        builder.set_from_text(SparkKey::Memory(role), &pod.get("memory")?)?;
+        builder.set_from_text(SparkKey::Overhead(role), &pod.get("memoryOverhead")?)?;
+        builder.set_default(SparkKey::Memory(role), "512m");
+        builder.warn_of_unknown_fields(
+            &pod,
+            Some(role),
+            &["cores", "coreLimit", "memory", "memoryOverhead", "instances"],
+        )?;
     }
-    reader.unknown_fields(spec, None, &["driver", "executor"])?;
+    builder.warn_of_unknown_fields(spec, None, &["driver", "executor"])?;
     // The schema has the executor's `coreLimit`, but the operator never passes it to Spark.
-    let limit = SparkKey::LimitCores(Executor).to_string();
-    for (field, role, what) in
-        [(executor.get("coreLimit")?, Some(Executor), &*limit), (spec.get("sparkConf")?, None, "these")]
-    {
-        if field.is_set() {
-            let fix = format!("set {what} in the image's spark-defaults.conf");
-            reader.0.findings.push(misspelling::ignored(&field, OPERATOR).of(role).fix(fix));
-        }
+    let executor_limit = executor.get("coreLimit")?;
+    if executor_limit.is_set() {
+        let fix = format!("set {} in the image's spark-defaults.conf", SparkKey::LimitCores(Executor));
+        builder.report(misspelling::ignored(&executor_limit, OPERATOR).for_role(Executor).with_fix(fix));
+    }
+    let spark_conf = spec.get("sparkConf")?;
+    if spark_conf.is_set() {
+        let fix = "set these in the image's spark-defaults.conf".to_owned();
+        builder.report(misspelling::ignored(&spark_conf, OPERATOR).with_fix(fix));
     }
     Ok(())
 }

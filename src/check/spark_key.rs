@@ -32,7 +32,7 @@ pub enum SparkKey {
     MaxPendingPods,
     MaxPendingPodsPerProfile,
     Name,
-    Admission,
+    Namespace,
     DeployMode,
     Master,
 }
@@ -48,10 +48,10 @@ impl SparkKey {
         #[rustfmt::skip]
         let shared = [
             SharedOverheadFactor, PysparkMemory, OffHeapEnabled, OffHeapSize, TaskCpus, Instances, DynamicAllocation,
-            MinExecutors, InitialExecutors, MaxExecutors, MaxPendingPods, MaxPendingPodsPerProfile, Name, Admission,
+            MinExecutors, InitialExecutors, MaxExecutors, MaxPendingPods, MaxPendingPodsPerProfile, Name, Namespace,
             DeployMode, Master,
         ];
-        per_role.into_iter().flat_map(|key| [key(Role::Driver), key(Role::Executor)]).chain(shared)
+        per_role.into_iter().flat_map(|key_for| [key_for(Role::Driver), key_for(Role::Executor)]).chain(shared)
     }
 }
 
@@ -84,7 +84,7 @@ impl fmt::Display for SparkKey {
             Self::MaxPendingPods => f.write_str("spark.kubernetes.allocation.maxPendingPods"),
             Self::MaxPendingPodsPerProfile => f.write_str("spark.kubernetes.allocation.maxPendingPodsPerRp"),
             Self::Name => f.write_str("spark.app.name"),
-            Self::Admission => f.write_str("spark.kubernetes.namespace"),
+            Self::Namespace => f.write_str("spark.kubernetes.namespace"),
             Self::DeployMode => f.write_str("spark.submit.deployMode"),
             Self::Master => f.write_str("spark.master"),
         }

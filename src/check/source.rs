@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use crate::model::QuantityError;
 
+const MAX_QUOTED_CHARACTERS: usize = 40;
+
 /// A line of a file, or something with no lines, such as the command line or the cluster.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct InputPlace {
@@ -17,7 +19,7 @@ impl InputPlace {
         Self { file: name.into(), line: None }
     }
 
-    pub fn at(&self, line: usize) -> Self {
+    pub fn at_line(&self, line: usize) -> Self {
         Self { file: self.file.clone(), line: Some(line) }
     }
 
@@ -58,28 +60,42 @@ impl ValueSource {
         Self { name: format!("{owner}'s default for {name}"), place: None }
     }
 
-    /// Refuses the value that was written here.
+    /// Refuses the value that was written here. If it shows a common slip, that is named instead of `reason`.
     pub fn invalid(&self, value: &str, reason: impl fmt::Display) -> BadInput {
-        // Another setting that has run into this one may be a secret.
-        let another = [value.find("spark."), value.find('=')].into_iter().flatten().min();
-        let mut shown: String = value[..another.unwrap_or(value.len())].chars().take(40).collect();
-        shown.extend(another.map(|_| '…'));
-        let reason = if another.is_some_and(|at| !value[..at].contains(['{', '$', '#'])) {
-            "another setting seems to follow it; give each its own line or --conf".to_owned()
-        } else if value.contains("{{") || value.contains('$') {
-            "it looks like a placeholder; render the file first".to_owned()
-        } else if value.starts_with(['"', '\'', '“', '‘']) {
-            "the quotes are part of the value here; remove them".to_owned()
-        } else if value.contains('#') {
-            "a comment must be on a line of its own here".to_owned()
-        } else if value.contains(',') {
-            QuantityError::Comma.to_string()
-        } else {
-            reason.to_string()
-        };
+        // Another setting that has run into this one may hold a secret, so it is not quoted.
+        let before_next = before_next_setting(value);
+        let mut quoted: String = before_next.unwrap_or(value).chars().take(MAX_QUOTED_CHARACTERS).collect();
+        if before_next.is_some() {
+            quoted.push('…');
+        }
+        let reason = common_slip(value).unwrap_or_else(|| reason.to_string());
         let place = self.place.clone().unwrap_or_else(|| InputPlace::named("defaults"));
-        place.error(format!("{} cannot be `{}`: {reason}", self.name, shown.escape_debug()))
+        place.error(format!("{} cannot be `{}`: {reason}", self.name, quoted.escape_debug()))
     }
+}
+
+/// The start of the value, if the rest of it looks like another setting.
+fn before_next_setting(value: &str) -> Option<&str> {
+    let next_setting = [value.find("spark."), value.find('=')].into_iter().flatten().min()?;
+    Some(&value[..next_setting])
+}
+
+fn common_slip(value: &str) -> Option<String> {
+    // Inside a placeholder or a comment, a setting's name is not another setting.
+    let slip = if before_next_setting(value).is_some_and(|start| !start.contains(['{', '$', '#'])) {
+        "another setting seems to follow it; give each its own line or --conf"
+    } else if value.contains("{{") || value.contains('$') {
+        "it looks like a placeholder; render the file first"
+    } else if value.starts_with(['"', '\'', '“', '‘']) {
+        "the quotes are part of the value here; remove them"
+    } else if value.contains('#') {
+        "a comment must be on a line of its own here"
+    } else if value.contains(',') {
+        return Some(QuantityError::Comma.to_string());
+    } else {
+        return None;
+    };
+    Some(slip.to_owned())
 }
 
 impl fmt::Display for ValueSource {
@@ -91,6 +107,7 @@ impl fmt::Display for ValueSource {
     }
 }
 
+/// Input that cannot be judged. Unlike a finding, it ends the command.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {message}")]
 pub struct BadInput {

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::misspelling;
-use crate::check::types::{Code, Finding, InputPlace, SparkKey, Spelling, ValueSource, WrittenSetting};
+use crate::check::finding::{Code, Finding};
+use crate::check::source::{InputPlace, ValueSource};
+use crate::check::spark_key::SparkKey;
+use crate::check::submission::{Spelling, WrittenSetting};
 use crate::model::Role;
 
 const MAX_FINDINGS: usize = 100;
 
-static KEYS: LazyLock<BTreeMap<String, SparkKey>> =
+static KEYS_BY_NAME: LazyLock<BTreeMap<String, SparkKey>> =
     LazyLock::new(|| SparkKey::all().map(|key| (key.to_string(), key)).collect());
 
 #[derive(Default)]
@@ -17,44 +20,46 @@ pub struct CollectedSettings {
     pub settings: BTreeMap<SparkKey, WrittenSetting>,
     pub findings: Vec<Finding>,
     /// Whether any Spark setting was seen, kept or not.
-    pub is_used: bool,
+    pub has_spark_setting: bool,
 }
 
 impl CollectedSettings {
     /// A later value replaces an earlier one, as in Spark.
     pub fn set(&mut self, name: &str, value: &str, place: &InputPlace, spelling: &Spelling) {
-        self.is_used |= name.starts_with("spark.");
-        if let Some(&key) = KEYS.get(name) {
+        self.has_spark_setting |= name.starts_with("spark.");
+        if let Some(&key) = KEYS_BY_NAME.get(name) {
             let source = ValueSource::new(spelling.name(key), place);
             self.settings
                 .insert(key, WrittenSetting { value: value.trim().to_owned(), source, spelling: spelling.clone() });
         } else if self.findings.len() < MAX_FINDINGS {
-            self.findings.extend(mistake(name, value).map(|finding| finding.at(place.clone())));
+            self.findings.extend(ignored_setting(name, value).map(|finding| finding.at(place.clone())));
         }
     }
 }
 
-fn mistake(name: &str, value: &str) -> Option<Finding> {
-    let ignored = |message: String, fix: String| Some(Finding::warning(Code::IgnoredSetting, message).fix(fix));
+fn ignored_setting(name: &str, value: &str) -> Option<Finding> {
+    let ignored = |message: String, fix: String| Some(Finding::warning(Code::IgnoredSetting, message).with_fix(fix));
     if name == "--conf" && value.trim_start_matches(['"', '\'']).starts_with("spark.") {
         return ignored("Spark ignores a line that starts with --conf".into(), "remove the --conf".into());
     }
-    let meant = intended(name)?;
+    let meant = intended_key(name)?;
     ignored(format!("Spark ignores {}", name.escape_debug()), format!("rename it to {meant}"))
 }
 
-fn intended(name: &str) -> Option<SparkKey> {
-    // These have real neighbours, such as `resource.fpga.amount`, or do not bear on resources.
-    let distinctive = |key: &SparkKey| {
+/// The setting that an unknown name was probably meant to be.
+fn intended_key(name: &str) -> Option<SparkKey> {
+    // The GPU keys are close to real settings, such as `resource.fpga.amount`. The other two set no resources.
+    let is_suggested = |key: &SparkKey| {
         !matches!(key, SparkKey::GpuAmount(_) | SparkKey::GpuVendor(_) | SparkKey::Name | SparkKey::Master)
     };
-    let candidates = KEYS.iter().filter(|(_, key)| distinctive(key)).map(|(name, _)| name.as_str());
+    let candidates = KEYS_BY_NAME.iter().filter(|(_, key)| is_suggested(key)).map(|(name, _)| name.as_str());
     if let Some(known) = misspelling::closest(name, candidates) {
-        return Some(KEYS[known]);
+        return Some(KEYS_BY_NAME[known]);
     }
     let name = name.strip_prefix("spark.")?;
     let (role, rest) = name.strip_prefix("kubernetes.").unwrap_or(name).split_once('.')?;
-    misspelling::described(rest, *Role::ALL.iter().find(|known| known.as_str() == role)?)
+    let role = Role::ALL.iter().find(|known| known.as_str() == role)?;
+    misspelling::setting_described_by(rest, *role)
 }
 
 #[cfg(test)]
@@ -64,9 +69,9 @@ mod tests {
     #[test]
     fn misplaced_words_point_to_the_real_setting() {
         for name in ["spark.executor.limit.cores", "spark.kubernetes.executor.limits.cpu"] {
-            assert_eq!(intended(name), Some(SparkKey::LimitCores(Role::Executor)), "{name}");
+            assert_eq!(intended_key(name), Some(SparkKey::LimitCores(Role::Executor)), "{name}");
         }
-        assert_eq!(intended("spark.dynamicallocation.enabled"), Some(SparkKey::DynamicAllocation));
+        assert_eq!(intended_key("spark.dynamicallocation.enabled"), Some(SparkKey::DynamicAllocation));
     }
 
     #[test]
@@ -74,7 +79,7 @@ mod tests {
         let real = "spark.cores.max spark.driver.maxResultSize spark.driver.port spark.executor.resource.fpga.amount \
                     spark.kubernetes.executor.label.cpu spark.task.resource.gpu.amount spark.yarn.am.cores";
         for name in real.split(' ') {
-            assert_eq!(intended(name), None, "{name}");
+            assert_eq!(intended_key(name), None, "{name}");
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{AmountsByResource, ContainerSpec, Finding, InputPlace, PodSpec, SparkKey, ValueSource};
+use crate::check::finding::Finding;
+use crate::check::pod::{AmountsByResource, ContainerSpec, PodSpec};
+use crate::check::source::{InputPlace, ValueSource};
+use crate::check::spark_key::SparkKey;
 use crate::model::Role;
 
 /// A way to write a Spark setting.
@@ -14,7 +17,9 @@ pub enum Spelling {
     Number(String),
     /// An entry of the `sparkConf` map at this path.
     SparkConf(String),
+    /// A line of a properties file.
     Property,
+    /// `--conf` on the command line.
     Flag,
 }
 
@@ -27,6 +32,7 @@ impl Spelling {
         }
     }
 
+    /// What to write to give the setting this value.
     pub fn assignment(&self, key: SparkKey, value: &str) -> String {
         let name = self.name(key);
         match self {
@@ -45,7 +51,7 @@ pub struct WrittenSetting {
     pub spelling: Spelling,
 }
 
-/// Decides the default memory overhead.
+/// The job's language, which decides the default memory overhead.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Language {
     #[default]
@@ -85,14 +91,28 @@ impl Submission {
         self.settings.get(&key).map(|setting| setting.value.as_str())
     }
 
+    /// What the application's own format calls the setting.
     pub fn name_of(&self, key: SparkKey) -> String {
         self.spelling(key).map_or_else(|| key.to_string(), |spelling| spelling.name(key))
     }
 
     /// How to write a new value so that it takes effect. `None` if the format has no way to.
     pub fn spelling(&self, key: SparkKey) -> Option<&Spelling> {
-        let present = self.settings.get(&key).map(|setting| &setting.spelling);
-        // A properties file beside a SparkApplication is shared with others, so the application is the place to edit.
-        present.filter(|spelling| **spelling != Spelling::Property).or(self.spellings.get(&key)).or(present)
+        let written = self.settings.get(&key).map(|setting| &setting.spelling);
+        match written {
+            // A properties file beside a SparkApplication is shared with others, so the application is the place to edit.
+            Some(Spelling::Property) | None => self.spellings.get(&key).or(written),
+            Some(_) => written,
+        }
+    }
+
+    /// Where the setting was written. `None` if it is unset or a default.
+    pub fn place_of(&self, key: SparkKey) -> Option<InputPlace> {
+        self.settings.get(&key)?.source.place.clone()
+    }
+
+    /// Whether it came from a SparkApplication, and not from properties, flags and templates alone.
+    pub fn has_manifest(&self) -> bool {
+        self.place.is_some()
     }
 }

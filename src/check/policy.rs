@@ -1,8 +1,9 @@
 //! A namespace's LimitRanges and ResourceQuotas.
 
-use super::{AmountsByResource, InputPlace};
+use crate::check::pod::{AmountsByResource, ResourceSide};
+use crate::check::source::InputPlace;
 
-/// What a LimitRange or ResourceQuota is known by.
+/// A Kubernetes object's name and namespace, and where it starts in the input.
 #[derive(Debug, Clone)]
 pub struct ObjectIdentity {
     pub name: String,
@@ -27,6 +28,15 @@ pub struct LimitRange {
     pub default_requests: AmountsByResource,
 }
 
+impl LimitRange {
+    pub fn defaults(&self, side: ResourceSide) -> &AmountsByResource {
+        match side {
+            ResourceSide::Request => &self.default_requests,
+            ResourceSide::Limit => &self.default_limits,
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ResourceQuota {
     pub identity: ObjectIdentity,
@@ -39,9 +49,14 @@ pub struct ResourceQuota {
 
 #[derive(Debug, Clone)]
 pub enum QuotaScope {
-    Terminating(bool),
-    BestEffort(bool),
-    HasPriorityClass(bool),
+    /// Pods with `activeDeadlineSeconds`.
+    Terminating,
+    NotTerminating,
+    /// Pods with no request or limit for CPU or memory.
+    BestEffort,
+    NotBestEffort,
+    AnyPriorityClass,
+    NoPriorityClass,
     PriorityClassIn(Vec<String>),
     PriorityClassNotIn(Vec<String>),
     CrossNamespaceAffinity,
@@ -49,8 +64,23 @@ pub enum QuotaScope {
     Other,
 }
 
+/// The policies that apply to one application.
 #[derive(Debug, Clone, Default)]
 pub struct Policies {
     pub limit_ranges: Vec<LimitRange>,
     pub quotas: Vec<ResourceQuota>,
+}
+
+impl Policies {
+    /// Each policy's kind and name, such as "LimitRange defaults".
+    pub fn names(&self) -> Vec<String> {
+        let ranges = self.limit_ranges.iter().map(|range| format!("LimitRange {}", range.identity.name));
+        let quotas = self.quotas.iter().map(|quota| format!("ResourceQuota {}", quota.identity.name));
+        ranges.chain(quotas).collect()
+    }
+
+    /// The bounds of every LimitRange, on containers and on pods.
+    pub fn all_bounds(&self) -> impl Iterator<Item = &LimitRangeBounds> {
+        self.limit_ranges.iter().flat_map(|range| [&range.container, &range.pod])
+    }
 }

@@ -1,0 +1,70 @@
+//! Passes one pod through the API server's stages of admission.
+
+use super::pod::DefaultedPod;
+use super::{limit_range, quota, validation};
+use crate::check::finding::Code;
+use crate::check::pod::Amount;
+use crate::check::policy::Policies;
+use crate::check::source::InputPlace;
+use crate::check::spark_key::SparkKey;
+use crate::check::spark_settings::PodSettings;
+use crate::check::submission::Submission;
+
+/// One reason for which the API server refuses a pod.
+pub struct PodRefusal {
+    pub code: Code,
+    pub resource: String,
+    pub message: String,
+    /// Where the value to blame was written.
+    pub place: Option<InputPlace>,
+    /// What to do when no Spark setting helps.
+    pub fallback_fix: String,
+}
+
+impl PodRefusal {
+    pub fn new(code: Code, resource: &str, blamed: &Amount, message: String, fallback_fix: String) -> Self {
+        Self { code, resource: resource.to_owned(), message, place: blamed.source.place.clone(), fallback_fix }
+    }
+}
+
+/// Everything that decides whether one of the application's pods is admitted, apart from its own settings.
+#[derive(Clone, Copy)]
+pub struct Admission<'a> {
+    pub submission: &'a Submission,
+    pub policies: &'a Policies,
+    /// The application's driver, once it is running.
+    pub driver: Option<&'a DefaultedPod>,
+}
+
+/// The outcome of creating one pod.
+pub struct PodOutcome {
+    pub settings: PodSettings,
+    pub pod: DefaultedPod,
+    pub refusals: Vec<PodRefusal>,
+}
+
+impl PodOutcome {
+    pub fn is_admitted(&self) -> bool {
+        self.refusals.is_empty()
+    }
+
+    pub fn is_refused_for(&self, resource: &str) -> bool {
+        self.refusals.iter().any(|refusal| refusal.resource == resource)
+    }
+}
+
+impl Admission<'_> {
+    /// The API server stops at the first stage that refuses; this reports every stage.
+    pub fn try_pod(&self, settings: &PodSettings) -> PodOutcome {
+        let pod = DefaultedPod::build(self.submission, settings, &self.policies.limit_ranges);
+        let mut refusals = validation::validate(&pod);
+        refusals.extend(self.policies.limit_ranges.iter().flat_map(|range| limit_range::enforce(&pod, range)));
+        refusals.extend(self.policies.quotas.iter().flat_map(|quota| quota::enforce(quota, &pod, self.driver)));
+        PodOutcome { settings: settings.clone(), pod, refusals }
+    }
+
+    /// The setting and value in backticks, in the application's own format. `None` if that cannot express it.
+    pub fn assignment(&self, key: SparkKey, value: &str) -> Option<String> {
+        self.submission.spelling(key).map(|spelling| format!("`{}`", spelling.assignment(key, value)))
+    }
+}
