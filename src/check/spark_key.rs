@@ -5,7 +5,7 @@ use std::fmt;
 use crate::model::Role;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Key {
+pub enum SparkKey {
     Cores(Role),
     RequestCores(Role),
     LimitCores(Role),
@@ -37,9 +37,9 @@ pub enum Key {
     Master,
 }
 
-impl Key {
+impl SparkKey {
     pub fn all() -> impl Iterator<Item = Self> {
-        use Key::*;
+        use SparkKey::*;
         #[rustfmt::skip]
         let per_role = [
             Cores, RequestCores, LimitCores, Memory, Overhead, OverheadFactor, MinOverhead, JavaOptions,
@@ -51,11 +51,11 @@ impl Key {
             MinExecutors, InitialExecutors, MaxExecutors, MaxPendingPods, MaxPendingPodsPerProfile, Name, Namespace,
             DeployMode, Master,
         ];
-        per_role.into_iter().flat_map(|key| [key(Role::Driver), key(Role::Executor)]).chain(shared)
+        per_role.into_iter().flat_map(|key_for| [key_for(Role::Driver), key_for(Role::Executor)]).chain(shared)
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for SparkKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Cores(role) => write!(f, "spark.{}.cores", role.as_str()),
