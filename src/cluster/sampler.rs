@@ -61,7 +61,7 @@ fn sampling(watch: PodWatch, events: EventWatch<Hint>, mut applications: Applica
         let pods = watch.pods();
         // A pod that was pending when the API server went away may have started since, so time stands still.
         if watch.is_up() || !Arc::ptr_eq(&pods, &last_pods) {
-            applications.update(&pods, &events.digests(), watch.server_time().unwrap_or(now));
+            applications.update(&pods, &events.summaries(), watch.server_time().unwrap_or(now));
         }
         last_pods = pods;
         let snapshot = ClusterSnapshot {

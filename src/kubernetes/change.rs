@@ -3,46 +3,43 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::failure::Failure;
-use super::request::{Status, parse};
+use super::failure::WatchFailure;
+use super::list::ResumePoint;
+use super::request::{ErrorStatus, parse};
 
 pub enum Change<O> {
+    /// The object was added or modified.
     Put(O),
     Deleted(O),
+    /// Nothing changed, but there is a newer version to resume from.
     Bookmark,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Position {
-    pub resource_version: String,
-    pub r#continue: Option<String>,
-}
-
 #[derive(Deserialize)]
-struct Line<O> {
+struct WatchLine<O> {
     r#type: String,
     object: O,
 }
 
 #[derive(Deserialize)]
-struct Versioned {
+struct VersionedObject {
     #[serde(default)]
-    metadata: Position,
+    metadata: ResumePoint,
 }
 
 impl<O: DeserializeOwned> Change<O> {
-    /// Also gives the version to resume from.
-    pub fn parse(line: &[u8]) -> Result<(Self, String), Failure> {
-        let Line { r#type, object: Versioned { metadata } } = parse(line)?;
-        let change = match r#type.as_str() {
-            "ADDED" | "MODIFIED" => Self::Put(parse::<Line<O>>(line)?.object),
-            "DELETED" => Self::Deleted(parse::<Line<O>>(line)?.object),
+    /// Returns the change and the resource version to resume from.
+    pub fn parse(line: &[u8]) -> Result<(Self, String), WatchFailure> {
+        // The type decides what the object is, so the line is parsed once for the type and again for the object.
+        let header: WatchLine<VersionedObject> = parse(line)?;
+        let change = match header.r#type.as_str() {
+            "ADDED" | "MODIFIED" => Self::Put(parse::<WatchLine<O>>(line)?.object),
+            "DELETED" => Self::Deleted(parse::<WatchLine<O>>(line)?.object),
             "BOOKMARK" => Self::Bookmark,
-            "ERROR" => return Err(parse::<Line<Status>>(line)?.object.into_failure(None)),
-            _ => return Err(Failure::Unreadable),
+            "ERROR" => return Err(parse::<WatchLine<ErrorStatus>>(line)?.object.into_failure(None)),
+            _ => return Err(WatchFailure::Unreadable),
         };
-        Ok((change, metadata.resource_version))
+        Ok((change, header.object.metadata.resource_version))
     }
 }
 

@@ -10,24 +10,28 @@ use kube::{Client, Config};
 /// A client for the given kubeconfig, else for the cluster that this process runs in, else `None`.
 /// It sends no request, so an API server that is down is not an error here.
 pub async fn connect(kubeconfig: Option<&Path>) -> anyhow::Result<Option<Client>> {
-    let client = match kubeconfig {
-        Some(path) => from_file(path)
-            .await
-            .with_context(|| format!("cannot use the kubeconfig {}; correct it or --kubeconfig", path.display()))?,
-        None if std::env::var_os("KUBERNETES_SERVICE_HOST").is_some_and(|host| !host.is_empty()) => {
-            Config::incluster().map_err(|error| anyhow!("{error}")).and_then(build).context(
-                "cannot use this pod's service account; set automountServiceAccountToken: true, or pass --kubeconfig",
-            )?
-        }
-        None => return Ok(None),
-    };
+    if let Some(path) = kubeconfig {
+        let remedy = || format!("cannot use the kubeconfig {}; correct it or --kubeconfig", path.display());
+        return Ok(Some(from_file(path).await.with_context(remedy)?));
+    }
+    let runs_in_a_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some_and(|host| !host.is_empty());
+    if !runs_in_a_pod {
+        return Ok(None);
+    }
+    let client = from_service_account().context(
+        "cannot use this pod's service account; set automountServiceAccountToken: true, or pass --kubeconfig",
+    )?;
     Ok(Some(client))
 }
 
+fn from_service_account() -> anyhow::Result<Client> {
+    build(Config::incluster().map_err(|error| anyhow!("{error}"))?)
+}
+
 async fn from_file(path: &Path) -> anyhow::Result<Client> {
-    let file = Kubeconfig::read_from(path).map_err(describe_kubeconfig)?;
+    let file = Kubeconfig::read_from(path).map_err(without_secrets)?;
     let config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
-    let mut config = config.map_err(describe_kubeconfig)?;
+    let mut config = config.map_err(without_secrets)?;
     // An interactive plugin would write to our log, and wait for an answer that no one is there to give.
     if let Some(plugin) = &mut config.auth_info.exec {
         plugin.interactive_mode = Some(ExecInteractiveMode::Never);
@@ -41,7 +45,8 @@ pub(super) fn build(mut config: Config) -> anyhow::Result<Client> {
     Client::try_from(config).map_err(|error| anyhow!(describe(&error)))
 }
 
-pub(super) fn describe_kubeconfig(error: KubeconfigError) -> anyhow::Error {
+/// A kubeconfig error in words that are safe to log.
+pub(super) fn without_secrets(error: KubeconfigError) -> anyhow::Error {
     match error {
         KubeconfigError::ReadConfig(cause, _) => cause.into(),
         KubeconfigError::Parse(cause) => match cause.location() {

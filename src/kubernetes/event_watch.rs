@@ -6,10 +6,10 @@ use kube::Client;
 use kube::api::ListParams;
 use serde::Deserialize;
 
+use super::list::{ApiObject, OBJECTS_PER_PAGE, ResourceQuery};
 use super::list_watch;
-use super::list_watch::{Object, PAGE_SIZE, Query};
-use super::pod_json::Time;
 use super::store::Store;
+use super::timestamp::ApiTime;
 use crate::model::PodEvent;
 
 /// Events cannot be selected by their pod's labels, nor by a set of reasons, so the commonest
@@ -17,55 +17,58 @@ use crate::model::PodEvent;
 const ABOUT_WAITING_PODS: &str = "involvedObject.kind=Pod,source!=default-scheduler,\
     reason!=Scheduled,reason!=Created,reason!=Started,reason!=Killing,reason!=Unhealthy,reason!=BackOff";
 
-pub struct EventWatch<T>(Arc<Store<T>>);
+/// A summary, of type `T`, of each event that the API server still has.
+pub struct EventWatch<T> {
+    store: Arc<Store<T>>,
+}
 
 impl<T: PartialEq + Send + Sync + 'static> EventWatch<T> {
-    /// Keeps only what `digest` makes of each event, never its message. Needs a tokio runtime.
-    pub fn spawn(client: Client, namespace: Option<&str>, digest: fn(PodEvent) -> Option<T>) -> Self {
-        let params = ListParams::default().fields(ABOUT_WAITING_PODS).limit(PAGE_SIZE);
-        let query = Query { resource: "events", namespace: namespace.map(str::to_owned), params };
-        Self(list_watch::spawn(client, query, move |json: EventJson| digest(json.into())))
+    /// Keeps only what `summarise` makes of each event, never its message. Needs a tokio runtime.
+    pub fn spawn(client: Client, namespace: Option<&str>, summarise: fn(PodEvent) -> Option<T>) -> Self {
+        let params = ListParams::default().fields(ABOUT_WAITING_PODS).limit(OBJECTS_PER_PAGE);
+        let query = ResourceQuery { resource: "events", namespace: namespace.map(str::to_owned), params };
+        Self { store: list_watch::spawn(client, query, move |json: EventJson| summarise(json.into())) }
     }
 
-    pub fn digests(&self) -> Arc<Vec<Arc<T>>> {
-        self.0.objects()
+    pub fn summaries(&self) -> Arc<Vec<Arc<T>>> {
+        self.store.objects()
     }
 
     pub fn error_count(&self) -> u64 {
-        self.0.error_count()
+        self.store.error_count()
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EventJson {
-    metadata: Reference,
-    involved_object: Reference,
+    metadata: ReferenceJson,
+    involved_object: ReferenceJson,
     reason: String,
     message: String,
-    series: Option<Series>,
-    last_timestamp: Time,
-    event_time: Time,
+    series: Option<EventSeriesJson>,
+    last_timestamp: ApiTime,
+    event_time: ApiTime,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Reference {
+struct ReferenceJson {
     uid: String,
     resource_version: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Series {
-    last_observed_time: Time,
+struct EventSeriesJson {
+    last_observed_time: ApiTime,
 }
 
 impl From<EventJson> for PodEvent {
     fn from(json: EventJson) -> Self {
         // The older and the newer event API fill in different fields.
-        let repeated = json.series.and_then(|series| series.last_observed_time.seconds());
-        let at = repeated.or(json.last_timestamp.seconds()).or(json.event_time.seconds());
+        let last_repeated_at = json.series.and_then(|series| series.last_observed_time.unix_seconds());
+        let at = last_repeated_at.or(json.last_timestamp.unix_seconds()).or(json.event_time.unix_seconds());
         Self {
             pod_uid: json.involved_object.uid,
             reason: json.reason,
@@ -76,7 +79,7 @@ impl From<EventJson> for PodEvent {
     }
 }
 
-impl Object for EventJson {
+impl ApiObject for EventJson {
     fn uid(&self) -> &str {
         &self.metadata.uid
     }

@@ -3,19 +3,18 @@
 use std::time::Duration;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Failure {
+pub enum WatchFailure {
+    /// No complete answer came. The text says why.
     Unreachable(String),
-    Refused {
-        code: u16,
-        message: String,
-        retry_after: Option<Duration>,
-    },
-    /// The parser's own message is left out, because it quotes the input.
+    /// The server answered with this HTTP status code.
+    Refused { code: u16, message: String, retry_after: Option<Duration> },
+    /// The answer could not be parsed. The parser's own message is left out, because it quotes the input.
     Unreadable,
+    /// The connection ended early.
     Dropped,
 }
 
-impl Failure {
+impl WatchFailure {
     /// The server no longer has the history to continue from, which is routine.
     pub fn is_expiry(&self) -> bool {
         matches!(self, Self::Refused { code: 410, .. })

@@ -1,67 +1,38 @@
-//! Lists, then watches, for ever.
+//! Keeps a [`Store`] up to date: lists the objects, watches for changes, and starts again after any failure.
 //!
-//! `kube::runtime::watcher` is not used because it says nothing when a quiet watch comes back, so
-//! `pod_watch_up` could not recover, and because its errors quote the objects that they are about.
+//! `kube::runtime::watcher` does the same, but cannot be used for two reasons:
+//!
+//! - Its stream yields objects and errors, and nothing when a watch opens. After an outage on a node where no pod
+//!   changes, nothing would say that the watch is back, and `pod_watch_up` would stay at 0.
+//! - It reads through `kube`'s typed calls, which log the whole of a list that they cannot parse, and whose errors
+//!   quote values. A pod's environment may hold secrets.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use kube::Client;
-use kube::api::{ListParams, WatchParams};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::change::{Change, Position};
-use super::failure::Failure;
+use super::change::Change;
+use super::failure::WatchFailure;
+use super::list::{ApiObject, ListPage, ResourceQuery};
 use super::request::{Lines, fetch};
 use super::store::Store;
 use crate::http::Backoff;
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const SLOWEST_RETRY: Duration = Duration::from_secs(30);
-/// About 4 MB of executor pods.
-pub const PAGE_SIZE: u32 = 250;
 /// The server sends a bookmark about once a minute. After a longer silence the connection may be
-/// dead, and opening another tells.
+/// dead, so a new one is opened.
 const LONGEST_SILENCE: Duration = Duration::from_secs(75);
-/// A watch that ends sooner than this did not work.
-const STEADY: Duration = Duration::from_secs(5);
-
-#[derive(Clone)]
-pub struct Query {
-    /// A core resource, in the plural.
-    pub resource: &'static str,
-    pub namespace: Option<String>,
-    /// The selectors, and how to list.
-    pub params: ListParams,
-}
-
-impl Query {
-    pub fn endpoint(&self) -> kube::core::Request {
-        kube::core::Request::new(match &self.namespace {
-            Some(namespace) => format!("/api/v1/namespaces/{namespace}/{}", self.resource),
-            None => format!("/api/v1/{}", self.resource),
-        })
-    }
-}
-
-/// The wanted fields of an API object.
-pub trait Object: DeserializeOwned + Send + 'static {
-    fn uid(&self) -> &str;
-}
-
-#[derive(Deserialize)]
-pub struct Page<O> {
-    metadata: Position,
-    pub items: Option<Vec<O>>,
-}
+/// A watch that ends sooner than this counts as failed, even if it ends without an error.
+const SHORTEST_HEALTHY_WATCH: Duration = Duration::from_secs(5);
 
 /// Keeps the returned store filled with what `keep` makes of each object, until the runtime ends.
-pub fn spawn<O: Object, T: PartialEq + Send + Sync + 'static>(
+pub fn spawn<O: ApiObject, T: PartialEq + Send + Sync + 'static>(
     client: Client,
-    query: Query,
+    query: ResourceQuery,
     keep: impl Fn(O) -> Option<T> + Send + Sync + 'static,
 ) -> Arc<Store<T>> {
     let store = Arc::new(Store::new());
@@ -71,10 +42,10 @@ pub fn spawn<O: Object, T: PartialEq + Send + Sync + 'static>(
         query,
         keep,
         store: store.clone(),
-        version: None,
-        opened: None,
-        announce_opening: true,
-        last_advice: String::new(),
+        resume_from: None,
+        opened_at: None,
+        log_next_opening: true,
+        last_warning: None,
     };
     tokio::spawn(watch.run());
     store
@@ -82,77 +53,77 @@ pub fn spawn<O: Object, T: PartialEq + Send + Sync + 'static>(
 
 struct ListWatch<O, T> {
     client: Client,
-    query: Query,
+    query: ResourceQuery,
     keep: Box<dyn Fn(O) -> Option<T> + Send + Sync>,
     store: Arc<Store<T>>,
-    /// Where to watch from. `None` calls for a list.
-    version: Option<String>,
-    opened: Option<Instant>,
-    announce_opening: bool,
-    last_advice: String,
+    /// The resource version to watch from. `None` means that a list must come first.
+    resume_from: Option<String>,
+    /// When the current watch opened, if it got that far.
+    opened_at: Option<Instant>,
+    /// True at first and after a warning, so that the log shows each recovery.
+    log_next_opening: bool,
+    last_warning: Option<String>,
 }
 
-impl<O: Object, T: PartialEq> ListWatch<O, T> {
+impl<O: ApiObject, T: PartialEq> ListWatch<O, T> {
     async fn run(mut self) {
         let mut backoff = Backoff::new(FIRST_RETRY, SLOWEST_RETRY);
         let mut just_expired = false;
         loop {
-            let outcome = self.follow().await;
-            let steady = self.opened.take().is_some_and(|opened| opened.elapsed() >= STEADY);
-            if steady {
+            let outcome = self.watch_once().await;
+            let was_healthy = self.opened_at.take().is_some_and(|at| at.elapsed() >= SHORTEST_HEALTHY_WATCH);
+            if was_healthy {
                 backoff = Backoff::new(FIRST_RETRY, SLOWEST_RETRY);
                 just_expired = false;
-                self.last_advice.clear();
+                self.last_warning = None;
             }
             let failure = match outcome {
-                Ok(()) if steady => continue,
-                Ok(()) => Failure::Dropped,
+                Ok(()) if was_healthy => continue,
+                Ok(()) => WatchFailure::Dropped,
                 Err(failure) => failure,
             };
             if !failure.can_resume() {
-                self.version = None;
+                self.resume_from = None;
             }
-            // An expiry is routine, unless the list that should have mended it did not.
-            let routine = failure.is_expiry() && !just_expired;
+            // One expiry is routine, and a new list cures it. Two in a row mean that something is wrong.
+            let is_routine = failure.is_expiry() && !just_expired;
             just_expired = failure.is_expiry();
-            if !routine {
+            if !is_routine {
                 self.report(&failure);
             }
             sleep(backoff.next_delay().max(failure.retry_after())).await;
         }
     }
 
-    /// Counts every failure, and warns of each kind once in a row.
-    fn report(&mut self, failure: &Failure) {
+    /// Counts the failure. It is a warning unless it repeats the previous one.
+    fn report(&mut self, failure: &WatchFailure) {
         let advice = failure.advice(self.query.resource);
-        if advice == self.last_advice {
+        if self.last_warning.as_ref() == Some(&advice) {
             tracing::debug!(detail = failure.detail(), "{advice}");
         } else {
             tracing::warn!(detail = failure.detail(), "{advice}");
-            self.announce_opening = true;
-            self.last_advice = advice;
+            self.log_next_opening = true;
+            self.last_warning = Some(advice);
         }
         self.store.mark_failed();
     }
 
-    /// One watch, from opening to end, after a list if need be.
-    async fn follow(&mut self) -> Result<(), Failure> {
-        if self.version.is_none() {
-            self.version = Some(self.list().await?);
+    /// Runs one watch to its end, after a list if there is no version to resume from.
+    async fn watch_once(&mut self) -> Result<(), WatchFailure> {
+        if self.resume_from.is_none() {
+            self.resume_from = Some(self.list().await?);
         }
-        let params = WatchParams {
-            label_selector: self.query.params.label_selector.clone(),
-            field_selector: self.query.params.field_selector.clone(),
-            ..WatchParams::default()
-        };
-        let request = self.query.endpoint().watch(&params, self.version.as_deref().unwrap_or_default());
+        let request = self.query.watch_request(self.resume_from.as_deref().unwrap_or_default());
         let mut lines = Lines::open(&self.client, request, &self.store.clock).await?;
-        self.opened = Some(Instant::now());
+        self.opened_at = Some(Instant::now());
         self.store.mark_up();
-        if std::mem::take(&mut self.announce_opening) {
+        if self.log_next_opening {
             tracing::info!("watching {}", self.query.resource);
+            self.log_next_opening = false;
         }
-        while let Some(line) = timeout(LONGEST_SILENCE, lines.next()).await.unwrap_or(Ok(None))? {
+        // A long silence ends the watch without an error, just as the server's closing it does.
+        while let Ok(read) = timeout(LONGEST_SILENCE, lines.next()).await {
+            let Some(line) = read? else { break };
             if !line.trim_ascii().is_empty() {
                 self.apply(&line)?;
             }
@@ -161,19 +132,19 @@ impl<O: Object, T: PartialEq> ListWatch<O, T> {
     }
 
     /// Swaps the store's contents only once every page is in, and returns the version listed.
-    async fn list(&self) -> Result<String, Failure> {
+    async fn list(&self) -> Result<String, WatchFailure> {
         let mut params = self.query.params.clone();
         let mut listed = BTreeMap::new();
         loop {
-            let page: Page<O> = fetch(&self.client, self.query.endpoint().list(&params), &self.store.clock).await?;
+            let page: ListPage<O> = fetch(&self.client, self.query.endpoint().list(&params), &self.store.clock).await?;
             for object in page.items.into_iter().flatten() {
                 let uid = object.uid().to_owned();
                 if let Some(kept) = (self.keep)(object) {
-                    let kept = self.store.share(&uid, kept);
+                    let kept = self.store.reuse_or_wrap(&uid, kept);
                     listed.insert(uid, kept);
                 }
             }
-            params.continue_token = page.metadata.r#continue.filter(|token| !token.is_empty());
+            params.continue_token = page.metadata.continue_token.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 self.store.replace(listed);
                 return Ok(page.metadata.resource_version);
@@ -181,14 +152,14 @@ impl<O: Object, T: PartialEq> ListWatch<O, T> {
         }
     }
 
-    fn apply(&mut self, line: &[u8]) -> Result<(), Failure> {
+    fn apply(&mut self, line: &[u8]) -> Result<(), WatchFailure> {
         let (change, version) = Change::<O>::parse(line)?;
         match change {
             Change::Put(object) => self.store.set(object.uid().to_owned(), (self.keep)(object)),
             Change::Deleted(object) => self.store.set(object.uid().to_owned(), None),
             Change::Bookmark => {}
         }
-        self.version = Some(version);
+        self.resume_from = Some(version);
         Ok(())
     }
 }

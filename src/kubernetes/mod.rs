@@ -5,11 +5,13 @@ pub mod client;
 pub mod clock;
 pub mod event_watch;
 mod failure;
+mod list;
 mod list_watch;
 pub mod pod_json;
 mod pod_watch;
 pub mod request;
 mod store;
+mod timestamp;
 mod user_config;
 
 pub use client::connect;

@@ -1,199 +1,157 @@
 //! The API server's JSON for a pod. Fields that are not named here, such as commands and
-//! arguments, are skipped by the parser; labels, annotations and variables are sifted as they are read.
+//! arguments, are skipped by the parser; labels, annotations and variables are filtered as they are
+//! read, down to the keys that [`PodTags`] keeps. So no secret stays in memory.
+
+mod managed_fields;
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::jiff::Timestamp;
-use serde::de::IgnoredAny;
+use managed_fields::ManagedFieldsEntry;
 use serde::{Deserialize, Deserializer};
 
-use super::list_watch::Object;
+use super::list::ApiObject;
+use super::timestamp::ApiTime;
 use crate::model::{ContainerState, CpuResources, Pod, PodContainer, PodTags, Quantity, Scheduling};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct PodJson {
-    metadata: Metadata,
-    spec: Spec,
-    status: Status,
+    metadata: MetadataJson,
+    spec: PodSpecJson,
+    status: PodStatusJson,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Metadata {
+struct MetadataJson {
     namespace: String,
     name: String,
     uid: String,
-    #[serde(deserialize_with = "sift_map")]
+    #[serde(deserialize_with = "known_tags")]
     labels: PodTags,
-    #[serde(deserialize_with = "sift_map")]
+    #[serde(deserialize_with = "known_tags")]
     annotations: PodTags,
-    creation_timestamp: Time,
-    deletion_timestamp: Time,
-    managed_fields: Vec<Manager>,
+    creation_timestamp: ApiTime,
+    deletion_timestamp: ApiTime,
+    managed_fields: Vec<ManagedFieldsEntry>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Spec {
+struct PodSpecJson {
     node_name: String,
     scheduler_name: String,
     runtime_class_name: String,
-    resources: Resources,
-    containers: Vec<Container>,
+    resources: ResourcesJson,
+    containers: Vec<ContainerJson>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Container {
+struct ContainerJson {
     name: String,
-    #[serde(deserialize_with = "sift_env")]
+    #[serde(deserialize_with = "known_variables")]
     env: PodTags,
-    resources: Resources,
+    resources: ResourcesJson,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Resources {
-    requests: Amounts,
-    limits: Amounts,
+struct ResourcesJson {
+    requests: AmountsJson,
+    limits: AmountsJson,
 }
 
 #[derive(Default, Deserialize)]
-struct Amounts {
+struct AmountsJson {
     cpu: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Status {
+struct PodStatusJson {
     phase: String,
     qos_class: String,
-    conditions: Vec<Condition>,
-    container_statuses: Vec<ContainerStatus>,
-    init_container_statuses: Vec<ContainerStatus>,
+    conditions: Vec<ConditionJson>,
+    container_statuses: Vec<ContainerStatusJson>,
+    init_container_statuses: Vec<ContainerStatusJson>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Condition {
+struct ConditionJson {
     r#type: String,
     status: String,
     reason: String,
     message: String,
-    last_transition_time: Time,
+    last_transition_time: ApiTime,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct ContainerStatus {
+struct ContainerStatusJson {
     name: String,
     restart_count: i64,
     #[serde(rename = "containerID")]
     container_id: String,
-    resources: Resources,
-    state: States,
+    resources: ResourcesJson,
+    state: ContainerStateJson,
 }
 
+/// At most one of these is set.
 #[derive(Default, Deserialize)]
-struct States {
-    waiting: Option<State>,
-    running: Option<State>,
-    terminated: Option<State>,
+struct ContainerStateJson {
+    waiting: Option<StateDetailsJson>,
+    running: Option<StateDetailsJson>,
+    terminated: Option<StateDetailsJson>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct State {
+struct StateDetailsJson {
     reason: String,
-    started_at: Time,
+    started_at: ApiTime,
 }
 
-/// An entry of `managedFields`: the fields that one client last wrote.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Manager {
-    subresource: String,
-    fields_v1: Written,
-}
-
-/// The branch of a field set that leads to CPU limits. The same shape serves each level.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Written {
-    #[serde(rename = "f:spec")]
-    spec: Option<Box<Written>>,
-    #[serde(rename = "f:containers")]
-    containers: BTreeMap<String, Written>,
-    #[serde(rename = "f:resources")]
-    resources: Option<Box<Written>>,
-    #[serde(rename = "f:limits")]
-    limits: Option<Box<Written>>,
-    #[serde(rename = "f:cpu")]
-    cpu: Option<IgnoredAny>,
-}
-
-/// A malformed time is unknown; it does not cost the object.
-#[derive(Default, Deserialize)]
-pub struct Time(Option<String>);
-
-impl Time {
-    pub fn seconds(&self) -> Option<f64> {
-        let seconds = self.0.as_deref()?.parse::<Timestamp>().ok()?.as_duration().as_secs_f64();
-        // Runtimes report a container that never started as started in 1970.
-        (seconds > 0.0).then_some(seconds)
-    }
-}
-
-fn sift_map<'de, D: Deserializer<'de>>(json: D) -> Result<PodTags, D::Error> {
+fn known_tags<'de, D: Deserializer<'de>>(json: D) -> Result<PodTags, D::Error> {
     Ok(Option::<BTreeMap<String, String>>::deserialize(json)?.into_iter().flatten().collect())
 }
 
-fn sift_env<'de, D: Deserializer<'de>>(json: D) -> Result<PodTags, D::Error> {
+fn known_variables<'de, D: Deserializer<'de>>(json: D) -> Result<PodTags, D::Error> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
-    struct Variable {
+    struct VariableJson {
         name: String,
         value: String,
     }
-    let variables = Option::<Vec<Variable>>::deserialize(json)?;
+    let variables = Option::<Vec<VariableJson>>::deserialize(json)?;
     Ok(variables.into_iter().flatten().map(|variable| (variable.name, variable.value)).collect())
 }
 
-impl Resources {
+impl ResourcesJson {
     fn cpu(&self) -> CpuResources {
-        let cores = |amounts: &Amounts| Some(amounts.cpu.as_deref()?.parse::<Quantity>().ok()?.as_f64());
+        let cores = |amounts: &AmountsJson| Some(amounts.cpu.as_deref()?.parse::<Quantity>().ok()?.as_f64());
         // To the kubelet a limit of zero is no limit.
         CpuResources { request: cores(&self.requests), limit: cores(&self.limits).filter(|limit| *limit > 0.0) }
     }
 }
 
-impl Manager {
-    fn resized_limit_of(&self, container: &str) -> bool {
-        let limit = || {
-            let written = self.fields_v1.spec.as_ref()?.containers.get(&format!(r#"k:{{"name":"{container}"}}"#))?;
-            written.resources.as_ref()?.limits.as_ref()?.cpu
-        };
-        self.subresource == "resize" && limit().is_some()
-    }
-}
-
-impl Container {
-    fn with_status(self, statuses: &[ContainerStatus], managers: &[Manager]) -> PodContainer {
-        let unreported = ContainerStatus::default();
+impl ContainerJson {
+    fn with_status(self, statuses: &[ContainerStatusJson], managed_fields: &[ManagedFieldsEntry]) -> PodContainer {
+        let unreported = ContainerStatusJson::default();
         let status = statuses.iter().find(|status| status.name == self.name).unwrap_or(&unreported);
         let (state, started_at) = match (&status.state.running, &status.state.terminated) {
-            (Some(running), _) => (ContainerState::Running, running.started_at.seconds()),
-            (None, Some(terminated)) => (ContainerState::Terminated, terminated.started_at.seconds()),
+            (Some(running), _) => (ContainerState::Running, running.started_at.unix_seconds()),
+            (None, Some(terminated)) => (ContainerState::Terminated, terminated.started_at.unix_seconds()),
             (None, None) => (ContainerState::Waiting, None),
         };
         PodContainer {
-            limit_resized: managers.iter().any(|manager| manager.resized_limit_of(&self.name)),
+            limit_resized: managed_fields.iter().any(|entry| entry.resized_limit_of(&self.name)),
             name: self.name,
             env: self.env,
             cpu: self.resources.cpu(),
             enacted_request: status.resources.cpu().request,
-            id: status.container_id.rsplit("://").next().unwrap_or_default().to_owned(),
+            id: without_runtime_prefix(&status.container_id).to_owned(),
             state,
             restarted: status.restart_count > 0,
             started_at,
@@ -201,20 +159,27 @@ impl Container {
     }
 }
 
-fn scheduling(node_name: &str, conditions: Vec<Condition>) -> Scheduling {
+/// Kubernetes writes a container's id as `containerd://ID`.
+fn without_runtime_prefix(container_id: &str) -> &str {
+    container_id.rsplit_once("://").map_or(container_id, |(_runtime, id)| id)
+}
+
+fn scheduling(node_name: &str, conditions: Vec<ConditionJson>) -> Scheduling {
     match conditions.into_iter().find(|condition| condition.r#type == "PodScheduled") {
         Some(condition) if condition.status == "True" => {
-            Scheduling::Bound { at: condition.last_transition_time.seconds() }
+            Scheduling::Bound { at: condition.last_transition_time.unix_seconds() }
         }
         _ if !node_name.is_empty() => Scheduling::Bound { at: None },
-        Some(Condition { reason, message, .. }) => Scheduling::Refused { reason, message },
+        Some(ConditionJson { reason, message, .. }) => Scheduling::Refused { reason, message },
         None => Scheduling::Untried,
     }
 }
 
 impl From<PodJson> for Pod {
     fn from(PodJson { metadata, spec, status }: PodJson) -> Self {
-        let mut containers: Vec<_> = (spec.containers.into_iter())
+        let mut containers: Vec<_> = spec
+            .containers
+            .into_iter()
             .map(|container| container.with_status(&status.container_statuses, &metadata.managed_fields))
             .collect();
         containers.shrink_to_fit();
@@ -225,8 +190,8 @@ impl From<PodJson> for Pod {
             uid: metadata.uid,
             labels: metadata.labels,
             annotations: metadata.annotations,
-            created_at: metadata.creation_timestamp.seconds(),
-            deleting: metadata.deletion_timestamp.0.is_some(),
+            created_at: metadata.creation_timestamp.unix_seconds(),
+            deleting: metadata.deletion_timestamp.is_set(),
             finished: matches!(status.phase.as_str(), "Succeeded" | "Failed"),
             qos_class: status.qos_class,
             runtime_class: !spec.runtime_class_name.is_empty(),
@@ -241,7 +206,7 @@ impl From<PodJson> for Pod {
     }
 }
 
-impl Object for PodJson {
+impl ApiObject for PodJson {
     fn uid(&self) -> &str {
         &self.metadata.uid
     }

@@ -8,8 +8,8 @@ use kube::api::ListParams;
 use serde::de::IgnoredAny;
 
 use super::clock::ServerClock;
+use super::list::{ListPage, OBJECTS_PER_PAGE, ResourceQuery};
 use super::list_watch;
-use super::list_watch::{PAGE_SIZE, Page, Query};
 use super::pod_json::PodJson;
 use super::request::fetch;
 use super::store::Store;
@@ -20,7 +20,9 @@ const SPARK_PODS: &str = "spark-role in (driver,executor)";
 const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 /// The pods last seen. They stay as they were while the API server is away.
-pub struct PodWatch(Arc<Store<Pod>>);
+pub struct PodWatch {
+    store: Arc<Store<Pod>>,
+}
 
 impl PodWatch {
     /// Watches one node's pods: those that `selector` matches, or else Spark's. Needs a tokio runtime.
@@ -34,51 +36,55 @@ impl PodWatch {
         // Version 0 is answered from the server's cache, which is indexed by node. A paged list would
         // make servers before 1.31 read every pod of the cluster from etcd, once for each node.
         let on_node = ListParams::default().fields(&format!("spec.nodeName={node},{UNFINISHED}")).match_any();
-        let query = Query { resource: "pods", namespace: None, params: on_node };
+        let query = ResourceQuery { resource: "pods", namespace: None, params: on_node };
         tokio::spawn(warn_if_node_is_unknown(client.clone(), query.clone(), node));
         Ok(Self::start(client, query, selector.unwrap_or(SPARK_PODS)))
     }
 
     /// Watches Spark's pods in one namespace or in all, whether or not they have a node.
     pub fn spawn_for_cluster(client: Client, namespace: Option<&str>) -> Self {
-        let params = ListParams::default().fields(UNFINISHED).limit(PAGE_SIZE);
-        Self::start(client, Query { resource: "pods", namespace: namespace.map(str::to_owned), params }, SPARK_PODS)
+        let params = ListParams::default().fields(UNFINISHED).limit(OBJECTS_PER_PAGE);
+        Self::start(
+            client,
+            ResourceQuery { resource: "pods", namespace: namespace.map(str::to_owned), params },
+            SPARK_PODS,
+        )
     }
 
-    fn start(client: Client, mut query: Query, selector: &str) -> Self {
+    fn start(client: Client, mut query: ResourceQuery, selector: &str) -> Self {
         query.params = query.params.labels(selector);
-        Self(list_watch::spawn(client, query, |json: PodJson| Some(json.into())))
+        Self { store: list_watch::spawn(client, query, |json: PodJson| Some(json.into())) }
     }
 
     /// The same `Arc` until something changes.
     pub fn pods(&self) -> Arc<Vec<Arc<Pod>>> {
-        self.0.objects()
+        self.store.objects()
     }
 
-    /// Unix time by the API server's clock, if it tells.
+    /// Unix seconds by the API server's clock. `None` until one of its replies has had a date.
     pub fn server_time(&self) -> Option<f64> {
-        self.0.clock.now()
+        self.store.clock.now()
     }
 
     pub fn is_up(&self) -> bool {
-        self.0.is_up()
+        self.store.is_up()
     }
 
     /// Whether the pods have been listed at least once.
     pub fn has_synced(&self) -> bool {
-        self.0.has_synced()
+        self.store.has_synced()
     }
 
     pub fn error_count(&self) -> u64 {
-        self.0.error_count()
+        self.store.error_count()
     }
 }
 
-/// A wrong name is no error to the server: it just matches nothing. A real node runs some pod, if only this one.
-async fn warn_if_node_is_unknown(client: Client, query: Query, node: String) {
-    let page =
-        fetch::<Page<IgnoredAny>>(&client, query.endpoint().list_metadata(&query.params), &ServerClock::default())
-            .await;
+/// The server does not refuse a wrong node name: it just matches no pod. A real node runs at least the agent's pod,
+/// so an empty list gives the mistake away.
+async fn warn_if_node_is_unknown(client: Client, query: ResourceQuery, node: String) {
+    let request = query.endpoint().list_metadata(&query.params);
+    let page = fetch::<ListPage<IgnoredAny>>(&client, request, &ServerClock::default()).await;
     if page.is_ok_and(|page| page.items.unwrap_or_default().is_empty()) {
         tracing::warn!(node, "no pod of any kind runs on this node; check --node-name against `kubectl get nodes`");
     }

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::client::describe;
 use super::clock::ServerClock;
-use super::failure::Failure;
+use super::failure::WatchFailure;
 
 const ANSWER_DEADLINE: Duration = Duration::from_secs(30);
 const BODY_DEADLINE: Duration = Duration::from_secs(60);
@@ -22,66 +22,75 @@ const MAX_LIST_BYTES: usize = 256 << 20;
 /// Several times the largest object that etcd stores.
 const MAX_LINE_BYTES: usize = 16 << 20;
 
-pub type Request = Result<hyper::Request<Vec<u8>>, kube::core::request::Error>;
+/// A request as `kube` builds it, which can fail.
+pub type BuiltRequest = Result<hyper::Request<Vec<u8>>, kube::core::request::Error>;
 
-/// The API server's account of an error.
+/// The `Status` object with which the API server describes an error.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Status {
+pub struct ErrorStatus {
     code: u16,
     message: String,
-    details: Option<Details>,
+    details: Option<ErrorDetails>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Details {
+struct ErrorDetails {
     retry_after_seconds: Option<u64>,
 }
 
-impl Status {
-    /// `retry_after_seconds` is that of a header, where there are headers.
-    pub fn into_failure(self, retry_after_seconds: Option<u64>) -> Failure {
-        let seconds = retry_after_seconds.or(self.details.and_then(|details| details.retry_after_seconds));
+impl ErrorStatus {
+    /// The `Retry-After` header, if there was one, takes precedence over the delay in the body.
+    pub fn into_failure(self, retry_after_header_seconds: Option<u64>) -> WatchFailure {
+        let seconds = retry_after_header_seconds.or(self.details.and_then(|details| details.retry_after_seconds));
         let retry_after = seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER));
-        Failure::Refused { code: self.code, message: self.message, retry_after }
+        WatchFailure::Refused { code: self.code, message: self.message, retry_after }
     }
 }
 
-pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
-    serde_json::from_slice(json).map_err(|_| Failure::Unreadable)
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, WatchFailure> {
+    serde_json::from_slice(json).map_err(|_| WatchFailure::Unreadable)
 }
 
-pub async fn fetch<T: DeserializeOwned>(client: &Client, request: Request, clock: &ServerClock) -> Result<T, Failure> {
-    parse(&read(send(client, request, clock).await?, MAX_LIST_BYTES).await?)
+pub async fn fetch<T: DeserializeOwned>(
+    client: &Client,
+    request: BuiltRequest,
+    clock: &ServerClock,
+) -> Result<T, WatchFailure> {
+    let body = send(client, request, clock).await?;
+    parse(&read(body, MAX_LIST_BYTES).await?)
 }
 
-async fn send(client: &Client, request: Request, clock: &ServerClock) -> Result<Body, Failure> {
-    let request = request.map_err(|error| Failure::Unreachable(error.to_string()))?;
+async fn send(client: &Client, request: BuiltRequest, clock: &ServerClock) -> Result<Body, WatchFailure> {
+    let request = request.map_err(|error| WatchFailure::Unreachable(error.to_string()))?;
     let response = timeout(ANSWER_DEADLINE, client.send(request.map(Body::from)))
         .await
-        .map_err(|_| Failure::Unreachable("no answer in time".to_owned()))?
-        .map_err(|error| Failure::Unreachable(describe(&error)))?;
+        .map_err(|_| WatchFailure::Unreachable("no answer in time".to_owned()))?
+        .map_err(|error| WatchFailure::Unreachable(describe(&error)))?;
     let (head, body) = response.into_parts();
     if head.status.is_success() {
-        head.headers.get(DATE).inspect(|date| clock.set(date.as_bytes()));
+        if let Some(date) = head.headers.get(DATE) {
+            clock.set(date.as_bytes());
+        }
         return Ok(body);
     }
     let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    let status: Status = read(body, MAX_STATUS_BYTES).await.and_then(|json| parse(&json)).unwrap_or_default();
-    Err(Status { code: head.status.as_u16(), ..status }.into_failure(retry_after))
+    let status: ErrorStatus = read(body, MAX_STATUS_BYTES).await.and_then(|json| parse(&json)).unwrap_or_default();
+    Err(ErrorStatus { code: head.status.as_u16(), ..status }.into_failure(retry_after))
 }
 
-async fn read(body: Body, max_bytes: usize) -> Result<Vec<u8>, Failure> {
+async fn read(body: Body, max_bytes: usize) -> Result<Vec<u8>, WatchFailure> {
     let whole = async {
-        let (mut body, mut bytes) = (Limited::new(body, max_bytes), Vec::new());
+        let mut body = Limited::new(body, max_bytes);
+        let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|error| Failure::Unreachable(error.to_string()))?;
-            bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+            let frame = frame.map_err(|error| WatchFailure::Unreachable(error.to_string()))?;
+            bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
         }
         Ok(bytes)
     };
-    timeout(BODY_DEADLINE, whole).await.map_err(|_| Failure::Unreachable("the answer stalled".to_owned()))?
+    timeout(BODY_DEADLINE, whole).await.map_err(|_| WatchFailure::Unreachable("the answer stalled".to_owned()))?
 }
 
 /// The answer to a watch: one JSON object on each line.
@@ -91,7 +100,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub async fn open(client: &Client, request: Request, clock: &ServerClock) -> Result<Self, Failure> {
+    pub async fn open(client: &Client, request: BuiltRequest, clock: &ServerClock) -> Result<Self, WatchFailure> {
         send(client, request, clock).await.map(Self::of)
     }
 
@@ -100,20 +109,20 @@ impl Lines {
     }
 
     /// `None` once the server has ended the watch in good order.
-    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Failure> {
-        let mut searched = 0;
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, WatchFailure> {
+        let mut searched_bytes = 0;
         loop {
-            if let Some(end) = self.buffer[searched..].iter().position(|byte| *byte == b'\n') {
-                return Ok(Some(self.buffer.drain(..=searched + end).collect()));
+            if let Some(end) = self.buffer[searched_bytes..].iter().position(|byte| *byte == b'\n') {
+                return Ok(Some(self.buffer.drain(..=searched_bytes + end).collect()));
             }
-            searched = self.buffer.len();
-            if searched > MAX_LINE_BYTES {
-                return Err(Failure::Unreadable);
+            searched_bytes = self.buffer.len();
+            if searched_bytes > MAX_LINE_BYTES {
+                return Err(WatchFailure::Unreadable);
             }
             match self.body.frame().await {
-                Some(Ok(frame)) => self.buffer.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
+                Some(Ok(frame)) => self.buffer.extend_from_slice(&frame.into_data().unwrap_or_default()),
                 None if self.buffer.is_empty() => return Ok(None),
-                None | Some(Err(_)) => return Err(Failure::Dropped),
+                None | Some(Err(_)) => return Err(WatchFailure::Dropped),
             }
         }
     }

@@ -9,13 +9,14 @@ use super::clock::ServerClock;
 
 pub struct Store<T> {
     pub clock: ServerClock,
-    contents: Mutex<Contents<T>>,
+    contents: Mutex<StoredObjects<T>>,
     up: AtomicBool,
+    /// Whether a list has ever been completed.
     synced: AtomicBool,
     errors: AtomicU64,
 }
 
-struct Contents<T> {
+struct StoredObjects<T> {
     by_uid: BTreeMap<String, Arc<T>>,
     /// Built when it is asked for, so that a burst of changes costs one copy.
     view: Option<Arc<Vec<Arc<T>>>>,
@@ -25,32 +26,36 @@ impl<T: PartialEq> Store<T> {
     pub fn new() -> Self {
         Self {
             clock: ServerClock::default(),
-            contents: Mutex::new(Contents { by_uid: BTreeMap::new(), view: None }),
+            contents: Mutex::new(StoredObjects { by_uid: BTreeMap::new(), view: None }),
             up: AtomicBool::new(false),
             synced: AtomicBool::new(false),
             errors: AtomicU64::new(0),
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Contents<T>> {
+    fn lock(&self) -> MutexGuard<'_, StoredObjects<T>> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The same `Arc` until something changes.
     pub fn objects(&self) -> Arc<Vec<Arc<T>>> {
-        let Contents { by_uid, view } = &mut *self.lock();
+        let StoredObjects { by_uid, view } = &mut *self.lock();
         view.get_or_insert_with(|| Arc::new(by_uid.values().cloned().collect())).clone()
     }
 
     /// Reuses the stored object if it is equal, so that a second list does not double the memory.
-    pub fn share(&self, uid: &str, object: T) -> Arc<T> {
-        self.lock().by_uid.get(uid).filter(|known| ***known == object).cloned().unwrap_or_else(|| Arc::new(object))
+    pub fn reuse_or_wrap(&self, uid: &str, object: T) -> Arc<T> {
+        match self.lock().by_uid.get(uid) {
+            Some(stored) if **stored == object => Arc::clone(stored),
+            _ => Arc::new(object),
+        }
     }
 
+    /// Takes the result of a complete list.
     pub fn replace(&self, by_uid: BTreeMap<String, Arc<T>>) {
         let mut contents = self.lock();
         if contents.by_uid != by_uid {
-            *contents = Contents { by_uid, view: None };
+            *contents = StoredObjects { by_uid, view: None };
         }
         self.synced.store(true, SeqCst);
     }
@@ -100,10 +105,10 @@ mod tests {
         let before = store.objects();
         store.set("a".to_owned(), Some(1));
         store.set("unknown".to_owned(), None);
-        store.replace([("a".to_owned(), store.share("a", 1))].into());
+        store.replace([("a".to_owned(), store.reuse_or_wrap("a", 1))].into());
         assert!(Arc::ptr_eq(&before, &store.objects()));
 
-        store.replace([("b".to_owned(), store.share("b", 2))].into());
+        store.replace([("b".to_owned(), store.reuse_or_wrap("b", 2))].into());
         assert_eq!(*store.objects(), [Arc::new(2)]);
         store.set("b".to_owned(), None);
         assert!(store.objects().is_empty());

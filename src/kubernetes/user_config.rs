@@ -6,7 +6,7 @@ use anyhow::Context;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
-use super::client::{build, connect, describe_kubeconfig};
+use super::client::{build, connect, without_secrets};
 
 /// The given file, else the files of `$KUBECONFIG` merged, else `~/.kube/config`, else the cluster that this runs in.
 pub async fn connect_as_user(kubeconfig: Option<&Path>, context: Option<String>) -> anyhow::Result<Client> {
@@ -17,11 +17,11 @@ pub async fn connect_as_user(kubeconfig: Option<&Path>, context: Option<String>)
     }
     let mut merged = Kubeconfig::default();
     for file in &files {
-        let next = Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(describe_kubeconfig);
+        let next = Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(without_secrets);
         merged = next.with_context(|| format!("cannot use the kubeconfig {}", file.display()))?;
     }
     let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
-    let config = Config::from_custom_kubeconfig(merged, &options).await.map_err(describe_kubeconfig);
+    let config = Config::from_custom_kubeconfig(merged, &options).await.map_err(without_secrets);
     config.and_then(build).with_context(|| format!("cannot use the kubeconfig {}", files[0].display()))
 }
 
