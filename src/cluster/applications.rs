@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::snapshot::{ApplicationExecutors, PendingGroup};
 use super::wait_reason::{Explainer, Hint};
 use crate::model::{ContainerState, Pod, Role, Scheduling};
-use crate::spark::pod::SparkPod;
+use crate::spark::pod::RecognisedPod;
 
 /// Kubernetes rounds times down and reports late. An unfinished wait is counted this far behind
 /// the clock, so that the counter does not pass the figure that the pod finally gives.
@@ -46,7 +46,7 @@ impl Applications {
     pub fn update(&mut self, pods: &[Arc<Pod>], hints: &[Arc<Hint>], now: f64) {
         let watching_since = *self.first_update.get_or_insert(now);
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for spark in pods.iter().filter(|pod| !pod.finished).filter_map(|pod| SparkPod::recognise(pod, false)) {
+        for spark in pods.iter().filter(|pod| !pod.finished).filter_map(|pod| RecognisedPod::recognise(pod, false)) {
             groups.entry((spark.pod.namespace.as_str(), spark.application_id())).or_default().push(spark);
         }
         for (namespace, id) in groups.keys() {
@@ -70,7 +70,7 @@ impl Applications {
 }
 
 impl Application {
-    fn update<'a>(&mut self, members: &[SparkPod<'a>], explainer: &mut Explainer<'a>, watching_since: f64, now: f64) {
+    fn update<'a>(&mut self, members: &[RecognisedPod<'a>], explainer: &mut Explainer<'a>, watching_since: f64, now: f64) {
         let had_executors = !self.account.by_profile.is_empty();
         self.account.by_profile.clear();
         self.account.pending.clear();
@@ -101,7 +101,7 @@ impl Application {
     }
 
     /// A driver is labelled before the program has named itself, so the executors' name is the better one.
-    fn take_name(&mut self, spark: &SparkPod) {
+    fn take_name(&mut self, spark: &RecognisedPod) {
         let is_executor = spark.role == Role::Executor;
         if self.account.application_name.is_empty() || (is_executor && !self.named_by_executor) {
             self.account.application_name = spark.application_name();
@@ -109,8 +109,8 @@ impl Application {
         }
     }
 
-    fn count_phase<'a>(&mut self, spark: &SparkPod<'a>, explainer: &mut Explainer<'a>) {
-        let SparkPod { pod, container, .. } = *spark;
+    fn count_phase<'a>(&mut self, spark: &RecognisedPod<'a>, explainer: &mut Explainer<'a>) {
+        let RecognisedPod { pod, container, .. } = *spark;
         let account = &mut self.account;
         let profile = spark.resource_profile().to_owned();
         if container.state == ContainerState::Running {
@@ -124,8 +124,8 @@ impl Application {
         }
     }
 
-    fn count_wait(&mut self, spark: &SparkPod, counted: &mut Counted, now: f64) {
-        let SparkPod { pod, container, .. } = *spark;
+    fn count_wait(&mut self, spark: &RecognisedPod, counted: &mut Counted, now: f64) {
+        let RecognisedPod { pod, container, .. } = *spark;
         if counted.started {
             return;
         }

@@ -2,12 +2,14 @@
 
 use crate::model::{LimitSource, Pod, PodContainer, PodKey};
 
+/// The source of the limit that binds: the container's own, or the pod's if that is lower.
 pub fn declared_limit(pod: &Pod, container: &PodContainer) -> LimitSource {
-    let defaulted = pod.annotations.get(PodKey::LimitRanger).is_some_and(|note| sets_cpu_limit(note, &container.name));
+    let set_by_limit_range =
+        pod.annotations.get(PodKey::LimitRanger).is_some_and(|annotation| sets_cpu_limit(annotation, &container.name));
     match (container.cpu.limit, pod.cpu.limit) {
-        (Some(own), Some(shared)) if shared < own => LimitSource::Pod,
+        (Some(container_limit), Some(pod_limit)) if pod_limit < container_limit => LimitSource::Pod,
         // The annotation outlives a resize, after which the value is no longer the default.
-        (Some(_), _) if defaulted && !container.limit_resized => LimitSource::LimitRange,
+        (Some(_), _) if set_by_limit_range && !container.limit_resized => LimitSource::LimitRange,
         (Some(_), _) => LimitSource::Spec,
         (None, Some(_)) => LimitSource::Pod,
         (None, None) => LimitSource::None,
@@ -15,11 +17,11 @@ pub fn declared_limit(pod: &Pod, container: &PodContainer) -> LimitSource {
 }
 
 /// Reads `LimitRanger plugin set: cpu, memory request for container a; cpu limit for init container b`.
-fn sets_cpu_limit(note: &str, container: &str) -> bool {
-    let clauses = note.strip_prefix("LimitRanger plugin set:").unwrap_or_default().split(';');
-    clauses
-        .filter_map(|clause| clause.split_once(" limit for container "))
-        .any(|(resources, name)| name.trim() == container && resources.split(',').any(|name| name.trim() == "cpu"))
+fn sets_cpu_limit(annotation: &str, container: &str) -> bool {
+    let clauses = annotation.strip_prefix("LimitRanger plugin set:").unwrap_or_default().split(';');
+    clauses.filter_map(|clause| clause.split_once(" limit for container ")).any(|(resources, name)| {
+        name.trim() == container && resources.split(',').any(|resource| resource.trim() == "cpu")
+    })
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! What Spark and its operators mean by their labels and settings. No files, clock or network.
 
+mod command_line;
 mod limit_source;
 mod name;
 pub mod pod;

@@ -20,13 +20,15 @@ const INJECTED_SIDECARS: &[&str] = &["istio-proxy", "linkerd-proxy", "vault-agen
 /// What a StatefulSet's executors carry until the driver gives each an id.
 const UNASSIGNED_ID: &str = "EXECID";
 
-pub struct SparkPod<'a> {
+/// A pod that is known to be a driver or an executor.
+pub struct RecognisedPod<'a> {
     pub pod: &'a Pod,
+    /// The container that runs Spark, as opposed to its sidecars.
     pub container: &'a PodContainer,
     pub role: Role,
 }
 
-impl<'a> SparkPod<'a> {
+impl<'a> RecognisedPod<'a> {
     /// `selected` says that the user's selector matched the pod, so it counts even without Spark's labels.
     pub fn recognise(pod: &'a Pod, selected: bool) -> Option<Self> {
         let labelled = labelled_role(pod);
@@ -39,7 +41,9 @@ impl<'a> SparkPod<'a> {
     }
 
     pub fn application_id(&self) -> &'a str {
-        (self.pod.labels.get(PodKey::SparkAppId))
+        self.pod
+            .labels
+            .get(PodKey::SparkAppId)
             .or(self.container.env.get(PodKey::EnvAppId))
             .or(self.pod.labels.get(PodKey::EmrJobId))
             .unwrap_or(&self.pod.name)
@@ -67,7 +71,7 @@ impl<'a> SparkPod<'a> {
 
     pub fn queue(&self) -> &'a str {
         let Pod { labels, annotations, scheduler, .. } = self.pod;
-        // So plain a label may mean anything under another scheduler.
+        // YuniKorn's old label is just `queue`, which may mean anything under another scheduler.
         let legacy = labels.get(PodKey::LegacyQueue).filter(|_| scheduler.contains("yunikorn"));
         labels.first_of(QUEUE_KEYS).or(annotations.first_of(QUEUE_KEYS)).or(legacy).unwrap_or_default()
     }
@@ -92,8 +96,10 @@ fn is_placeholder(pod: &Pod) -> bool {
 fn role_by_env(container: &PodContainer) -> Option<Role> {
     if container.env.has(PodKey::EnvExecutorId) {
         Some(Role::Executor)
+    } else if container.env.has(PodKey::EnvDriverAddress) {
+        Some(Role::Driver)
     } else {
-        container.env.has(PodKey::EnvDriverAddress).then_some(Role::Driver)
+        None
     }
 }
 
@@ -109,6 +115,7 @@ fn role_by_name(container: &PodContainer) -> Option<Role> {
 /// singles one out there is no answer: a guess could charge a sidecar's throttling to Spark.
 fn spark_container(pod: &Pod) -> Option<&PodContainer> {
     let default = pod.annotations.get(PodKey::DefaultContainer);
+    // From the strongest sign to the weakest. The first that fits exactly one container decides.
     let signs: [&dyn Fn(&PodContainer) -> bool; 5] = [
         &|container| role_by_env(container).is_some() && role_by_name(container).is_some(),
         &|container| role_by_env(container).is_some(),
@@ -118,6 +125,9 @@ fn spark_container(pod: &Pod) -> Option<&PodContainer> {
     ];
     signs.into_iter().find_map(|sign| {
         let mut matching = pod.containers.iter().filter(|container| sign(container));
-        matching.next().filter(|_| matching.next().is_none())
+        match (matching.next(), matching.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     })
 }

@@ -2,32 +2,14 @@
 
 use std::path::Path;
 
+use super::command_line::{JavaCommand, SubmitArguments};
 use super::normalise_name;
 use crate::model::{Manager, Role, Workload};
-
-/// The launcher's options whose value is the next argument.
-const JVM_OPTIONS_WITH_VALUE: &[&str] = &[
-    "-cp",
-    "-classpath",
-    "--class-path",
-    "-p",
-    "--module-path",
-    "--upgrade-module-path",
-    "--add-modules",
-    "--limit-modules",
-    "--add-opens",
-    "--add-exports",
-    "--add-reads",
-    "--patch-module",
-    "--enable-native-access",
-];
-const SUBMIT_SWITCHES: &[&str] = &["--verbose", "-v", "--supervise", "--load-spark-defaults"];
-const SUBMIT_CHORES: &[&str] = &["--kill", "--status", "--version", "--help", "-h", "--usage-error"];
 
 /// The driver or executor that a `java` process with these arguments is, in this cpu cgroup. Pods are left to the
 /// cluster's API. The caller fills in what tells one instance from the next: `container_id` and `started_at`.
 pub fn workload(arguments: &[&str], cgroup: &Path) -> Option<Workload> {
-    let command = Command::parse(arguments)?;
+    let command = JavaCommand::parse(arguments)?;
     let cgroup = cgroup.to_string_lossy();
     match command.main_class.strip_prefix("org.apache.spark.")? {
         "executor.CoarseGrainedExecutorBackend" | "executor.YarnCoarseGrainedExecutorBackend" => {
@@ -35,55 +17,19 @@ pub fn workload(arguments: &[&str], cgroup: &Path) -> Option<Workload> {
         }
         // In client mode the main class is ExecutorLauncher, which runs none of the application.
         "deploy.yarn.ApplicationMaster" => {
-            let (container, application) = yarn_container(&command, &cgroup)?;
-            Some(Workload { container, ..base(Manager::Yarn, Role::Driver, &application, None) })
+            let YarnContainerIds { container, application } = yarn_container(&command, &cgroup)?;
+            Some(Workload { container, ..driver(Manager::Yarn, &application, None) })
         }
-        "deploy.worker.DriverWrapper" => {
-            Some(base(Manager::Standalone, Role::Driver, "", command.property("spark.app.name")))
-        }
+        "deploy.worker.DriverWrapper" => Some(driver(Manager::Standalone, "", command.property("spark.app.name"))),
         "deploy.SparkSubmit" if !cgroup.contains("kubepods") => client_mode_driver(&command),
         _ => None,
     }
 }
 
-struct Command<'a> {
-    jvm_options: &'a [&'a str],
-    main_class: &'a str,
-    arguments: &'a [&'a str],
-}
-
-impl<'a> Command<'a> {
-    fn parse(all: &'a [&'a str]) -> Option<Self> {
-        let mut at = 1;
-        while all.get(at)?.starts_with(['-', '@']) {
-            at += if JVM_OPTIONS_WITH_VALUE.contains(&all[at]) { 2 } else { 1 };
-        }
-        Some(Self { jvm_options: &all[1..at], main_class: all[at], arguments: &all[at + 1..] })
-    }
-
-    fn property(&self, name: &str) -> Option<&'a str> {
-        self.jvm_options.iter().rev().find_map(|option| value_of(option.strip_prefix("-D")?, name))
-    }
-
-    fn argument(&self, name: &str) -> Option<&'a str> {
-        self.arguments.windows(2).find(|pair| pair[0] == name).map(|pair| pair[1])
-    }
-
-    /// Ids become labels and parts of URLs, and any user of the node can start a process.
-    fn id(&self, name: &str) -> Option<&'a str> {
-        let is_plain = |id: &str| id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        self.argument(name).filter(|id| (1..=128).contains(&id.len()) && is_plain(id))
-    }
-}
-
-fn value_of<'a>(assignment: &'a str, name: &str) -> Option<&'a str> {
-    assignment.strip_prefix(name)?.strip_prefix('=')
-}
-
-fn executor(command: &Command<'_>, cgroup: &str) -> Option<Workload> {
+fn executor(command: &JavaCommand<'_>, cgroup: &str) -> Option<Workload> {
     let application = command.id("--app-id")?;
     let (manager, container) = if application.starts_with("application_") {
-        (Manager::Yarn, yarn_container(command, cgroup).map(|(container, _)| container))
+        (Manager::Yarn, yarn_container(command, cgroup).map(|ids| ids.container))
     } else if application.starts_with("app-") || command.argument("--worker-url").is_some() {
         (Manager::Standalone, None)
     } else {
@@ -95,69 +41,61 @@ fn executor(command: &Command<'_>, cgroup: &str) -> Option<Workload> {
         executor_id: command.id("--executor-id")?.to_owned(),
         resource_profile: command.id("--resourceProfileId").unwrap_or_default().to_owned(),
         executor_cores: cores.filter(|&cores| cores > 0).map(f64::from),
-        ..base(manager, Role::Executor, application, None)
+        ..named_workload(manager, Role::Executor, application, None)
     })
 }
 
-/// The container's id and its application's. The environment has them too, but only its owner may read that.
-fn yarn_container(command: &Command<'_>, cgroup: &str) -> Option<(String, String)> {
+struct YarnContainerIds {
+    container: String,
+    application: String,
+}
+
+/// Finds the ids in the paths that YARN gave the process. The environment has them too, but only its owner may read it.
+fn yarn_container(command: &JavaCommand<'_>, cgroup: &str) -> Option<YarnContainerIds> {
     let paths =
         [command.property("spark.yarn.app.container.log.dir"), command.property("java.io.tmpdir"), Some(cgroup)];
     let mut names = paths.into_iter().flatten().flat_map(|path| path.split('/'));
-    names.find_map(|name| Some((name.to_owned(), application_of(name)?)))
+    names.find_map(|name| Some(YarnContainerIds { application: application_of(name)?, container: name.to_owned() }))
 }
 
-/// `container_[e<epoch>_]<cluster>_<application>_<attempt>_<sequence>`
-fn application_of(container: &str) -> Option<String> {
-    let is_number = |text: &&str| (1..=20).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
-    let parts: Vec<_> = container.strip_prefix("container_")?.split('_').collect();
-    let has_epoch = parts[0].strip_prefix('e').as_ref().is_some_and(is_number);
-    match &parts[usize::from(has_epoch)..] {
-        numbers @ [cluster, application, _, _] if numbers.iter().all(is_number) => {
-            Some(format!("application_{cluster}_{application}"))
-        }
-        _ => None,
-    }
-}
-
-/// Its application gets an id only after it has started, so none is on its command line.
-fn client_mode_driver(command: &Command<'_>) -> Option<Workload> {
-    let mut options = Vec::new();
-    let mut arguments = command.arguments.iter().copied();
-    // Whatever follows the application's file is the application's own.
-    let file = loop {
-        let argument = arguments.next()?;
-        if !argument.starts_with('-') {
-            break argument;
-        } else if SUBMIT_CHORES.contains(&argument) {
-            return None;
-        } else if !SUBMIT_SWITCHES.contains(&argument) {
-            options.push(argument.split_once('=').or_else(|| Some((argument, arguments.next()?)))?);
-        }
+/// The id of the application that a YARN container belongs to. A container's id has the form
+/// `container_[e<epoch>_]<cluster>_<application>_<attempt>_<sequence>`.
+fn application_of(container_id: &str) -> Option<String> {
+    let is_number = |text: &str| (1..=20).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
+    let parts: Vec<_> = container_id.strip_prefix("container_")?.split('_').collect();
+    let numbers = match parts.as_slice() {
+        [epoch, rest @ ..] if epoch.strip_prefix('e').is_some_and(is_number) => rest,
+        all => all,
     };
-    let option = |name| options.iter().rev().find(|(given, _)| *given == name).map(|(_, value)| *value);
-    let confs = || options.iter().rev().filter(|(given, _)| matches!(*given, "--conf" | "-c"));
-    let setting = |name, key| option(name).or_else(|| confs().find_map(|(_, conf)| value_of(conf, key)));
+    let [cluster, application, _attempt, _sequence] = numbers else { return None };
+    numbers.iter().all(|part| is_number(part)).then(|| format!("application_{cluster}_{application}"))
+}
 
-    if setting("--deploy-mode", "spark.submit.deployMode") == Some("cluster") {
+/// A `spark-submit` that runs the driver itself. The application gets its id only after it has started, so the
+/// command line has none.
+fn client_mode_driver(command: &JavaCommand<'_>) -> Option<Workload> {
+    let submit = SubmitArguments::parse(command.arguments)?;
+    if submit.setting("--deploy-mode", "spark.submit.deployMode") == Some("cluster") {
         return None;
     }
-    let manager = match setting("--master", "spark.master").unwrap_or("local") {
+    let manager = match submit.setting("--master", "spark.master").unwrap_or("local") {
         "yarn" | "yarn-client" => Manager::Yarn,
         master if master.starts_with("spark://") || master.starts_with("local") => Manager::Standalone,
         _ => return None,
     };
-    // A URL's query may be a signature.
-    let file_name = file.split(['?', '#']).next().and_then(|path| path.rsplit('/').next());
-    let name = setting("--name", "spark.app.name").or(option("--class")).or(file_name);
-    Some(base(manager, Role::Driver, "", name))
+    let name = submit.setting("--name", "spark.app.name").or(submit.option("--class")).or(submit.file_name());
+    Some(driver(manager, "", name))
 }
 
-fn base(manager: Manager, role: Role, application_id: &str, name: Option<&str>) -> Workload {
+fn driver(manager: Manager, application_id: &str, name: Option<&str>) -> Workload {
+    Workload { executor_id: "driver".to_owned(), ..named_workload(manager, Role::Driver, application_id, name) }
+}
+
+/// An application whose name is unknown is named after its id.
+fn named_workload(manager: Manager, role: Role, application_id: &str, name: Option<&str>) -> Workload {
     Workload {
         application_id: application_id.to_owned(),
         application_name: normalise_name(name.unwrap_or(application_id)),
-        executor_id: "driver".to_owned(),
         ..Workload::unnamed(manager, role)
     }
 }
@@ -179,10 +117,10 @@ mod tests {
     }
 
     fn summary(command: &str, cgroup: &str) -> String {
-        let Some(it) = of(command, cgroup) else { return "none".into() };
-        assert!(!format!("{it:?}").to_uppercase().contains("SECRET"), "{it:?}");
-        let (manager, role) = (it.manager.as_str(), it.role.as_str());
-        [manager, role, &it.application_id, &it.application_name, &it.executor_id, &it.container].join("|")
+        let Some(found) = of(command, cgroup) else { return "none".into() };
+        assert!(!format!("{found:?}").to_uppercase().contains("SECRET"), "{found:?}");
+        let (manager, role) = (found.manager.as_str(), found.role.as_str());
+        [manager, role, &found.application_id, &found.application_name, &found.executor_id, &found.container].join("|")
     }
 
     #[test]

@@ -1,12 +1,12 @@
 //! Turns a pod into something to sample.
 
 use super::limit_source::declared_limit;
-use super::pod::SparkPod;
+use super::pod::RecognisedPod;
 use crate::model::{ContainerState, Location, Manager, Pod, PodKey, Target, Workload};
 
 /// The pod's driver or executor container, while that runs. `selected` says that `--selector` matched the pod.
 pub fn target(pod: &Pod, selected: bool) -> Option<Target> {
-    let spark = SparkPod::recognise(pod, selected)?;
+    let spark = RecognisedPod::recognise(pod, selected)?;
     let container = spark.container;
     if pod.finished || container.state != ContainerState::Running || container.id.is_empty() {
         return None;

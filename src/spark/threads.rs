@@ -4,13 +4,17 @@ use crate::model::{Collector, ThreadKind};
 
 /// The name of the launcher, which a thread keeps unless the JVM gives it another.
 pub const JAVA: &str = "java";
+/// The launcher's thread and the one that runs `main` keep that name in every JVM.
+const USUAL_NAMELESS_THREADS: usize = 2;
 
-/// The writers compute a task's rows on their way to a Python worker or a pipe.
+// Each list below holds the beginnings of thread names.
+
+/// The writer threads count as tasks, because they compute the rows that they send to a Python worker or a pipe.
 const TASK: &[&str] = &["Executor task l", "stdout writer f", "stdin writer fo"];
 const JIT: &[&str] = &["C1 Compiler", "C2 Compiler", "JVMCI", "Sweeper thread"];
 /// Runs every pause, and does all the work of the Serial collector.
 const VM_THREAD: &[&str] = &["VM Thread"];
-/// G1 and CMS have these too.
+/// The Parallel collector's workers. G1 and CMS have such threads too, so those collectors are looked for first.
 const PARALLEL: &[&str] = &["GC Thread#", "ParGC Thread#"];
 const G1: &[&str] = &["G1 "];
 const SHENANDOAH: &[&str] = &["Shenandoah"];
@@ -50,7 +54,7 @@ pub fn is_python(process_name: &str) -> bool {
 
 /// What one JVM's thread names reveal about its garbage collection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Gc {
+pub enum GcEvidence {
     Named(Collector),
     /// Its threads can be counted, but we have no label for it.
     Unlisted,
@@ -59,21 +63,26 @@ pub enum Gc {
 }
 
 /// `None` unless these are the threads of a HotSpot JVM that names them.
-pub fn gc<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Option<Gc> {
+pub fn gc<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Option<GcEvidence> {
     let has = |prefixes| names.clone().any(|name| is_one_of(name, prefixes));
-    // The launcher's thread and the one that runs `main`.
-    let has_nameless_threads = || names.clone().filter(|name| *name == JAVA).count() > 2;
+    if !has(VM_THREAD) {
+        return None;
+    }
     let by_precedence = [
-        (G1, Gc::Named(Collector::G1)),
-        (ZGC, Gc::Named(Collector::Zgc)),
-        (SHENANDOAH, Gc::Named(Collector::Shenandoah)),
-        (CMS, Gc::Unlisted),
-        (PARALLEL, Gc::Named(Collector::Parallel)),
+        (G1, GcEvidence::Named(Collector::G1)),
+        (ZGC, GcEvidence::Named(Collector::Zgc)),
+        (SHENANDOAH, GcEvidence::Named(Collector::Shenandoah)),
+        (CMS, GcEvidence::Unlisted),
+        (PARALLEL, GcEvidence::Named(Collector::Parallel)),
     ];
-    has(VM_THREAD).then(|| match by_precedence.into_iter().find(|(prefixes, _)| has(prefixes)) {
-        Some((_, gc)) => gc,
-        None if has_nameless_threads() => Gc::Hidden,
-        None => Gc::Named(Collector::Serial),
+    if let Some((_, evidence)) = by_precedence.into_iter().find(|(prefixes, _)| has(prefixes)) {
+        return Some(evidence);
+    }
+    let nameless_threads = names.filter(|name| *name == JAVA).count();
+    Some(if nameless_threads > USUAL_NAMELESS_THREADS {
+        GcEvidence::Hidden
+    } else {
+        GcEvidence::Named(Collector::Serial)
     })
 }
 
@@ -100,11 +109,11 @@ mod tests {
     #[test]
     fn the_collector_is_named_only_when_the_threads_tell() {
         let of = |names: &str| gc(names.split(','));
-        assert_eq!(of("java,java,VM Thread"), Some(Gc::Named(Collector::Serial)));
-        assert_eq!(of("java,GC Thread#0,VM Thread"), Some(Gc::Named(Collector::Parallel)));
-        assert_eq!(of("java,GC Thread#0,G1 Main Marker,VM Thread"), Some(Gc::Named(Collector::G1)));
-        assert_eq!(of("java,GC Thread#0,CMS Main Thread,VM Thread"), Some(Gc::Unlisted));
-        assert_eq!(of("java,java,java,java,VM Thread"), Some(Gc::Hidden));
+        assert_eq!(of("java,java,VM Thread"), Some(GcEvidence::Named(Collector::Serial)));
+        assert_eq!(of("java,GC Thread#0,VM Thread"), Some(GcEvidence::Named(Collector::Parallel)));
+        assert_eq!(of("java,GC Thread#0,G1 Main Marker,VM Thread"), Some(GcEvidence::Named(Collector::G1)));
+        assert_eq!(of("java,GC Thread#0,CMS Main Thread,VM Thread"), Some(GcEvidence::Unlisted));
+        assert_eq!(of("java,java,java,java,VM Thread"), Some(GcEvidence::Hidden));
         assert_eq!(of("java,java,java,java"), None);
     }
 }

@@ -10,7 +10,7 @@ use super::stat::{Task, numbered_entries, unless_gone};
 use crate::host;
 use crate::model::{ThreadKind, ThreadUsage};
 use crate::spark::threads;
-use crate::spark::threads::{Gc, JAVA};
+use crate::spark::threads::{GcEvidence, JAVA};
 
 const MEASURED: [ThreadKind; 4] = [ThreadKind::Task, ThreadKind::Jit, ThreadKind::Gc, ThreadKind::Python];
 
@@ -27,7 +27,7 @@ pub struct ThreadMeter {
 struct Jvm {
     threads: HashMap<i32, Thread>,
     /// Fixed for a JVM's life, and kept so that threads which come and go cannot change the answer.
-    gc: Option<Gc>,
+    gc: Option<GcEvidence>,
 }
 
 struct Thread {
@@ -65,11 +65,11 @@ impl ThreadMeter {
         }
 
         let gc = oldest_gc?;
-        let known = MEASURED.into_iter().filter(|&kind| kind != ThreadKind::Gc || gc != Gc::Hidden);
+        let known = MEASURED.into_iter().filter(|&kind| kind != ThreadKind::Gc || gc != GcEvidence::Hidden);
         let total = |kind| host::ticks(self.ticks.get(&kind).copied().unwrap_or(0)).as_secs_f64();
         Some(ThreadUsage {
             seconds: known.map(|kind| (kind, total(kind))).collect(),
-            collector: if let Gc::Named(collector) = gc { Some(collector) } else { None },
+            collector: if let GcEvidence::Named(collector) = gc { Some(collector) } else { None },
         })
     }
 
@@ -105,7 +105,7 @@ impl Jvm {
             let ignored = kind == ThreadKind::Other && before.is_some();
             self.threads.insert(id, Thread { name: task.name.into(), started: task.started, ticks: task.own, ignored });
         }
-        if matches!(self.gc, None | Some(Gc::Hidden)) {
+        if matches!(self.gc, None | Some(GcEvidence::Hidden)) {
             self.gc = threads::gc(self.threads.values().map(|thread| &*thread.name));
         }
         Ok(())
