@@ -2,15 +2,9 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
-
-use crate::cluster::metrics;
-use crate::cluster::sampler::ClusterSampler;
-use crate::http::server::Site;
-use crate::{host, kubernetes};
+use crate::cluster;
 
 #[derive(clap::Args)]
 #[group(id = "cluster")]
@@ -30,35 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    crate::http::run_until_stopped(async {
-        let client = kubernetes::connect(args.kubeconfig.as_deref())
-            .await?
-            .context("there is no cluster to watch; run this in a pod, or pass --kubeconfig")?;
-        let server = args.web.bind().await?;
-        let sampler = ClusterSampler::spawn(client, args.namespace.as_deref(), args.linger);
-        server.serve(Arc::new(ClusterSite(sampler))).await;
-        Ok(())
-    })?;
+    let Args { kubeconfig, namespace, linger, web } = args;
+    cluster::run(cluster::Options { kubeconfig, namespace, linger, web: web.options() })?;
     Ok(ExitCode::SUCCESS)
-}
-
-struct ClusterSite(ClusterSampler);
-
-impl Site for ClusterSite {
-    fn title(&self) -> &str {
-        "throttlescope cluster"
-    }
-
-    fn metrics(&self) -> Result<Vec<u8>, String> {
-        Ok(metrics::page(&*self.0.latest()?, host::own_usage()))
-    }
-
-    fn health(&self) -> Result<(), String> {
-        self.0.latest().map(drop)
-    }
-
-    fn readiness(&self) -> Result<(), String> {
-        self.health()?;
-        self.0.has_synced().then_some(()).ok_or_else(|| "pods have not been listed yet; the log says why".to_owned())
-    }
 }

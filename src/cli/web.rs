@@ -33,13 +33,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn bind(&self) -> anyhow::Result<Server> {
-        Server::bind(Options {
+    pub fn options(&self) -> Options {
+        Options {
             address: self.listen_address.clone(),
             health_address: self.health_address.clone(),
             telemetry_path: self.telemetry_path.clone(),
             config_file: self.web_config_file.clone(),
-        })
-        .await
+        }
+    }
+
+    pub async fn bind(&self) -> anyhow::Result<Server> {
+        Server::bind(self.options()).await
     }
 }

@@ -1,158 +1,161 @@
-//! Folds successive views of a cluster's pods into one account for each application.
+//! Keeps totals for each application across successive views of a cluster's pods. Points in time are Unix seconds.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::executor_wait::ExecutorWait;
 use super::snapshot::{ApplicationExecutors, PendingGroup};
-use super::wait_reason::{Explainer, Hint};
-use crate::model::{ContainerState, Pod, Role, Scheduling};
+use super::wait_reason::{Hint, WaitExplainer};
+use crate::model::{ContainerState, Pod, Role};
 use crate::spark::pod::RecognisedPod;
 
-/// Kubernetes rounds times down and reports late. An unfinished wait is counted this far behind
-/// the clock, so that the counter does not pass the figure that the pod finally gives.
-const REPORTING_LAG_SECONDS: f64 = 2.0;
-
+/// Every application that has a pod, or had one no longer than `linger` ago.
 pub struct Applications {
     linger: Duration,
-    first_update: Option<f64>,
+    watching_since: Option<f64>,
     /// By namespace and id.
-    known: BTreeMap<(String, String), Application>,
+    tracked: BTreeMap<(String, String), TrackedApplication>,
 }
 
 #[derive(Default)]
-struct Application {
-    account: ApplicationExecutors,
+struct TrackedApplication {
+    executors: ApplicationExecutors,
     /// What each executor pod, by UID, has added to the counters so far.
-    counted: HashMap<String, Counted>,
+    waits: HashMap<String, ExecutorWait>,
     named_by_executor: bool,
     last_pod_at: f64,
     last_executor_at: Option<f64>,
 }
 
-#[derive(Default)]
-struct Counted {
-    scheduling_seconds: f64,
-    starting_seconds: f64,
-    started: bool,
-}
-
 impl Applications {
     pub fn new(linger: Duration) -> Self {
-        Self { linger, first_update: None, known: BTreeMap::new() }
+        Self { linger, watching_since: None, tracked: BTreeMap::new() }
     }
 
-    /// `pods` are all of Spark's pods as of `now`, in Unix time.
+    /// `pods` are all of Spark's pods as of `now`.
     pub fn update(&mut self, pods: &[Arc<Pod>], hints: &[Arc<Hint>], now: f64) {
-        let watching_since = *self.first_update.get_or_insert(now);
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for spark in pods.iter().filter(|pod| !pod.finished).filter_map(|pod| RecognisedPod::recognise(pod, false)) {
-            groups.entry((spark.pod.namespace.as_str(), spark.application_id())).or_default().push(spark);
+        let watching_since = *self.watching_since.get_or_insert(now);
+        let pods_by_application = group_by_application(pods);
+        for &(namespace, id) in pods_by_application.keys() {
+            let key = (namespace.to_owned(), id.to_owned());
+            self.tracked.entry(key).or_insert_with(|| TrackedApplication::new(namespace, id));
         }
-        for (namespace, id) in groups.keys() {
-            self.known.entry(((*namespace).to_owned(), (*id).to_owned())).or_insert_with_key(|(namespace, id)| {
-                let (namespace, application_id) = (namespace.clone(), id.clone());
-                let account = ApplicationExecutors { namespace, application_id, ..Default::default() };
-                Application { account, ..Default::default() }
-            });
+        let mut explainer = WaitExplainer::new(hints);
+        for ((namespace, id), application) in &mut self.tracked {
+            let its_pods = pods_by_application.get(&(namespace.as_str(), id.as_str()));
+            application.update(its_pods.map_or(&[], Vec::as_slice), &mut explainer, watching_since, now);
         }
-        let mut explainer = Explainer::new(hints);
-        self.known.retain(|(namespace, id), application| {
-            let members = groups.get(&(namespace.as_str(), id.as_str())).map_or(&[][..], Vec::as_slice);
-            application.update(members, &mut explainer, watching_since, now);
-            now - application.last_pod_at <= self.linger.as_secs_f64()
-        });
+        self.tracked.retain(|_, application| now - application.last_pod_at <= self.linger.as_secs_f64());
     }
 
+    /// The figures of each application, as of the last update.
     pub fn accounts(&self) -> Vec<ApplicationExecutors> {
-        self.known.values().map(|application| application.account.clone()).collect()
+        self.tracked.values().map(|application| application.executors.clone()).collect()
     }
 }
 
-impl Application {
-    fn update<'a>(&mut self, members: &[RecognisedPod<'a>], explainer: &mut Explainer<'a>, watching_since: f64, now: f64) {
-        let had_executors = !self.account.by_profile.is_empty();
-        self.account.by_profile.clear();
-        self.account.pending.clear();
-        self.account.oldest_pending_since = None;
-        let mut earlier = std::mem::take(&mut self.counted);
-        let mut driver_since = None;
-        for spark in members {
+/// The unfinished drivers and executors, by namespace and application id.
+fn group_by_application(pods: &[Arc<Pod>]) -> BTreeMap<(&str, &str), Vec<RecognisedPod<'_>>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    let unfinished = pods.iter().filter(|pod| !pod.finished);
+    for spark in unfinished.filter_map(|pod| RecognisedPod::recognise(pod, false)) {
+        groups.entry((spark.pod.namespace.as_str(), spark.application_id())).or_default().push(spark);
+    }
+    groups
+}
+
+impl TrackedApplication {
+    fn new(namespace: &str, id: &str) -> Self {
+        let executors = ApplicationExecutors {
+            namespace: namespace.to_owned(),
+            application_id: id.to_owned(),
+            ..Default::default()
+        };
+        Self { executors, ..Default::default() }
+    }
+
+    fn update<'a>(
+        &mut self,
+        pods: &[RecognisedPod<'a>],
+        explainer: &mut WaitExplainer<'a>,
+        watching_since: f64,
+        now: f64,
+    ) {
+        let had_executors = self.has_executors();
+        self.executors.by_profile.clear();
+        self.executors.pending.clear();
+        self.executors.oldest_pending_since = None;
+        // Only the pods that are still there are put back, so the others are forgotten.
+        let mut previous_waits = std::mem::take(&mut self.waits);
+        let mut driver_running_since = None;
+        for spark in pods {
             self.last_pod_at = now;
             self.take_name(spark);
             if spark.role == Role::Executor {
-                let (uid, mut counted) =
-                    earlier.remove_entry(&spark.pod.uid).unwrap_or_else(|| (spark.pod.uid.clone(), Counted::default()));
-                self.count_wait(spark, &mut counted, now);
-                self.counted.insert(uid, counted);
+                let previous_wait = previous_waits.remove(&spark.pod.uid).unwrap_or_default();
+                self.count_wait(spark, previous_wait, now);
                 self.count_phase(spark, explainer);
             } else if spark.container.state == ContainerState::Running && !spark.pod.deleting {
-                driver_since = spark.container.started_at.or(Some(watching_since));
+                driver_running_since = Some(spark.container.started_at.unwrap_or(watching_since));
             }
         }
-        let has_executors = !self.account.by_profile.is_empty();
-        // After an outage, the last ones may have ended at any time up to now.
-        if has_executors || had_executors {
+        // Executors that have just gone count as seen now: after an API outage they may have ended at any time.
+        if self.has_executors() || had_executors {
             self.last_executor_at = Some(now);
         }
         // Executors that ended before the first update left no trace, so nothing is claimed about that time.
-        let none_since = self.last_executor_at.unwrap_or(watching_since);
-        self.account.without_executors_since = driver_since.filter(|_| !has_executors).map(|at| at.max(none_since));
+        let no_executor_since = self.last_executor_at.unwrap_or(watching_since);
+        self.executors.without_executors_since = match driver_running_since {
+            Some(driver_since) if !self.has_executors() => Some(driver_since.max(no_executor_since)),
+            _ => None,
+        };
+    }
+
+    /// Whether any executor is pending or running.
+    fn has_executors(&self) -> bool {
+        !self.executors.by_profile.is_empty()
     }
 
     /// A driver is labelled before the program has named itself, so the executors' name is the better one.
     fn take_name(&mut self, spark: &RecognisedPod) {
         let is_executor = spark.role == Role::Executor;
-        if self.account.application_name.is_empty() || (is_executor && !self.named_by_executor) {
-            self.account.application_name = spark.application_name();
+        if self.executors.application_name.is_empty() || (is_executor && !self.named_by_executor) {
+            self.executors.application_name = spark.application_name();
             self.named_by_executor = is_executor;
         }
     }
 
-    fn count_phase<'a>(&mut self, spark: &RecognisedPod<'a>, explainer: &mut Explainer<'a>) {
-        let RecognisedPod { pod, container, .. } = *spark;
-        let account = &mut self.account;
-        let profile = spark.resource_profile().to_owned();
+    /// Counts the executor as running, or as pending with its reason.
+    fn count_phase<'a>(&mut self, executor: &RecognisedPod<'a>, explainer: &mut WaitExplainer<'a>) {
+        let RecognisedPod { pod, container, .. } = *executor;
+        let executors = &mut self.executors;
+        let profile = executor.resource_profile().to_owned();
         if container.state == ContainerState::Running {
-            account.by_profile.entry(profile).or_default().running += 1;
+            executors.by_profile.entry(profile).or_default().running += 1;
         } else if container.state == ContainerState::Waiting && !pod.deleting {
-            account.by_profile.entry(profile).or_default().pending += 1;
-            let (scheduler, queue) = (pod.scheduler.clone(), spark.queue().to_owned());
-            *account.pending.entry(PendingGroup { reason: explainer.reason(pod), scheduler, queue }).or_default() += 1;
-            account.oldest_pending_since =
-                account.oldest_pending_since.into_iter().chain(pod.created_at).reduce(f64::min);
+            executors.by_profile.entry(profile).or_default().pending += 1;
+            let group = PendingGroup {
+                reason: explainer.reason(pod),
+                scheduler: pod.scheduler.clone(),
+                queue: executor.queue().to_owned(),
+            };
+            *executors.pending.entry(group).or_default() += 1;
+            let creation_times = [executors.oldest_pending_since, pod.created_at];
+            executors.oldest_pending_since = creation_times.into_iter().flatten().reduce(f64::min);
         }
     }
 
-    fn count_wait(&mut self, spark: &RecognisedPod, counted: &mut Counted, now: f64) {
-        let RecognisedPod { pod, container, .. } = *spark;
-        if counted.started {
-            return;
+    /// Adds to the counters what the executor has waited since the previous update.
+    fn count_wait(&mut self, executor: &RecognisedPod, previous: ExecutorWait, now: f64) {
+        let wait = previous.updated(executor, now);
+        self.executors.scheduling_seconds += wait.scheduling_seconds - previous.scheduling_seconds;
+        self.executors.starting_seconds += wait.starting_seconds - previous.starting_seconds;
+        if wait.has_started && !previous.has_started {
+            self.executors.started += 1;
         }
-        let waiting = container.state == ContainerState::Waiting && !container.restarted;
-        let so_far = (waiting && !pod.deleting).then(|| (now - REPORTING_LAG_SECONDS).floor());
-        // After a restart, the time of the first start is lost.
-        let started_at = container.started_at.filter(|_| !container.restarted);
-        let (scheduling, starting) = match pod.scheduling {
-            Scheduling::Bound { at } => (span(pod.created_at, at), span(at, started_at.or(so_far))),
-            _ => (span(pod.created_at, so_far), 0.0),
-        };
-        self.account.scheduling_seconds += raise(&mut counted.scheduling_seconds, scheduling);
-        self.account.starting_seconds += raise(&mut counted.starting_seconds, starting);
-        counted.started = container.state == ContainerState::Running || container.restarted || started_at.is_some();
-        self.account.started += u64::from(counted.started);
+        self.waits.insert(executor.pod.uid.clone(), wait);
     }
-}
-
-fn span(from: Option<f64>, to: Option<f64>) -> f64 {
-    from.zip(to).map_or(0.0, |(from, to)| to - from)
-}
-
-/// Returns the rise, which is never negative however the clocks involved disagree.
-fn raise(counted: &mut f64, to: f64) -> f64 {
-    let rise = (to - *counted).max(0.0);
-    *counted += rise;
-    rise
 }
 
 #[cfg(test)]

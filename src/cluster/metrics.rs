@@ -6,9 +6,12 @@ use crate::prometheus::family::{Family, Series, label_pairs};
 use crate::prometheus::health_metrics::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
 use crate::prometheus::process_metrics;
 
-type Fill<T> = fn(&T, &mut dyn FnMut(&[&str], Option<f64>));
+/// Adds one series, given the values of its family's own labels. A value of `None` leaves the series out.
+type AddSeries<'a> = &'a mut dyn FnMut(&[&str], Option<f64>);
+/// Reads the series of one family from a `T`.
+type ReadSeries<T> = fn(&T, AddSeries);
 
-const OF_APPLICATIONS: &[(Family, Fill<ApplicationExecutors>)] = &[
+const APPLICATION_METRICS: &[(Family, ReadSeries<ApplicationExecutors>)] = &[
     (
         Family::new(
             "throttlescope_application_executors",
@@ -67,7 +70,7 @@ const OF_APPLICATIONS: &[(Family, Fill<ApplicationExecutors>)] = &[
     ),
 ];
 
-const OF_THE_COMMAND: &[(Family, Fill<ClusterSnapshot>)] = &[
+const HEALTH_METRICS: &[(Family, ReadSeries<ClusterSnapshot>)] = &[
     (BUILD_INFO, |_, add| add(&[env!("CARGO_PKG_VERSION")], Some(1.0))),
     (ERRORS, |snapshot, add| {
         add(&["pod_watch"], Some(snapshot.pod_watch_errors as f64));
@@ -77,6 +80,7 @@ const OF_THE_COMMAND: &[(Family, Fill<ClusterSnapshot>)] = &[
     (POD_WATCH_UP, |snapshot, add| add(&[], Some(snapshot.pod_watch_up.into()))),
 ];
 
+/// The whole metrics page, in Prometheus's text format.
 pub fn page(snapshot: &ClusterSnapshot, usage: Option<ProcessUsage>) -> Vec<u8> {
     let mut text = Vec::new();
     write(snapshot, &mut text);
@@ -93,16 +97,16 @@ fn write(snapshot: &ClusterSnapshot, text: &mut Vec<u8>) {
         ])
     };
     let labels: Vec<_> = snapshot.applications.iter().map(shared_labels).collect();
-    for (family, fill) in OF_APPLICATIONS {
+    for (family, read_series) in APPLICATION_METRICS {
         let mut series = Series::new(*family);
         for (application, labels) in snapshot.applications.iter().zip(&labels) {
-            fill(application, &mut |own, value| series.add(labels, own, value));
+            read_series(application, &mut |own_labels, value| series.add(labels, own_labels, value));
         }
         series.write(text);
     }
-    for (family, fill) in OF_THE_COMMAND {
+    for (family, read_series) in HEALTH_METRICS {
         let mut series = Series::new(*family);
-        fill(snapshot, &mut |own, value| series.add(&[], own, value));
+        read_series(snapshot, &mut |own_labels, value| series.add(&[], own_labels, value));
         series.write(text);
     }
 }
@@ -122,7 +126,8 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_metric_with_its_labels() {
-        let families = OF_APPLICATIONS.iter().map(|entry| entry.0).chain(OF_THE_COMMAND.iter().map(|entry| entry.0));
+        let families =
+            APPLICATION_METRICS.iter().map(|(family, _)| family).chain(HEALTH_METRICS.iter().map(|(family, _)| family));
         let mut declared: Vec<_> = families.map(|family| (family.name.to_owned(), family.labels.join(", "))).collect();
         let mut listed: Vec<_> =
             documented("Metrics").iter().map(|row| (format!("throttlescope_{}", row[0]), row[1].clone())).collect();

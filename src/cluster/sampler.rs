@@ -10,67 +10,84 @@ use super::snapshot::ClusterSnapshot;
 use super::wait_reason::Hint;
 use crate::host;
 use crate::kubernetes::{EventWatch, PodWatch};
+use crate::model::Pod;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STALE_AFTER: Duration = Duration::from_secs(30);
 
+/// Samples in the background, and holds the latest result.
 pub struct ClusterSampler {
-    latest: watch::Receiver<Latest>,
+    latest: watch::Receiver<TimedSnapshot>,
 }
 
-struct Latest {
-    taken: Instant,
-    has_pods: bool,
+struct TimedSnapshot {
+    taken_at: Instant,
+    has_listed_pods: bool,
     snapshot: Arc<ClusterSnapshot>,
 }
 
 impl ClusterSampler {
     /// Needs a tokio runtime, and ends with it.
     pub fn spawn(client: kube::Client, namespace: Option<&str>, linger: Duration) -> Self {
-        let pods = PodWatch::spawn_for_cluster(client.clone(), namespace);
-        let events = EventWatch::spawn(client, namespace, Hint::from_event);
-        let mut sample = sampling(pods, events, Applications::new(linger));
-        let (publish, latest) = watch::channel(sample());
+        let mut cluster = WatchedCluster::spawn(client, namespace, linger);
+        let (publish, latest) = watch::channel(cluster.sample());
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(INTERVAL).await;
-                publish.send_replace(sample());
+                publish.send_replace(cluster.sample());
             }
         });
         Self { latest }
     }
 
-    /// Old numbers are an error, never served as fresh.
+    /// Fails if sampling has stalled, so that old numbers are never served as fresh.
     pub fn latest(&self) -> Result<Arc<ClusterSnapshot>, String> {
-        let Latest { taken, snapshot, .. } = &*self.latest.borrow();
-        match taken.elapsed() {
-            age if age > STALE_AFTER => Err(format!("the last sample is {} s old", age.as_secs())),
-            _ => Ok(Arc::clone(snapshot)),
+        let latest = self.latest.borrow();
+        let age = latest.taken_at.elapsed();
+        if age > STALE_AFTER {
+            return Err(format!("the last sample is {} s old", age.as_secs()));
         }
+        Ok(Arc::clone(&latest.snapshot))
     }
 
-    pub fn has_synced(&self) -> bool {
-        self.latest.borrow().has_pods
+    pub fn has_listed_pods(&self) -> bool {
+        self.latest.borrow().has_listed_pods
     }
 }
 
-fn sampling(watch: PodWatch, events: EventWatch<Hint>, mut applications: Applications) -> impl FnMut() -> Latest {
-    let mut last_pods = watch.pods();
-    move || {
-        let (now, has_pods) = (host::unix_time(), watch.has_synced());
-        let pods = watch.pods();
-        // A pod that was pending when the API server went away may have started since, so time stands still.
-        if watch.is_up() || !Arc::ptr_eq(&pods, &last_pods) {
-            applications.update(&pods, &events.summaries(), watch.server_time().unwrap_or(now));
+/// The two watches, and what has been counted from them so far.
+struct WatchedCluster {
+    pod_watch: PodWatch,
+    event_watch: EventWatch<Hint>,
+    applications: Applications,
+    previous_pods: Arc<Vec<Arc<Pod>>>,
+}
+
+impl WatchedCluster {
+    fn spawn(client: kube::Client, namespace: Option<&str>, linger: Duration) -> Self {
+        let pod_watch = PodWatch::spawn_for_cluster(client.clone(), namespace);
+        let event_watch = EventWatch::spawn(client, namespace, Hint::from_event);
+        Self { previous_pods: pod_watch.pods(), pod_watch, event_watch, applications: Applications::new(linger) }
+    }
+
+    fn sample(&mut self) -> TimedSnapshot {
+        let now = host::unix_time();
+        let has_listed_pods = self.pod_watch.has_synced();
+        let pods = self.pod_watch.pods();
+        let pods_changed = !Arc::ptr_eq(&pods, &self.previous_pods);
+        // Waits do not grow while the API server is away, because a pending pod may have started meanwhile.
+        if self.pod_watch.is_up() || pods_changed {
+            let server_now = self.pod_watch.server_time().unwrap_or(now);
+            self.applications.update(&pods, &self.event_watch.summaries(), server_now);
         }
-        last_pods = pods;
+        self.previous_pods = pods;
         let snapshot = ClusterSnapshot {
             timestamp_seconds: now,
-            pod_watch_up: watch.is_up(),
-            pod_watch_errors: watch.error_count(),
-            event_watch_errors: events.error_count(),
-            applications: applications.accounts(),
+            pod_watch_up: self.pod_watch.is_up(),
+            pod_watch_errors: self.pod_watch.error_count(),
+            event_watch_errors: self.event_watch.error_count(),
+            applications: self.applications.accounts(),
         };
-        Latest { taken: Instant::now(), has_pods, snapshot: Arc::new(snapshot) }
+        TimedSnapshot { taken_at: Instant::now(), has_listed_pods, snapshot: Arc::new(snapshot) }
     }
 }

@@ -30,38 +30,48 @@ const TIERS: &[&[(&str, WaitReason)]] = &[
     ],
 ];
 
-/// Within a tier, the complaint about the most nodes wins.
-pub fn main_complaint(message: &str) -> WaitReason {
-    let message = message.to_lowercase();
-    // The rest is about evicting other pods, and repeats the complaints with other counts.
-    let message = message.split("preemption:").next().unwrap_or_default();
-    let mut nodes = BTreeMap::<_, u64>::new();
-    for clause in message.split([',', ';']) {
-        if let Some(complaint) = complaint(clause) {
-            let total = nodes.entry(complaint).or_default();
-            *total = total.saturating_add(node_count(clause));
-        }
-    }
-    let main = nodes.into_iter().min_by_key(|((tier, _), count)| (*tier, Reverse(*count)));
-    main.map_or(Other, |((_, reason), _)| reason)
+/// One thing that a scheduler holds against some nodes. The fields are in order of precedence.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SchedulerComplaint {
+    /// An index into [`TIERS`].
+    tier: usize,
+    reason: WaitReason,
 }
 
-fn complaint(clause: &str) -> Option<(usize, WaitReason)> {
-    // Names chosen by users follow a brace or stand in quotes, and may contain any phrase.
-    let words: String = clause.split('{').next()?.split('"').step_by(2).collect();
+/// The reason from the first tier that the message mentions. Within a tier, the one about the most nodes wins.
+pub fn main_complaint(message: &str) -> WaitReason {
+    let message = message.to_lowercase();
+    // The part about evicting other pods repeats the complaints with other counts.
+    let before_preemption = message.split("preemption:").next().unwrap_or_default();
+    let mut node_counts = BTreeMap::<SchedulerComplaint, u64>::new();
+    for clause in before_preemption.split([',', ';']) {
+        if let Some(complaint) = complaint_in(clause) {
+            let nodes = node_counts.entry(complaint).or_default();
+            *nodes = nodes.saturating_add(node_count(clause));
+        }
+    }
+    let main = node_counts.into_iter().min_by_key(|(complaint, nodes)| (complaint.tier, Reverse(*nodes)));
+    main.map_or(Other, |(complaint, _)| complaint.reason)
+}
+
+fn complaint_in(clause: &str) -> Option<SchedulerComplaint> {
+    // Names chosen by users follow a brace or stand in quotes. They are skipped, as they may contain any phrase.
+    let before_brace = clause.split('{').next()?;
+    let outside_quotes: String = before_brace.split('"').step_by(2).collect();
     TIERS.iter().enumerate().find_map(|(tier, phrases)| {
-        phrases.iter().find(|(phrase, _)| words.contains(phrase)).map(|(_, reason)| (tier, *reason))
+        let &(_, reason) = phrases.iter().find(|(phrase, _)| outside_quotes.contains(phrase))?;
+        Some(SchedulerComplaint { tier, reason })
     })
 }
 
-/// `3 Insufficient cpu` from kube-scheduler, `Insufficient cpu (3x)` from YuniKorn.
+/// Reads the 3 in kube-scheduler's `3 Insufficient cpu` or YuniKorn's `Insufficient cpu (3x)`. No number counts as 1.
 fn node_count(clause: &str) -> u64 {
-    // Nobody meant executors to run there.
+    // Executors were never meant to run on nodes with a role, such as the control plane, so those do not count.
     if clause.contains("node-role.kubernetes.io/") {
         return 0;
     }
-    let mut words = clause.split_whitespace();
-    words.find_map(|word| word.trim_start_matches('(').trim_end_matches("x)").parse().ok()).unwrap_or(1)
+    let as_number = |word: &str| word.trim_start_matches('(').trim_end_matches("x)").parse().ok();
+    clause.split_whitespace().find_map(as_number).unwrap_or(1)
 }
 
 #[cfg(test)]

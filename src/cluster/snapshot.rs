@@ -15,14 +15,17 @@ pub struct ApplicationExecutors {
     pub namespace: String,
     pub application_id: String,
     pub application_name: String,
+    /// By the id of Spark's resource profile.
     pub by_profile: BTreeMap<String, ExecutorCounts>,
     pub pending: BTreeMap<PendingGroup, u64>,
+    /// When the oldest pending executor was created.
     pub oldest_pending_since: Option<f64>,
     /// Set while the driver runs and no executor is pending or running.
     pub without_executors_since: Option<f64>,
     /// Executor-seconds, including the wait so far of those that are still pending.
     pub scheduling_seconds: f64,
     pub starting_seconds: f64,
+    /// How many executors have begun to run, including those that have ended since.
     pub started: u64,
 }
 
@@ -32,6 +35,7 @@ pub struct ExecutorCounts {
     pub running: u64,
 }
 
+/// The labels by which pending executors are counted.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PendingGroup {
     pub reason: WaitReason,

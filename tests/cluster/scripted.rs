@@ -10,8 +10,8 @@ use crate::support::exporter::{Exporter, Scrape, throttlescope};
 use crate::support::pods::{driver, pending_executor, running_executor};
 use crate::support::shell::{Daemon, eventually};
 
-const WAIT: &str = "application_executor_wait_seconds_total";
-const WITHOUT: &str = "application_without_executors_since_timestamp_seconds";
+const WAIT_SECONDS: &str = "application_executor_wait_seconds_total";
+const WITHOUT_EXECUTORS_SINCE: &str = "application_without_executors_since_timestamp_seconds";
 
 fn cluster(server: &ApiServer, flags: &[&str]) -> Exporter {
     Exporter::start(throttlescope("cluster").arg("--kubeconfig").arg(server.kubeconfig()).args(flags))
@@ -38,7 +38,9 @@ fn an_application_from_its_driver_to_its_end() {
     let server = ApiServer::start();
     server.put(&driver());
     let mut cluster = cluster(&server, &["--linger=0s"]);
-    cluster.until("the lone driver", |scrape| scrape.sum(WITHOUT, &[("application_id", "spark-1f")]).is_some());
+    cluster.until("the lone driver", |scrape| {
+        scrape.sum(WITHOUT_EXECUTORS_SINCE, &[("application_id", "spark-1f")]).is_some()
+    });
     assert_eq!(cluster.get("/readyz").0, 200);
 
     server.put(&running_executor(1));
@@ -48,7 +50,10 @@ fn an_application_from_its_driver_to_its_end() {
     assert_eq!(scrape.sum("application_pending_executors", &[("scheduler", "default-scheduler")]), Some(1.0));
     assert_eq!(scrape.sum("application_oldest_pending_timestamp_seconds", &[]), Some(1_608_896_447.0));
     assert_eq!(scrape.sum("application_executors_started_total", &[]), Some(1.0));
-    assert_eq!((scrape.sum(WAIT, &[("stage", "starting")]), scrape.sum(WITHOUT, &[])), (Some(1.0), None));
+    assert_eq!(
+        (scrape.sum(WAIT_SECONDS, &[("stage", "starting")]), scrape.sum(WITHOUT_EXECUTORS_SINCE, &[])),
+        (Some(1.0), None)
+    );
 
     [driver(), running_executor(1), pending_executor(2)].iter().for_each(|pod| server.delete(pod));
     cluster.until("the series to go", |scrape| !scrape.0.contains("spark-1f"));
@@ -62,6 +67,7 @@ fn series_do_not_grow_with_pods_which_are_listed_in_pages() {
         (0..pods).for_each(|number| server.put(&pending_executor(number)));
         let cluster = cluster(&server, &["--namespace=spark"]);
         let scrape = cluster.until("every pod", |scrape| pending(scrape, "insufficient_cpu") == Some(pods.into()));
+        assert!(!server.requests("/").is_empty());
         assert!(server.requests("/").iter().all(|request| request.target.starts_with("/api/v1/namespaces/spark/")));
         (scrape.0.lines().count(), server.requests("continue=").len())
     };
@@ -109,9 +115,9 @@ fn a_wait_does_not_grow_while_the_server_is_away() {
     let first = cluster.until_watch_is(false);
     let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
     let later = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 1.5);
-    assert_eq!(later.sum(WAIT, &[]).unwrap(), first.sum(WAIT, &[]).unwrap());
+    assert_eq!(later.sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
     server.set_fault(Fault::None);
-    cluster.until("the wait to grow", |scrape| scrape.sum(WAIT, &[]) > first.sum(WAIT, &[]));
+    cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
 }
 
 #[test]
@@ -122,7 +128,7 @@ fn a_wait_is_measured_by_the_servers_clock() {
     server.set_date("Fri, 25 Dec 2020 11:57:27 GMT");
     let cluster = cluster(&server, &[]);
     cluster.wait("readiness", || (cluster.get("/readyz").0 == 200).then_some(()));
-    let waited = cluster.scrape().sum(WAIT, &[]).expect("once it is ready, it has something to show");
+    let waited = cluster.scrape().sum(WAIT_SECONDS, &[]).expect("once it is ready, it has something to show");
     assert!((998.0..2000.0).contains(&waited), "{waited}");
 }
 

@@ -1,6 +1,6 @@
 use super::*;
 use crate::cluster::snapshot::ExecutorCounts;
-use crate::model::{PodContainer, WaitReason};
+use crate::model::{PodContainer, Scheduling, WaitReason};
 
 fn created(role: &str, uid: &str, at: f64, more_labels: &[(&str, &str)]) -> Pod {
     let labels = [("spark-role", role), ("spark-app-selector", "spark-1f")];

@@ -1,12 +1,14 @@
 use super::*;
 use crate::model::WaitReason::*;
 
-type Event = (&'static str, &'static str);
+type ReasonAndMessage = (&'static str, &'static str);
 
-const QUEUE_FULL: Event = ("Informational", "Request 'a' does not fit in queue 'root.etl' (requested map[vcore:1000])");
-const QUEUE_FREE: Event = ("Informational", "Request 'a' has become schedulable in queue 'root.etl'");
-const POOL_FULL: Event = ("FailedScheduling", "Failed to schedule pod, all instance types exceed limits for nodepool");
-const NOMINATED: Event = ("Nominated", "Pod should schedule on: nodeclaim/default-1");
+const QUEUE_FULL: ReasonAndMessage =
+    ("Informational", "Request 'a' does not fit in queue 'root.etl' (requested map[vcore:1000])");
+const QUEUE_FREE: ReasonAndMessage = ("Informational", "Request 'a' has become schedulable in queue 'root.etl'");
+const POOL_FULL: ReasonAndMessage =
+    ("FailedScheduling", "Failed to schedule pod, all instance types exceed limits for nodepool");
+const NOMINATED: ReasonAndMessage = ("Nominated", "Pod should schedule on: nodeclaim/default-1");
 
 fn refused(reason: &str, message: &str) -> Pod {
     Pod { scheduling: Scheduling::Refused { reason: reason.into(), message: message.into() }, ..Pod::default() }
@@ -17,7 +19,7 @@ fn bound(waiting: &str) -> Pod {
 }
 
 /// The events happen in the order given, within one second, and are stored in the reverse.
-fn reason(pod: &Pod, events: &[Event]) -> WaitReason {
+fn reason(pod: &Pod, events: &[ReasonAndMessage]) -> WaitReason {
     let events = events.iter().enumerate().rev().map(|(sequence, (reason, message))| PodEvent {
         reason: (*reason).into(),
         message: (*message).into(),
@@ -25,7 +27,7 @@ fn reason(pod: &Pod, events: &[Event]) -> WaitReason {
         ..PodEvent::default()
     });
     let hints: Vec<_> = events.filter_map(Hint::from_event).map(Arc::new).collect();
-    Explainer::new(&hints).reason(pod)
+    WaitExplainer::new(&hints).reason(pod)
 }
 
 #[test]
