@@ -5,22 +5,31 @@ use std::path::Path;
 
 use super::stat::Task;
 
-pub fn task(id: i32, name: &str, parent: i32, own: u64) -> Task {
-    Task { id, name: name.into(), parent, started: 100, own, reaped: 0, is_zombie: false, is_kernel_thread: false }
+pub fn task(id: i32, name: &str, parent: i32, own_ticks: u64) -> Task {
+    Task {
+        id,
+        name: name.into(),
+        parent,
+        start_ticks: 100,
+        own_ticks,
+        reaped_ticks: 0,
+        is_zombie: false,
+        is_kernel_thread: false,
+    }
 }
 
 pub fn stat_line(task: &Task) -> String {
-    let Task { id, name, parent, started, own, reaped, .. } = task;
+    let Task { id, name, parent, start_ticks, own_ticks, reaped_ticks, .. } = task;
     let state = if task.is_zombie { 'Z' } else { 'S' };
     format!(
-        "{id} ({name}) {state} {parent} 0 0 0 0 0 0 0 0 0 {own} 0 {reaped} 0 0 0 1 0 {started}{}\n",
+        "{id} ({name}) {state} {parent} 0 0 0 0 0 0 0 0 0 {own_ticks} 0 {reaped_ticks} 0 0 0 1 0 {start_ticks}{}\n",
         " 0".repeat(30)
     )
 }
 
-pub struct Procfs(tempfile::TempDir);
+pub struct FakeProcfs(tempfile::TempDir);
 
-impl Procfs {
+impl FakeProcfs {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }

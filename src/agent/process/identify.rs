@@ -1,21 +1,21 @@
 //! Decides whether one process is a Spark driver or executor, and where its CPU time is accounted.
 
-use std::fs;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use procfs::{FromRead, ProcessCGroups, Uptime};
+use procfs::{FromRead, Uptime};
 
-use super::stat::{Task, unless_gone};
+use super::cgroups::Cgroups;
+use super::stat::Task;
 use crate::model::{LimitSource, Location, Target};
 use crate::{host, spark};
 
-/// Room for a very long class path. Only the application's own arguments come later than what we need.
+/// Leaves room for a very long class path. What is cut off is the application's own arguments, which are not needed.
 const MAX_COMMAND_BYTES: u64 = 1 << 20;
 
 pub fn identify(procfs: &Path, process: &Task) -> Option<Target> {
-    // This passes over `bash -c` and `tini`, which repeat the command line of their JVM.
+    // Checking the name rules out `bash -c` and `tini`, which repeat the command line of their JVM.
     if process.name != spark::threads::JAVA {
         return None;
     }
@@ -26,7 +26,7 @@ pub fn identify(procfs: &Path, process: &Task) -> Option<Target> {
     if command_line(procfs, process.parent).is_some_and(|parent| parent == command) {
         return None;
     }
-    workload.container_id = format!("{}-{}", process.id, process.started);
+    workload.container_id = format!("{}-{}", process.id, process.start_ticks);
     workload.started_at = started_at(procfs, process);
 
     // Under YARN's Docker runtime the process sits one level below its container's cgroup.
@@ -43,54 +43,30 @@ pub fn identify(procfs: &Path, process: &Task) -> Option<Target> {
     Some(Target { workload, location })
 }
 
-/// procfs's own reader gives up on text that is not UTF-8.
+/// The arguments, separated by NULs. The `procfs` crate is not used, because it fails on text that is not UTF-8.
 fn command_line(procfs: &Path, pid: i32) -> Option<String> {
     let mut bytes = Vec::new();
     File::open(procfs.join(format!("{pid}/cmdline"))).ok()?.take(MAX_COMMAND_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
 }
 
-/// Through the uptime, because the boot time in `/proc/stat` is rounded to a second.
+/// In Unix seconds. It is worked out from the uptime, because the boot time in `/proc/stat` is rounded to a second.
 fn started_at(procfs: &Path, process: &Task) -> Option<f64> {
-    let age = Uptime::from_file(procfs.join("uptime")).ok()?.uptime - host::ticks(process.started).as_secs_f64();
+    let age_seconds =
+        Uptime::from_file(procfs.join("uptime")).ok()?.uptime - host::ticks(process.start_ticks).as_secs_f64();
     let now = host::unix_time();
-    (0.0..now).contains(&age).then_some(now - age)
-}
-
-/// Relative to their mounts.
-pub struct Cgroups {
-    pub cpu: PathBuf,
-    pub usage: PathBuf,
-}
-
-impl Cgroups {
-    fn read(procfs: &Path, pid: i32) -> Option<Self> {
-        Self::parse(&unless_gone(fs::read(procfs.join(format!("{pid}/cgroup")))).ok()?.unwrap_or_default())
-    }
-
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let ProcessCGroups(groups) = ProcessCGroups::from_read(String::from_utf8_lossy(bytes).as_bytes()).ok()?;
-        let v1 = |controller| groups.iter().find(|group| group.controllers.iter().any(|name| name == controller));
-        let cpu = v1("cpu").or_else(|| groups.iter().find(|group| group.hierarchy == 0));
-        let [cpu, usage] = [cpu, v1("cpuacct").or(cpu)].map(|group| {
-            let path = Path::new(group.map_or("", |group| group.pathname.trim_start_matches('/')));
-            // `..` leads out of our cgroup namespace, to a place that we cannot name.
-            let is_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
-            if is_inside { path.to_owned() } else { PathBuf::new() }
-        });
-        Some(Self { cpu, usage })
-    }
+    (0.0..now).contains(&age_seconds).then_some(now - age_seconds)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agent::process::fixture::{Procfs, task};
+    use crate::agent::process::fixture::{FakeProcfs, task};
 
     const ID: &str = "container_17_0001_01_000002";
 
     fn executor_in(cgroups: &str) -> Target {
-        let procfs = Procfs::new();
+        let procfs = FakeProcfs::new();
         let command = format!(
             "java -Djava.io.tmpdir=/nm/{ID}/tmp org.apache.spark.executor.YarnCoarseGrainedExecutorBackend \
              --executor-id 1 --app-id application_17_0001 "

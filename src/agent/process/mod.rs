@@ -1,12 +1,13 @@
 //! Reads processes and threads from procfs, using only files that every user may read.
 
+pub mod cgroups;
 mod finder;
 #[cfg(test)]
 mod fixture;
-pub mod identify;
-mod ledger;
+mod identify;
 pub mod stat;
 mod threads;
+mod tick_counter;
 
 pub use finder::Finder;
 pub use threads::ThreadMeter;

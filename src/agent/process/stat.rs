@@ -12,28 +12,39 @@ use procfs::process::{Stat, StatFlags};
 use rustix::fs::{CWD, Mode, OFlags, openat};
 use rustix::io::Errno;
 
-/// Times are in clock ticks.
+/// A process or a thread, both of which the kernel calls a task. Times are in clock ticks.
 #[derive(Debug, Clone)]
 pub struct Task {
     pub id: i32,
     pub name: String,
     pub parent: i32,
-    /// Since boot. With the id, it tells a task from a later one that has been given the same id.
-    pub started: u64,
-    /// For a process, this includes threads that have exited.
-    pub own: u64,
-    /// Of the children that it has waited for.
-    pub reaped: u64,
+    /// When it started, counted from boot.
+    pub start_ticks: u64,
+    /// Its own CPU time. For a process, this includes threads that have exited.
+    pub own_ticks: u64,
+    /// The CPU time of the children that it has waited for.
+    pub reaped_ticks: u64,
     pub is_zombie: bool,
     pub is_kernel_thread: bool,
 }
 
+/// Tells a task from a later one that has been given the same id. Sorts from the oldest task to the youngest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TaskInstance {
+    pub start_ticks: u64,
+    pub id: i32,
+}
+
 impl Task {
+    pub fn instance(&self) -> TaskInstance {
+        TaskInstance { start_ticks: self.start_ticks, id: self.id }
+    }
+
     pub fn read(procfs: &Path, pid: i32) -> io::Result<Self> {
         Self::read_at(CWD, &procfs.join(format!("{pid}/stat")))
     }
 
-    /// Three system calls, because this runs for thousands of threads.
+    /// Makes only three system calls (open, read and close), because it runs for thousands of threads.
     pub fn read_at(directory: impl AsFd, path: &Path) -> io::Result<Self> {
         let mut file = File::from(openat(directory, path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?);
         let mut buffer = [0; 2048];
@@ -43,19 +54,20 @@ impl Task {
     }
 
     pub fn parse(line: &[u8]) -> Option<Self> {
-        // procfs panics unless the name's brackets are in order, with text on both sides.
+        // The `procfs` crate panics unless the name's brackets are in order, with text on both sides.
         let text = String::from_utf8_lossy(line);
         let (id, rest) = text.trim().split_once('(')?;
-        if !id.ends_with(' ') || !rest.rsplit_once(')')?.1.starts_with(' ') {
+        let (_name, fields) = rest.rsplit_once(')')?;
+        if !id.ends_with(' ') || !fields.starts_with(' ') {
             return None;
         }
         let stat = Stat::from_read(line).ok()?;
         Some(Self {
             id: stat.pid,
             parent: stat.ppid,
-            started: stat.starttime,
-            own: stat.utime.saturating_add(stat.stime),
-            reaped: u64::try_from(stat.cutime.saturating_add(stat.cstime)).unwrap_or(0),
+            start_ticks: stat.starttime,
+            own_ticks: stat.utime.saturating_add(stat.stime),
+            reaped_ticks: u64::try_from(stat.cutime.saturating_add(stat.cstime)).unwrap_or(0),
             is_zombie: stat.state == 'Z',
             is_kernel_thread: stat.flags & StatFlags::PF_KTHREAD.bits() != 0,
             name: stat.comm,
@@ -87,7 +99,7 @@ mod tests {
     #[test]
     fn a_name_may_hold_anything() {
         let parsed = Task::parse(stat_line(&task(7, ") R 1 (\n", 3, 40)).as_bytes()).unwrap();
-        assert_eq!((parsed.id, parsed.name.as_str(), parsed.parent, parsed.own), (7, ") R 1 (\n", 3, 40));
+        assert_eq!((parsed.id, parsed.name.as_str(), parsed.parent, parsed.own_ticks), (7, ") R 1 (\n", 3, 40));
     }
 
     proptest! {
