@@ -25,19 +25,19 @@ impl Args {
         self.nodemanager_url.iter().chain(&self.resourcemanager_urls).any(|text| names_a_server(text))
     }
 
-    /// Call it inside the runtime.
+    /// Needs a tokio runtime, on which the lookups run.
     pub fn directory(&self) -> anyhow::Result<Directory> {
-        let nodemanager = urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop();
-        let resourcemanagers = urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")?;
+        let nodemanager = parse_urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop();
+        let resourcemanagers = parse_urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")?;
         Ok(Directory::spawn(nodemanager, resourcemanagers)?)
     }
 }
 
-/// A variable may be set but empty.
+/// An environment variable that is set but empty counts as not set.
 fn names_a_server(text: &str) -> bool {
     !text.trim().is_empty()
 }
 
-fn urls(texts: &[String]) -> Result<Vec<Url>, crate::http::Error> {
+fn parse_urls(texts: &[String]) -> Result<Vec<Url>, crate::http::Error> {
     texts.iter().filter(|text| names_a_server(text)).map(|text| text.parse()).collect()
 }

@@ -1,11 +1,12 @@
 //! Asks YARN's daemons for what a command line does not say: name, queue and granted vcores.
 
 mod lookup;
+mod rest;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use lookup::Lookup;
+use lookup::{Lookup, LookupState};
 use serde::Deserialize;
 
 use crate::http;
@@ -19,23 +20,23 @@ const MAX_QUEUE_CHARS: usize = 253;
 
 #[derive(Clone, Deserialize)]
 pub struct ApplicationReply {
-    app: Application,
+    app: YarnApplicationJson,
 }
 
 #[derive(Clone, Deserialize)]
-struct Application {
+struct YarnApplicationJson {
     name: String,
     queue: String,
 }
 
 #[derive(Clone, Deserialize)]
 pub struct ContainerReply {
-    container: Container,
+    container: YarnContainerJson,
 }
 
 #[derive(Clone, Deserialize)]
-struct Container {
-    /// Despite its name, what was granted. 0 when the NodeManager does not know.
+struct YarnContainerJson {
+    /// Despite its name in the JSON, this is what was granted. It is 0 when the NodeManager does not know.
     #[serde(rename = "totalVCoresNeeded")]
     vcores: u32,
 }
@@ -48,12 +49,12 @@ pub struct Directory {
 }
 
 impl Directory {
-    /// Call it inside the runtime. Each of several ResourceManagers is tried in turn, as only the active one answers.
+    /// Needs a tokio runtime. Each of several ResourceManagers is tried in turn, as only the active one answers.
     pub fn spawn(nodemanager: Option<Url>, resourcemanagers: Vec<Url>) -> Result<Self, http::Error> {
         if nodemanager.is_none() && resourcemanagers.is_empty() {
             return Ok(Self::default());
         }
-        // A node's proxy is for the way out of the cluster, and YARN's daemons are inside it.
+        // Proxy variables are ignored: a node's proxy leads out of the cluster, and YARN's daemons are inside it.
         let options = http::Options {
             timeout: TIMEOUT,
             max_reply_bytes: MAX_REPLY_BYTES,
@@ -69,23 +70,35 @@ impl Directory {
 
     /// Fills in what is known so far.
     pub fn complete(&self, workload: &mut Workload) {
-        if let Some(ApplicationReply { app }) = ask(&self.applications, workload, &workload.application_id).answer {
+        if let Some(ApplicationReply { app }) = self.application_of(workload).answer() {
             let name = normalise_name(&app.name);
             if !name.is_empty() {
                 workload.application_name = name;
             }
             workload.queue = app.queue.chars().take(MAX_QUEUE_CHARS).collect();
         }
-        let granted = ask(&self.containers, workload, &workload.container).answer.map(|reply| reply.container.vcores);
-        workload.request_cores = granted.filter(|&vcores| vcores > 0).map(f64::from).or(workload.request_cores);
+        if let Some(ContainerReply { container }) = self.container_of(workload).answer()
+            && container.vcores > 0
+        {
+            workload.request_cores = Some(container.vcores.into());
+        }
     }
 
-    /// Whether every question about this workload has been answered or has failed once. Ask before [`Self::complete`]:
-    /// an answer may arrive between the two calls.
+    /// Whether every question about this workload has been answered or has failed once. Call it before
+    /// [`Self::complete`]. In the other order, an answer that arrived between the two calls would be missed.
     pub fn is_settled(&self, workload: &Workload) -> bool {
-        let application = ask(&self.applications, workload, &workload.application_id);
-        let container = ask(&self.containers, workload, &workload.container);
-        !application.pending && !container.pending
+        // Both are looked up before either is tested, because looking up is what starts a request.
+        let application = self.application_of(workload);
+        let container = self.container_of(workload);
+        !application.is_pending() && !container.is_pending()
+    }
+
+    fn application_of(&self, workload: &Workload) -> LookupState<ApplicationReply> {
+        look_up(self.applications.as_deref(), workload, &workload.application_id)
+    }
+
+    fn container_of(&self, workload: &Workload) -> LookupState<ContainerReply> {
+        look_up(self.containers.as_deref(), workload, &workload.container)
     }
 
     pub fn error_count(&self) -> u64 {
@@ -94,9 +107,9 @@ impl Directory {
     }
 }
 
-fn ask<T: Clone>(lookup: &Option<Arc<Lookup<T>>>, workload: &Workload, id: &str) -> lookup::Known<T> {
+fn look_up<T: Clone>(lookup: Option<&Lookup<T>>, workload: &Workload, id: &str) -> LookupState<T> {
     match lookup {
         Some(lookup) if workload.manager == Manager::Yarn && !id.is_empty() => lookup.get(id),
-        _ => lookup::Known::NOTHING,
+        _ => LookupState::Unavailable,
     }
 }

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use crate::jvm::{Classes, Executor, Ids};
 use crate::support::cgroups::{self, is_v2};
 use crate::support::exporter::Exporter;
-use crate::watch::{Series, start};
+use crate::watch::{ExecutorSeries, start};
 
 /// One directory on v2, and one in each of `cpu` and `cpuacct` on v1.
-struct Cgroup(Vec<PathBuf>);
+struct Cgroup {
+    directories: Vec<PathBuf>,
+}
 
 impl Cgroup {
     fn hierarchy(ids: &Ids) -> Self {
@@ -24,11 +26,11 @@ impl Cgroup {
     fn create(parents: &[PathBuf], name: &str) -> Self {
         let directories: Vec<_> = parents.iter().map(|parent| parent.join(name)).collect();
         directories.iter().for_each(|directory| fs::create_dir(directory).unwrap());
-        Self(directories)
+        Self { directories }
     }
 
     fn set(&self, file: &str, value: impl ToString) {
-        fs::write(self.0[0].join(file), value.to_string()).unwrap();
+        fs::write(self.directories[0].join(file), value.to_string()).unwrap();
     }
 
     fn grant(&self, vcores: u32) {
@@ -48,11 +50,11 @@ impl Cgroup {
 
 impl Drop for Cgroup {
     fn drop(&mut self) {
-        self.0.iter().for_each(|directory| fs::remove_dir(directory).unwrap());
+        self.directories.iter().for_each(|directory| fs::remove_dir(directory).unwrap());
     }
 }
 
-/// Fields are dropped in this order.
+/// Fields are dropped in this order, so the executor has ended before its cgroups are removed.
 struct Node {
     _executor: Executor,
     _cgroups: [Cgroup; 2],
@@ -66,10 +68,10 @@ impl Node {
     fn start(name: impl Fn(&Ids) -> &str, configure: impl Fn(&Cgroup, &Cgroup)) -> Self {
         let (ids, classes, agent) = (Ids::new(), Classes::compile(), start(&[]));
         let parent = Cgroup::hierarchy(&ids);
-        let cgroup = Cgroup::create(&parent.0, name(&ids));
+        let cgroup = Cgroup::create(&parent.directories, name(&ids));
         configure(&parent, &cgroup);
         Self {
-            _executor: classes.launch(&ids, "", &cgroup.0),
+            _executor: classes.launch(&ids, "", &cgroup.directories),
             _cgroups: [cgroup, parent],
             _classes: classes,
             agent,
@@ -77,12 +79,15 @@ impl Node {
         }
     }
 
-    fn once_positive(&self, metric: &str) -> Series {
-        Series::wait(&self.agent, &self.ids.container, |it| it.value(metric).is_some_and(|value| value > 0.2))
+    /// Waits until the executor's metric is clearly above zero.
+    fn once_positive(&self, metric: &str) -> ExecutorSeries {
+        ExecutorSeries::wait(&self.agent, &self.ids.container, |series| {
+            series.value(metric).is_some_and(|value| value > 0.2)
+        })
     }
 }
 
-fn limit(series: &Series) -> (Option<f64>, &str) {
+fn limit(series: &ExecutorSeries) -> (Option<f64>, &str) {
     (series.value("cpu_limit_cores"), series.label("container_info", "limit_source"))
 }
 

@@ -9,14 +9,14 @@ use tempfile::TempDir;
 
 use crate::jvm::{Ids, SECRET};
 use crate::support::exporter::Exporter;
-use crate::watch::{Series, start};
+use crate::watch::{ExecutorSeries, start};
 
-struct Daemon {
+struct FakeDaemon {
     url: String,
     paths: Arc<Mutex<Vec<String>>>,
 }
 
-impl Daemon {
+impl FakeDaemon {
     /// Gives these replies in order, and then the last for ever.
     fn start(replies: Vec<(u16, String)>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -69,19 +69,20 @@ fn start_agent(ids: &Ids, flags: &[&str]) -> (Exporter, TempDir) {
 #[test]
 fn name_queue_and_vcores_are_there_from_the_first_series_and_fetched_once() {
     let ids = Ids::new();
-    let nodemanager = Daemon::start(vec![container(1)]);
-    let (standby, active) = (Daemon::start(vec![(307, String::new())]), Daemon::start(vec![application("Word Count")]));
+    let nodemanager = FakeDaemon::start(vec![container(1)]);
+    let (standby, active) =
+        (FakeDaemon::start(vec![(307, String::new())]), FakeDaemon::start(vec![application("Word Count")]));
     let nodemanager_flag = format!("--yarn.nodemanager-url={}", nodemanager.url);
     let resourcemanager_flag = format!("--yarn.resourcemanager-url={},{}/", standby.url, active.url);
     let (agent, _root) = start_agent(&ids, &[&nodemanager_flag, &resourcemanager_flag]);
 
-    let series = Series::wait(&agent, &ids.container, |_| true);
+    let series = ExecutorSeries::wait(&agent, &ids.container, |_| true);
     assert_eq!(series.label("container_info", "application_name"), "word-count");
     assert_eq!(series.label("container_info", "queue"), r#"root.\"night\""#);
-    let figures = ["cpu_request_cores", "executor_cores", "cpu_usage_seconds_total"].map(|it| series.value(it));
+    let figures = ["cpu_request_cores", "executor_cores", "cpu_usage_seconds_total"].map(|metric| series.value(metric));
     assert_eq!(figures, [Some(1.0), Some(2.0), Some(2.0)]);
 
-    Series::wait(&agent, &ids.container, |it| it.value("observed_seconds_total") > Some(0.5));
+    ExecutorSeries::wait(&agent, &ids.container, |series| series.value("observed_seconds_total") > Some(0.5));
     assert_eq!(nodemanager.paths(), [format!("/ws/v1/node/containers/{}", ids.container)]);
     assert_eq!(active.paths(), [format!("/ws/v1/cluster/apps/{}", ids.application)]);
 }
@@ -90,15 +91,15 @@ fn name_queue_and_vcores_are_there_from_the_first_series_and_fetched_once() {
 fn a_daemon_that_hangs_or_talks_nonsense_costs_only_its_own_fields() {
     let ids = Ids::new();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let nodemanager = Daemon::start(vec![(200, "<html>".into()), container(4)]);
+    let nodemanager = FakeDaemon::start(vec![(200, "<html>".into()), container(4)]);
     let nodemanager_flag = format!("--yarn.nodemanager-url={}", nodemanager.url);
     let resourcemanager_flag =
         format!("--yarn.resourcemanager-url=http://yarn:{SECRET}@{}", silent.local_addr().unwrap());
     let (agent, _root) = start_agent(&ids, &[&nodemanager_flag, &resourcemanager_flag]);
 
-    let series = Series::wait(&agent, &ids.container, |it| it.value("cpu_request_cores") == Some(4.0));
+    let series = ExecutorSeries::wait(&agent, &ids.container, |series| series.value("cpu_request_cores") == Some(4.0));
     assert_eq!(series.label("container_info", "application_name"), ids.application.replace('_', "-"));
-    assert!(Series::of(&agent, "yarn_api").value("errors_total") >= Some(2.0));
+    assert!(ExecutorSeries::of(&agent, "yarn_api").value("errors_total") >= Some(2.0));
     let everything = [agent.log(), agent.scrape().0, agent.get("/api/v1/snapshot").1].concat();
     assert!(everything.contains("YARN did not answer") && !everything.contains(SECRET), "{everything}");
 }
@@ -106,10 +107,11 @@ fn a_daemon_that_hangs_or_talks_nonsense_costs_only_its_own_fields() {
 #[test]
 fn a_name_that_arrives_late_does_not_split_an_observation_in_two() {
     let ids = Ids::new();
-    let resourcemanager = Daemon::start(vec![(503, String::new()), application("late")]);
+    let resourcemanager = FakeDaemon::start(vec![(503, String::new()), application("late")]);
     let (agent, _root) = start_agent(&ids, &[&format!("--yarn.resourcemanager-url={}", resourcemanager.url)]);
-    let first = Series::wait(&agent, &ids.container, |_| true);
-    let last = Series::wait(&agent, &ids.container, |it| it.value("observed_seconds_total") > Some(4.0));
-    let name = |series: &Series| series.label("observed_seconds_total", "application_name").to_owned();
+    let first = ExecutorSeries::wait(&agent, &ids.container, |_| true);
+    let last =
+        ExecutorSeries::wait(&agent, &ids.container, |series| series.value("observed_seconds_total") > Some(4.0));
+    let name = |series: &ExecutorSeries| series.label("observed_seconds_total", "application_name").to_owned();
     assert_eq!((name(&last), resourcemanager.paths().len()), (name(&first), 2));
 }

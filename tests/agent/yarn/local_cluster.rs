@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::watch::{Series, start};
+use crate::watch::{ExecutorSeries, start};
 
 /// Each task has a worker of its own, which burns 3 s of CPU and exits. The job then waits for the test to end.
 const JOB: &str = r#"
@@ -42,7 +42,7 @@ fn a_real_executor_is_followed_with_its_python_workers_to_its_end() {
     let name = format!("burn-{}", std::process::id());
     let mut submit = Command::new(home.join("bin/spark-submit"))
         .args(["--master", "local-cluster[1,2,1024]", "--name", &name])
-        .args(["spark.python.worker.reuse=false", "spark.ui.enabled=false"].map(|it| format!("--conf={it}")))
+        .args(["spark.python.worker.reuse=false", "spark.ui.enabled=false"].map(|conf| format!("--conf={conf}")))
         .arg(&job)
         .envs([("SPARK_SCALA_VERSION", "2.13"), ("SPARK_LOCAL_IP", "127.0.0.1")])
         .env("SPARK_HOME", &home)
@@ -55,19 +55,20 @@ fn a_real_executor_is_followed_with_its_python_workers_to_its_end() {
         std::fs::read_to_string(directory.path().join("done")).ok().filter(|id| !id.is_empty())
     });
 
-    let python = |series: &Series| series.with("thread_cpu_seconds_total", "kind", "python").unwrap_or(0.0);
-    let executor = Series::wait(&agent, &application, |it| python(it) > 0.0);
-    let labels = ["manager", "role", "executor_id", "limit_source"].map(|it| executor.label("container_info", it));
+    let python = |series: &ExecutorSeries| series.with("thread_cpu_seconds_total", "kind", "python").unwrap_or(0.0);
+    let executor = ExecutorSeries::wait(&agent, &application, |series| python(series) > 0.0);
+    let labels = ["manager", "role", "executor_id", "limit_source"].map(|name| executor.label("container_info", name));
     assert_eq!(labels, ["standalone", "executor", "0", "none"]);
     assert_eq!(executor.value("executor_cores"), Some(2.0));
     assert_eq!(executor.value("cpu_throttled_seconds_total"), None, "the cgroup is not its own");
     assert!(executor.value("capped_delay_seconds_total").is_some());
     let usage = executor.value("cpu_usage_seconds_total").unwrap();
     assert!(usage > 18.0, "{usage} s leaves out workers that have exited");
-    assert_eq!(Series::wait(&agent, &name, |_| true).label("container_info", "role"), "driver");
+    assert_eq!(ExecutorSeries::wait(&agent, &name, |_| true).label("container_info", "role"), "driver");
 
     std::fs::remove_file(&job).unwrap();
     assert!(agent.wait("spark-submit to end", || submit.try_wait().unwrap()).success());
-    let ended = Series::wait(&agent, &application, |it| it.value("container_end_time_seconds").is_some());
+    let ended =
+        ExecutorSeries::wait(&agent, &application, |series| series.value("container_end_time_seconds").is_some());
     assert!(ended.value("cpu_usage_seconds_total").unwrap() >= usage);
 }

@@ -1,7 +1,7 @@
 //! Who spent the CPU, in a real JVM that belongs to another user.
 
 use crate::jvm::{Classes, Ids};
-use crate::watch::{Series, start_unprivileged};
+use crate::watch::{ExecutorSeries, start_unprivileged};
 
 #[test]
 #[ignore = "needs root and java"]
@@ -15,9 +15,9 @@ fn each_collector_is_named_and_its_threads_are_counted() {
     });
     let (agent, _binary) = start_unprivileged();
     for (_, ids, label) in &running {
-        let spent = |series: &Series, kind| series.with("thread_cpu_seconds_total", "kind", kind);
-        let series = Series::wait(&agent, &ids.container, |it| {
-            ["task", "jit", "gc"].iter().all(|kind| spent(it, kind).is_some_and(|seconds| seconds > 0.0))
+        let spent = |series: &ExecutorSeries, kind| series.with("thread_cpu_seconds_total", "kind", kind);
+        let series = ExecutorSeries::wait(&agent, &ids.container, |series| {
+            ["task", "jit", "gc"].iter().all(|kind| spent(series, kind).is_some_and(|seconds| seconds > 0.0))
         });
         assert_eq!(series.label("jvm_info", "collector"), *label);
         assert_eq!(spent(&series, "python"), Some(0.0));
