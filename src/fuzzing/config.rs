@@ -3,7 +3,7 @@
 use hyper::header::HeaderValue;
 
 use crate::http::Url;
-use crate::http::server::security::Policy;
+use crate::http::server::security::SecurityPolicy;
 use crate::http::server::security::file::WebConfig;
 use crate::http::server::security::passwords::basic_credentials;
 use crate::http::server::{ListenAddress, TelemetryPath};
@@ -29,6 +29,6 @@ pub fn config(data: &[u8]) {
     }
     // Not `WebConfig::read`, which opens the certificates that the file names.
     if let Ok(web) = WebConfig::parse(&text) {
-        _ = Policy::new(&web);
+        _ = SecurityPolicy::new(&web);
     }
 }

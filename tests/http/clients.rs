@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
 
 use crate::client::{exchange, get, plain, read_reply, request};
-use crate::site::{Site, address};
+use crate::site::{EmptyNode, address};
 use crate::support::exporter::Exporter;
 
 /// More than the server keeps open.
@@ -28,7 +28,7 @@ fn connect_and_send(agent: &Exporter, text: &str) -> TcpStream {
 /// One test, so that the crowds do not add up to the usual limit of 1,024 open files.
 #[test]
 fn no_crowd_locks_out_a_scrape_or_stops_sampling() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     let at_rest = descriptors(&agent);
     let never_read = request("/metrics", "").repeat(200);
     let endless_body = "GET /healthz HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\nx";
@@ -46,7 +46,7 @@ fn no_crowd_locks_out_a_scrape_or_stops_sampling() {
 
 #[test]
 fn two_hundred_scrapes_at_once_are_all_answered() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     let scrapes: Vec<_> = (0..200).map(|_| connect_and_send(&agent, &request("/metrics", ""))).collect();
     for scrape in scrapes {
         assert!(read_reply(scrape).unwrap().text().contains("throttlescope_build_info"));
@@ -55,7 +55,7 @@ fn two_hundred_scrapes_at_once_are_all_answered() {
 
 #[test]
 fn oversized_and_malformed_requests_are_refused() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     let padding = |bytes| format!("X-Padding: {}\r\n", "x".repeat(bytes));
     for (text, status) in [
         (request("/metrics", &padding(15_000)), 200),
@@ -72,6 +72,6 @@ fn oversized_and_malformed_requests_are_refused() {
 
 #[test]
 fn a_request_that_never_ends_is_cut_off() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     assert_eq!(connect_and_send(&agent, "GET /metrics HTTP/1.1\r\n").read(&mut [0]).unwrap(), 0);
 }

@@ -1,20 +1,23 @@
+//! The pages that the server has, and how it starts and stops.
+
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::client::{exchange, get, plain, read_reply, request};
-use crate::site::{Site, address};
+use crate::site::{EmptyNode, address};
 
 #[test]
 fn every_link_on_the_landing_page_works_over_one_connection() {
-    let agent = Site::new().start(&["--web.telemetry-path=/spark/metrics"]);
+    let agent = EmptyNode::new().start(&["--web.telemetry-path=/spark/metrics"]);
     let mut stream = plain(&address(&agent));
     agent.wait("readiness", || (get(&mut stream, "/readyz", "").unwrap().status == 200).then_some(()));
     let landing = get(&mut stream, "/", "").unwrap();
     let links = landing.text().split("href=\".").skip(1).map(|rest| rest.split('"').next().unwrap());
     let pages: Vec<_> = links.map(|path| (path, get(&mut stream, path, "").unwrap())).collect();
-    let seen: Vec<_> = pages.iter().map(|(path, it)| (*path, it.status, it.headers["content-type"].as_str())).collect();
+    let seen: Vec<_> =
+        pages.iter().map(|(path, reply)| (*path, reply.status, reply.headers["content-type"].as_str())).collect();
     assert_eq!(
         seen,
         [
@@ -29,7 +32,7 @@ fn every_link_on_the_landing_page_works_over_one_connection() {
 
 #[test]
 fn metrics_are_gzipped_on_request() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     assert!(get(plain(&address(&agent)), "/metrics", "").unwrap().text().contains("throttlescope_build_info"));
     let reply = get(plain(&address(&agent)), "/metrics", "Accept-Encoding: gzip\r\n").unwrap();
     assert_eq!(reply.headers["content-encoding"], "gzip");
@@ -39,7 +42,7 @@ fn metrics_are_gzipped_on_request() {
 
 #[test]
 fn only_get_and_head_are_answered() {
-    let agent = Site::new().start(&[]);
+    let agent = EmptyNode::new().start(&[]);
     let refusal = exchange(plain(&address(&agent)), "POST /metrics HTTP/1.1\r\nContent-Length: 0\r\n\r\n").unwrap();
     assert_eq!((refusal.status, refusal.headers["allow"].as_str()), (405, "GET, HEAD"));
 
@@ -56,7 +59,7 @@ fn a_port_in_use_is_refused_with_the_flag_to_change() {
     let address = taken.local_addr().unwrap();
     let flags = ["--web.listen-address", "--web.health-address"];
     for (flag, other) in flags.into_iter().zip(flags.into_iter().rev()) {
-        let message = Site::new().refusal(&[&format!("{flag}={address}"), &format!("{other}=127.0.0.1:0")]);
+        let message = EmptyNode::new().refusal(&[&format!("{flag}={address}"), &format!("{other}=127.0.0.1:0")]);
         assert!(message.contains(&format!("cannot listen on {address}")) && message.contains(flag), "{message}");
     }
 }
@@ -64,7 +67,7 @@ fn a_port_in_use_is_refused_with_the_flag_to_change() {
 #[test]
 fn a_signal_ends_the_agent_cleanly_whatever_its_clients_do() {
     for (signal, name) in [(Signal::TERM, "SIGTERM"), (Signal::INT, "SIGINT")] {
-        let mut agent = Site::new().start(&[]);
+        let mut agent = EmptyNode::new().start(&[]);
         let [mut idle, mut stalled, mut deaf] = [(); 3].map(|()| plain(&address(&agent)));
         stalled.write_all(b"GET /met").unwrap();
         deaf.write_all(request("/metrics", "").repeat(500).as_bytes()).unwrap();

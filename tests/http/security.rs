@@ -8,20 +8,20 @@ use rustls::{CipherSuite, ClientConfig, NamedGroup};
 
 use crate::client::{basic_auth, get, plain, request, tls};
 use crate::pki::Authority;
-use crate::site::{Site, address, logged};
+use crate::site::{EmptyNode, address, logged};
 use crate::support::exporter::Exporter;
 
 const TLS: &str = "tls_server_config:\n  cert_file: tls.crt\n  key_file: tls.key\n";
 const MUTUAL: &str = "  client_ca_file: ca.crt\n  client_auth_type: RequireAndVerifyClientCert\n";
 
-fn site_with_certificate(authority: &Authority) -> Site {
-    let site = Site::new();
+fn site_with_certificate(authority: &Authority) -> EmptyNode {
+    let site = EmptyNode::new();
     install_certificate(&site, authority);
     site.write("ca.crt", &authority.pem());
     site
 }
 
-fn install_certificate(site: &Site, authority: &Authority) {
+fn install_certificate(site: &EmptyNode, authority: &Authority) {
     let identity = authority.issue("localhost");
     site.write("tls.crt", &identity.cert);
     site.write("tls.key", &identity.key);
@@ -78,7 +78,8 @@ fn a_client_certificate_must_come_from_the_authority() {
     let optional = MUTUAL.replace("RequireAndVerifyClientCert", "VerifyClientCertIfGiven");
     for (yaml, expected) in [(MUTUAL, [true, false, false]), (&optional, [true, false, true])] {
         let agent = site.start(&[&site.config(&format!("{TLS}{yaml}"))]);
-        let admitted = [Some(&ours), Some(&foreign), None].map(|it| scrape(&agent, &authority.client(it)).is_ok());
+        let admitted =
+            [Some(&ours), Some(&foreign), None].map(|identity| scrape(&agent, &authority.client(identity)).is_ok());
         assert_eq!(admitted, expected, "{yaml}");
     }
 }
@@ -104,7 +105,7 @@ fn allowed_names_match_exactly_even_in_a_resumed_session() {
 
 #[test]
 fn a_password_guards_every_page_and_configured_headers_are_on_every_reply() {
-    let site = Site::new();
+    let site = EmptyNode::new();
     let headers = "http_server_config:\n  http2: false\n  headers:\n    X-Frame-Options: deny\n";
     let agent = site.start(&[&site.config(&(users("hunter2") + headers)), "--log.level=debug"]);
     for path in ["/", "/metrics", "/api/v1/snapshot", "/healthz", "/nothing"] {
@@ -119,7 +120,7 @@ fn a_password_guards_every_page_and_configured_headers_are_on_every_reply() {
 
 #[test]
 fn a_password_being_hashed_holds_up_no_scrape() {
-    let site = Site::new();
+    let site = EmptyNode::new();
     // Checking against a cost of 31 takes days.
     let endless = bcrypt::hash("x", 4).unwrap().replace("$04$", "$31$");
     let mut agent = site.start(&[&site.config(&format!("{}  slow: {endless}\n", users("hunter2")))]);
@@ -164,7 +165,7 @@ fn a_rotated_certificate_is_served_without_a_restart() {
 
 #[test]
 fn a_changed_password_applies_but_an_emptied_file_opens_nothing() {
-    let site = Site::new();
+    let site = EmptyNode::new();
     let agent = site.start(&[&site.config(&users("old"))]);
     assert_eq!(log_in(&agent, "prometheus:old"), 200);
     site.config(&users("new"));
@@ -225,4 +226,22 @@ fn a_setting_that_cannot_be_honoured_stops_the_agent() {
         assert!(!message.contains("hunter2"), "{message}");
     }
     assert!(site.refusal(&["--web.config.file=/no/such/web.yml"]).contains("/no/such/web.yml"));
+}
+
+#[test]
+fn a_file_with_a_byte_order_mark_is_read() {
+    let site = EmptyNode::new();
+    let marked = format!("\u{feff}{}", users("hunter2"));
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [marked.as_bytes(), &utf16] {
+        let agent = site.start(&[&site.config(bytes)]);
+        assert_eq!([log_in(&agent, "prometheus:hunter2"), log_in(&agent, "prometheus:wrong")], [200, 401]);
+    }
+}
+
+#[test]
+fn a_file_that_is_not_text_is_refused_with_its_line_and_the_remedy() {
+    let site = EmptyNode::new();
+    let message = site.refusal(&[&site.config(b"basic_auth_users:\n# caf\xe9\n")]);
+    assert!(message.contains("web.yml: line 2: ") && message.contains("save it as UTF-8"), "{message}");
 }

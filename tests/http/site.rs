@@ -4,9 +4,9 @@ use tempfile::TempDir;
 
 use crate::support::exporter::{Exporter, throttlescope};
 
-pub struct Site(TempDir);
+pub struct EmptyNode(TempDir);
 
-impl Site {
+impl EmptyNode {
     pub fn new() -> Self {
         let site = Self(tempfile::tempdir().unwrap());
         site.write("cgroup.controllers", "cpu\n");
@@ -14,12 +14,12 @@ impl Site {
         site
     }
 
-    pub fn write(&self, name: &str, text: &str) {
-        std::fs::write(self.0.path().join(name), text).unwrap();
+    pub fn write(&self, name: &str, contents: &(impl AsRef<[u8]> + ?Sized)) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
     }
 
     /// Writes the web configuration and returns the flag that names it.
-    pub fn config(&self, yaml: &str) -> String {
+    pub fn config(&self, yaml: &(impl AsRef<[u8]> + ?Sized)) -> String {
         self.write("web.yml", yaml);
         format!("--web.config.file={}/web.yml", self.0.path().display())
     }

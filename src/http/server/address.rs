@@ -24,6 +24,7 @@ impl FromStr for ListenAddress {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const FORMS: &str = "expected HOST:PORT, such as 127.0.0.1:9763 or [::1]:9763, or :PORT for every interface";
         let (host, port) = text.rsplit_once(':').ok_or(FORMS)?;
+        // Only an IPv6 address in brackets may hold any of these characters.
         if host.contains([':', '/', '[', ' ']) && text.parse::<SocketAddr>().is_err() {
             return Err(FORMS);
         }
@@ -41,7 +42,7 @@ impl ListenAddress {
     pub(super) async fn bind(&self) -> io::Result<TcpListener> {
         if self.host.is_empty() {
             return match listen((Ipv6Addr::UNSPECIFIED, self.port).into()) {
-                // The host has no IPv6.
+                // Any failure other than a port in use is taken to mean that the host has no IPv6.
                 Err(error) if error.kind() != io::ErrorKind::AddrInUse => {
                     listen((Ipv4Addr::UNSPECIFIED, self.port).into())
                 }

@@ -11,26 +11,27 @@ use hyper::body::Bytes;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::pages::Page;
+use super::pages::SharedBody;
 
 /// How long a connection is safe from being closed to make room, once it has opened or made progress.
-const GRACE: Duration = Duration::from_secs(1);
+const EVICTION_GRACE: Duration = Duration::from_secs(1);
 const ROOM_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 const MAX_UNSENT_BYTES: usize = 8 << 20;
 /// However large they are, this many pages may be on their way, so that a pair of Prometheus servers always fits.
 const MIN_UNSENT_PAGES: usize = 2;
 
 #[derive(Clone)]
-enum Phase {
+enum ConnectionPhase {
     /// The TLS handshake and the first request's head.
     Opening,
     Answering,
-    Sending(Page),
+    Sending(SharedBody),
     Idle,
+    /// Chosen to be closed, to make room for others. No phase follows.
     Evicted,
 }
 
-impl Phase {
+impl ConnectionPhase {
     fn time_limit(&self) -> Duration {
         Duration::from_secs(match self {
             Self::Opening => 10,
@@ -42,68 +43,98 @@ impl Phase {
     }
 }
 
+struct TimedPhase {
+    phase: ConnectionPhase,
+    since: Instant,
+}
+
+impl TimedPhase {
+    fn begin(phase: ConnectionPhase) -> Self {
+        Self { phase, since: Instant::now() }
+    }
+}
+
 /// One open connection.
 pub struct Connection {
     peer: IpAddr,
-    /// Shared by a peer's connections, so that together they take one place in a queue.
+    /// A lock that all of a peer's connections share, so that the peer has one password checked at a time.
     pub peer_turn: Arc<tokio::sync::Mutex<()>>,
-    phase: watch::Sender<(Phase, Instant)>,
+    current: watch::Sender<TimedPhase>,
 }
 
 impl Connection {
     pub fn begin_request(&self) {
-        self.enter(Phase::Answering);
+        self.enter(ConnectionPhase::Answering);
     }
 
-    /// Completes when the connection has overstayed or has to make room.
+    /// Completes when the connection has been in one phase for too long, or has been evicted.
     pub async fn expired(&self) {
-        let mut phase = self.phase.subscribe();
+        let mut changes = self.current.subscribe();
         loop {
-            let deadline = match &*phase.borrow_and_update() {
-                (Phase::Evicted, _) => return,
-                (phase, since) => *since + phase.time_limit(),
+            let deadline = match &*changes.borrow_and_update() {
+                TimedPhase { phase: ConnectionPhase::Evicted, .. } => return,
+                TimedPhase { phase, since } => *since + phase.time_limit(),
             };
-            if timeout_at(deadline, phase.changed()).await.is_err() {
+            if timeout_at(deadline, changes.changed()).await.is_err() {
                 return;
             }
         }
     }
 
-    fn enter(&self, next: Phase) {
-        if !matches!(self.phase.borrow().0, Phase::Evicted) {
-            self.phase.send_replace((next, Instant::now()));
+    fn enter(&self, next: ConnectionPhase) {
+        if !matches!(self.current.borrow().phase, ConnectionPhase::Evicted) {
+            self.current.send_replace(TimedPhase::begin(next));
         }
     }
 
-    fn phase_age(&self) -> Duration {
-        self.phase.borrow().1.elapsed()
+    /// Each of them holds one reference to `peer_turn`.
+    fn connections_of_peer(&self) -> usize {
+        Arc::strong_count(&self.peer_turn)
     }
 
-    fn unsent(&self) -> Option<Page> {
-        match &self.phase.borrow().0 {
-            Phase::Sending(page) => Some(page.clone()),
+    fn phase_age(&self) -> Duration {
+        self.current.borrow().since.elapsed()
+    }
+
+    fn unsent(&self) -> Option<SharedBody> {
+        match &self.current.borrow().phase {
+            ConnectionPhase::Sending(page) => Some(page.clone()),
             _ => None,
         }
     }
 }
 
 /// A response body that tells its connection when hyper has written it out.
-struct Outgoing {
-    page: Page,
+struct OutgoingBody {
+    page: SharedBody,
     connection: Arc<Connection>,
 }
 
-impl AsRef<[u8]> for Outgoing {
+impl AsRef<[u8]> for OutgoingBody {
     fn as_ref(&self) -> &[u8] {
         &self.page
     }
 }
 
-impl Drop for Outgoing {
+impl Drop for OutgoingBody {
     fn drop(&mut self) {
         if self.connection.unsent().is_some_and(|page| Arc::ptr_eq(&page, &self.page)) {
-            self.connection.enter(Phase::Idle);
+            self.connection.enter(ConnectionPhase::Idle);
         }
+    }
+}
+
+/// A response body that is held in memory for connections that have not read all of it.
+struct UnsentBody {
+    bytes: usize,
+    /// Never empty.
+    readers: Vec<Arc<Connection>>,
+}
+
+impl UnsentBody {
+    /// Size times age. The highest is dropped first, which spares a compressed scrape that has only just begun.
+    fn byte_microseconds(&self) -> u128 {
+        self.bytes as u128 * self.readers[0].phase_age().as_micros()
     }
 }
 
@@ -132,46 +163,54 @@ impl Connections {
         let connection = Arc::new(Connection {
             peer,
             peer_turn: sibling.map(|sibling| sibling.peer_turn.clone()).unwrap_or_default(),
-            phase: watch::Sender::new((Phase::Opening, Instant::now())),
+            current: watch::Sender::new(TimedPhase::begin(ConnectionPhase::Opening)),
         });
         self.lock().push(Arc::downgrade(&connection));
         connection
     }
 
     /// Turns a page into a response body, dropping the slowest readers if too much is now waiting to be sent.
-    pub fn send(&self, connection: Arc<Connection>, page: Page) -> Bytes {
-        connection.enter(Phase::Sending(page.clone()));
-        self.shed_unsent();
-        Bytes::from_owner(Outgoing { page, connection })
+    pub fn send(&self, connection: Arc<Connection>, page: SharedBody) -> Bytes {
+        connection.enter(ConnectionPhase::Sending(page.clone()));
+        self.evict_slow_readers();
+        Bytes::from_owner(OutgoingBody { page, connection })
     }
 
     /// The peer with the most connections loses the one that has gone longest without progress.
     fn evict_stalest(&self) {
         let open = self.list();
-        let stalest = open.iter().max_by_key(|it| (Arc::strong_count(&it.peer_turn), it.phase_age()));
-        if let Some(connection) = stalest.filter(|it| it.phase_age() >= GRACE) {
+        let stalest = open.iter().max_by_key(|connection| (connection.connections_of_peer(), connection.phase_age()));
+        if let Some(connection) = stalest.filter(|connection| connection.phase_age() >= EVICTION_GRACE) {
             tracing::debug!(peer = %connection.peer, "closing a connection to make room");
-            connection.enter(Phase::Evicted);
+            connection.enter(ConnectionPhase::Evicted);
         }
     }
 
-    fn shed_unsent(&self) {
-        let mut readers: HashMap<_, (usize, Vec<Arc<Connection>>)> = HashMap::new();
+    /// Closes connections until the bodies that are still being sent fit in [`MAX_UNSENT_BYTES`].
+    fn evict_slow_readers(&self) {
+        let mut bodies = self.unsent_bodies();
+        bodies.sort_by_cached_key(UnsentBody::byte_microseconds);
+        let mut total_bytes = 0;
+        for (rank, body) in bodies.into_iter().enumerate() {
+            total_bytes += body.bytes;
+            if rank >= MIN_UNSENT_PAGES && total_bytes > MAX_UNSENT_BYTES {
+                for reader in body.readers {
+                    reader.enter(ConnectionPhase::Evicted);
+                }
+            }
+        }
+    }
+
+    /// A body that several connections share is in memory once, so it is listed once.
+    fn unsent_bodies(&self) -> Vec<UnsentBody> {
+        let mut by_address = HashMap::new();
         for connection in self.list() {
-            if let Some(page) = connection.unsent() {
-                readers.entry(Arc::as_ptr(&page)).or_insert((page.len(), Vec::new())).1.push(connection);
+            if let Some(body) = connection.unsent() {
+                let unsent = UnsentBody { bytes: body.len(), readers: Vec::new() };
+                by_address.entry(Arc::as_ptr(&body)).or_insert(unsent).readers.push(connection);
             }
         }
-        let mut pages: Vec<_> = readers.into_values().collect();
-        // Bytes times age: a compressed scrape that has only just begun goes last.
-        pages.sort_by_cached_key(|(bytes, readers)| *bytes as u128 * readers[0].phase_age().as_micros());
-        let mut kept_bytes = 0;
-        for (rank, (bytes, readers)) in pages.into_iter().enumerate() {
-            kept_bytes += bytes;
-            if rank >= MIN_UNSENT_PAGES && kept_bytes > MAX_UNSENT_BYTES {
-                readers.iter().for_each(|reader| reader.enter(Phase::Evicted));
-            }
-        }
+        by_address.into_values().collect()
     }
 
     fn list(&self) -> Vec<Arc<Connection>> {
@@ -195,11 +234,11 @@ mod tests {
     const CROWD: IpAddr = IpAddr::V4(std::net::Ipv4Addr::new(192, 0, 2, 2));
 
     fn is_evicted(connection: &Connection) -> bool {
-        matches!(connection.phase.borrow().0, Phase::Evicted)
+        matches!(connection.current.borrow().phase, ConnectionPhase::Evicted)
     }
 
     fn age(connection: &Connection, seconds: u64) {
-        connection.phase.send_modify(|(_, since)| *since -= Duration::from_secs(seconds));
+        connection.current.send_modify(|current| current.since -= Duration::from_secs(seconds));
     }
 
     #[tokio::test]
@@ -211,7 +250,7 @@ mod tests {
             age(open.last().unwrap(), seconds);
         }
         assert!(connections.admit(CROWD).now_or_never().is_none(), "no room until one has closed");
-        assert_eq!(open.iter().map(|it| is_evicted(it)).collect::<Vec<_>>(), [false, false, true]);
+        assert_eq!(open.iter().map(|connection| is_evicted(connection)).collect::<Vec<_>>(), [false, false, true]);
         open.pop();
         assert!(connections.admit(CROWD).now_or_never().is_some());
     }
@@ -232,13 +271,16 @@ mod tests {
         let pages = [Arc::new(vec![0; 3 << 20]), shared.clone(), shared.clone(), shared, Arc::new(vec![0; 3 << 20])];
         let mut sending = Vec::new();
         for (page, seconds) in pages.into_iter().zip([20, 1, 1, 1, 0]) {
-            assert!(!sending.iter().any(|(it, _): &(Arc<Connection>, _)| is_evicted(it)), "a shared page counts once");
+            assert!(
+                !sending.iter().any(|(connection, _): &(Arc<Connection>, _)| is_evicted(connection)),
+                "a shared page counts once"
+            );
             let connection = connections.admit(CROWD).await;
             let body = connections.send(connection.clone(), page);
             age(&connection, seconds);
             sending.push((connection, body));
         }
-        let evicted: Vec<_> = sending.iter().map(|(it, _)| is_evicted(it)).collect();
+        let evicted: Vec<_> = sending.iter().map(|(connection, _)| is_evicted(connection)).collect();
         assert_eq!(evicted, [true, false, false, false, false]);
     }
 }

@@ -17,13 +17,13 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::connections::{Connection, Connections};
-use super::routes;
+use super::responses;
 use super::routes::Routes;
-use super::security::{Policy, Security};
+use super::security::{Security, SecurityPolicy};
 
 const MAX_HEAD_BYTES: usize = 16 * 1024;
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(500);
-const DRAIN_TIME: Duration = Duration::from_secs(2);
+const TIME_TO_FINISH_AFTER_STOP: Duration = Duration::from_secs(2);
 
 /// What one listener answers, and to whom.
 pub struct Service {
@@ -46,7 +46,7 @@ pub async fn run(socket: TcpListener, capacity: usize, service: Service, stoppin
         () = listener.stopped() => {}
     }
     let drained = async { while tasks.join_next().await.is_some() {} };
-    if tokio::time::timeout(DRAIN_TIME, drained).await.is_err() {
+    if tokio::time::timeout(TIME_TO_FINISH_AFTER_STOP, drained).await.is_err() {
         tracing::debug!("closing connections that did not finish in time");
     }
 }
@@ -63,11 +63,12 @@ impl Listener {
                 }
             };
             let connection = self.connections.admit(peer.ip()).await;
+            // Finished tasks hold memory until they are joined.
             while tasks.try_join_next().is_some() {}
             let listener = self.clone();
             tasks.spawn(async move {
                 tokio::select! {
-                    ended = listener.converse(stream, &connection) => if let Err(error) = ended {
+                    ended = listener.serve_client(stream, &connection) => if let Err(error) = ended {
                         tracing::debug!(%peer, "connection ended: {error:#}");
                     },
                     () = connection.expired() => tracing::debug!(%peer, "closed a slow or idle connection"),
@@ -81,7 +82,7 @@ impl Listener {
         let _ = self.stopping.clone().wait_for(|stopping| *stopping).await;
     }
 
-    async fn converse(&self, stream: TcpStream, connection: &Arc<Connection>) -> anyhow::Result<()> {
+    async fn serve_client(&self, stream: TcpStream, connection: &Arc<Connection>) -> anyhow::Result<()> {
         let policy = self.service.security.current();
         match &policy.tls {
             // Boxed, so that plain connections do not carry the room for a TLS session.
@@ -96,16 +97,16 @@ impl Listener {
         &self,
         stream: impl AsyncRead + AsyncWrite + Unpin,
         connection: &Arc<Connection>,
-        opened_under: &Arc<Policy>,
+        policy_at_opening: &Arc<SecurityPolicy>,
     ) -> anyhow::Result<()> {
-        let service =
-            service_fn(
-                |request| async move { Ok::<_, Infallible>(self.answer(request, connection, opened_under).await) },
-            );
+        let service = service_fn(|request| async move {
+            let response = self.answer(request, connection, policy_at_opening).await;
+            Ok::<_, Infallible>(response)
+        });
         let http = http1::Builder::new()
             .max_buf_size(MAX_HEAD_BYTES)
             .max_header_size(MAX_HEAD_BYTES)
-            // `Connection::expired` keeps the time.
+            // `Connection::expired` enforces every time limit, so hyper needs none.
             .header_read_timeout(None)
             // Lets `printf 'GET …' | nc` have its answer.
             .half_close(true)
@@ -124,19 +125,17 @@ impl Listener {
         &self,
         request: Request<Incoming>,
         connection: &Arc<Connection>,
-        opened_under: &Arc<Policy>,
+        policy_at_opening: &Arc<SecurityPolicy>,
     ) -> Response<Full<Bytes>> {
         connection.begin_request();
         let (request, _) = request.into_parts();
         let policy = self.service.security.current();
-        let mut response = if policy.users.admit(request.headers.get(AUTHORIZATION), &connection.peer_turn).await {
-            self.service.routes.answer(&request).await
-        } else {
-            routes::unauthorized()
-        };
+        let is_admitted = policy.users.admit(request.headers.get(AUTHORIZATION), &connection.peer_turn).await;
+        let mut response =
+            if is_admitted { self.service.routes.answer(&request).await } else { responses::unauthorized() };
         response.headers_mut().extend(policy.headers.clone());
-        if !Arc::ptr_eq(&policy, opened_under) {
-            // A new handshake applies the new certificates.
+        if !Arc::ptr_eq(&policy, policy_at_opening) {
+            // The configuration has changed. Closing makes the client shake hands again, under the new certificates.
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         response.map(|page| Full::new(self.connections.send(connection.clone(), page)))

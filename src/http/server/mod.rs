@@ -2,8 +2,10 @@
 
 mod address;
 mod connections;
+mod landing_page;
 mod listener;
 mod pages;
+mod responses;
 mod routes;
 pub mod security;
 
@@ -34,6 +36,7 @@ pub trait Site: Send + Sync + 'static {
     fn snapshot(&self) -> Option<Result<Vec<u8>, String>> {
         None
     }
+    /// `Err` holds the reason for a 503, here and in [`Self::readiness`].
     fn health(&self) -> Result<(), String>;
     fn readiness(&self) -> Result<(), String>;
 }
@@ -48,16 +51,17 @@ pub struct Options {
 /// Sockets that are bound but not yet answered.
 pub struct Server {
     main: TcpListener,
+    /// The socket of `--web.health-address`.
     probes: Option<TcpListener>,
     telemetry_path: TelemetryPath,
     security: Security,
-    stop: LocalBoxFuture<'static, ()>,
+    stop_signal: LocalBoxFuture<'static, ()>,
 }
 
 impl Server {
     /// From here on, SIGTERM and SIGINT end [`Self::serve`] and no longer the process.
     pub async fn bind(options: Options) -> anyhow::Result<Self> {
-        let stop = Box::pin(termination()?);
+        let stop_signal = Box::pin(termination()?);
         let security = Security::load(options.config_file)?;
         let bind = async |address: &ListenAddress, flag: &str| {
             let remedy = || format!("cannot listen on {address}; choose another address with {flag}");
@@ -71,7 +75,7 @@ impl Server {
             probes = Some(listener);
         }
         tracing::info!(tls = security.current().tls.is_some(), address = %main.local_addr()?, "listening");
-        Ok(Self { main, probes, telemetry_path: options.telemetry_path, security, stop })
+        Ok(Self { main, probes, telemetry_path: options.telemetry_path, security, stop_signal })
     }
 
     /// Answers requests until it is told to stop, then lets those under way finish.
@@ -82,14 +86,16 @@ impl Server {
             listener::run(socket, MAX_PROBE_CONNECTIONS, service, stopping.clone())
         });
         let service = Service { routes: Routes::all(site, self.telemetry_path), security: self.security };
-        tokio::join!(listener::run(self.main, MAX_CONNECTIONS, service, stopping), OptionFuture::from(probes), async {
-            self.stop.await;
+        let main = listener::run(self.main, MAX_CONNECTIONS, service, stopping);
+        let relay_stop_signal = async {
+            self.stop_signal.await;
             announce_stop.send_replace(true);
-        });
+        };
+        tokio::join!(main, OptionFuture::from(probes), relay_stop_signal);
     }
 }
 
-/// Completes at the first SIGTERM or SIGINT from now on. Call it inside the runtime.
+/// Completes at the first SIGTERM or SIGINT from now on. Needs a tokio runtime.
 fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;

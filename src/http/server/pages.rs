@@ -9,54 +9,69 @@ use hyper::HeaderMap;
 use hyper::header::ACCEPT_ENCODING;
 
 /// A response body that several connections may be sending.
-pub type Page = Arc<Vec<u8>>;
+pub type SharedBody = Arc<Vec<u8>>;
 
-/// `None` when there is no such page; `Err` with the reason when it is unavailable.
-pub type Rendered<T> = Option<Result<T, String>>;
+/// Why a request gets no page.
+#[derive(Debug, Clone)]
+pub enum PageError {
+    /// This site has no such page.
+    NotFound,
+    /// The page cannot be shown now, for this reason.
+    Unavailable(String),
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Encoding {
+pub enum ContentEncoding {
     Identity,
     Gzip,
 }
 
-impl Encoding {
+impl ContentEncoding {
     pub fn accepted_by(headers: &HeaderMap) -> Self {
         let values = headers.get_all(ACCEPT_ENCODING).iter().filter_map(|value| value.to_str().ok());
-        let gzip = values.flat_map(|value| value.split(',')).any(|coding| {
-            let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
-            let refused = weight.split_once('=').is_some_and(|(_, q)| q.trim().parse() == Ok(0.0));
-            name.trim().eq_ignore_ascii_case("gzip") && !refused
-        });
-        if gzip { Self::Gzip } else { Self::Identity }
+        let mut codings = values.flat_map(|value| value.split(','));
+        if codings.any(accepts_gzip) { Self::Gzip } else { Self::Identity }
     }
 }
 
+/// Reads one item of `Accept-Encoding`, such as `gzip;q=0.5`. A weight of zero is a refusal.
+fn accepts_gzip(coding: &str) -> bool {
+    let (name, parameter) = coding.split_once(';').unwrap_or((coding, ""));
+    let is_refused = parameter.split_once('=').is_some_and(|(_, weight)| weight.trim().parse() == Ok(0.0));
+    name.trim().eq_ignore_ascii_case("gzip") && !is_refused
+}
+
+/// One rendering of a page, shared by the requests that were waiting for it.
 #[derive(Default)]
-struct Batch {
-    plain: OnceLock<Rendered<Page>>,
-    gzipped: OnceLock<Result<Page, String>>,
+struct PageBatch {
+    plain: OnceLock<Result<SharedBody, PageError>>,
+    gzipped: OnceLock<Result<SharedBody, PageError>>,
 }
 
 /// Not a cache: a request only ever gets a page that was rendered after it arrived.
 #[derive(Default)]
-pub struct Batcher {
-    gathering: Mutex<Weak<Batch>>,
+pub struct PageBatcher {
+    gathering: Mutex<Weak<PageBatch>>,
 }
 
-impl Batcher {
-    pub async fn page(&self, encoding: Encoding, render: impl FnOnce() -> Rendered<Vec<u8>>) -> Rendered<Page> {
+impl PageBatcher {
+    pub async fn page(
+        &self,
+        encoding: ContentEncoding,
+        render: impl FnOnce() -> Result<Vec<u8>, PageError>,
+    ) -> Result<SharedBody, PageError> {
         let batch = self.join();
-        // Every other connection that has a request ready joins now.
+        // Yielding lets every other connection that has a request ready join the same batch.
         tokio::task::yield_now().await;
-        let plain = batch.plain.get_or_init(|| render().map(|page| page.map(Arc::new))).clone()?;
-        Some(match encoding {
-            Encoding::Identity => plain,
-            Encoding::Gzip => plain.and_then(|plain| batch.gzipped.get_or_init(|| gzip(&plain)).clone()),
-        })
+        let plain = batch.plain.get_or_init(|| render().map(Arc::new)).clone()?;
+        match encoding {
+            ContentEncoding::Identity => Ok(plain),
+            ContentEncoding::Gzip => batch.gzipped.get_or_init(|| gzip(&plain)).clone(),
+        }
     }
 
-    fn join(&self) -> Arc<Batch> {
+    /// The batch that has not been rendered yet, or else a new one.
+    fn join(&self) -> Arc<PageBatch> {
         let mut gathering = self.gathering.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = gathering.upgrade().filter(|batch| batch.plain.get().is_none()).unwrap_or_default();
         *gathering = Arc::downgrade(&batch);
@@ -64,9 +79,10 @@ impl Batcher {
     }
 }
 
-fn gzip(plain: &[u8]) -> Result<Page, String> {
+fn gzip(plain: &[u8]) -> Result<SharedBody, PageError> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(plain).and_then(|()| encoder.finish()).map(Arc::new).map_err(|error| error.to_string())
+    let compressed = encoder.write_all(plain).and_then(|()| encoder.finish());
+    compressed.map(Arc::new).map_err(|error| PageError::Unavailable(error.to_string()))
 }
 
 #[cfg(test)]
@@ -78,23 +94,23 @@ mod tests {
     #[test]
     fn gzip_is_used_only_when_accepted() {
         for (header, expected) in [
-            ("gzip", Encoding::Gzip),
-            ("br, GZIP;q=0.5", Encoding::Gzip),
-            ("gzip; q=0.0, identity", Encoding::Identity),
-            ("zstd", Encoding::Identity),
+            ("gzip", ContentEncoding::Gzip),
+            ("br, GZIP;q=0.5", ContentEncoding::Gzip),
+            ("gzip; q=0.0, identity", ContentEncoding::Identity),
+            ("zstd", ContentEncoding::Identity),
         ] {
             let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, header.parse().unwrap())]);
-            assert_eq!(Encoding::accepted_by(&headers), expected, "{header}");
+            assert_eq!(ContentEncoding::accepted_by(&headers), expected, "{header}");
         }
     }
 
     #[tokio::test]
     async fn simultaneous_requests_share_a_page_and_later_ones_do_not() {
-        let batcher = Batcher::default();
+        let batcher = PageBatcher::default();
         let renders = Cell::new(0);
-        let page = || batcher.page(Encoding::Identity, || Some(Ok(vec![renders.replace(renders.get() + 1)])));
+        let page = || batcher.page(ContentEncoding::Identity, || Ok(vec![renders.replace(renders.get() + 1)]));
         let (first, second) = tokio::join!(page(), page());
-        let pages = [first, second, page().await].map(|page| page.unwrap().unwrap()[0]);
+        let pages = [first, second, page().await].map(|page| page.unwrap()[0]);
         assert_eq!(pages, [0, 0, 1]);
     }
 }

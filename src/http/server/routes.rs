@@ -3,12 +3,12 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use hyper::header::{ALLOW, CONTENT_ENCODING, CONTENT_TYPE, HeaderName, HeaderValue, VARY, WWW_AUTHENTICATE};
 use hyper::http::request::Parts;
-use hyper::{Method, Response, StatusCode};
+use hyper::{Method, Response};
 
-use super::Site;
-use super::pages::{Batcher, Encoding, Page, Rendered};
+use super::landing_page::PageLink;
+use super::pages::{ContentEncoding, PageBatcher, PageError, SharedBody};
+use super::{Site, landing_page, responses};
 
 const HEALTH: &str = "/healthz";
 const READINESS: &str = "/readyz";
@@ -38,8 +38,8 @@ pub struct Routes {
     site: Arc<dyn Site>,
     /// Absent on the listener for probes, which shows no data.
     telemetry_path: Option<TelemetryPath>,
-    metrics: Batcher,
-    snapshot: Batcher,
+    metrics: PageBatcher,
+    snapshot: PageBatcher,
 }
 
 impl Routes {
@@ -48,83 +48,48 @@ impl Routes {
     }
 
     pub fn probes_only(site: Arc<dyn Site>) -> Self {
-        Self { site, telemetry_path: None, metrics: Batcher::default(), snapshot: Batcher::default() }
+        Self { site, telemetry_path: None, metrics: PageBatcher::default(), snapshot: PageBatcher::default() }
     }
 
-    pub async fn answer(&self, request: &Parts) -> Response<Page> {
+    pub async fn answer(&self, request: &Parts) -> Response<SharedBody> {
         if !matches!(request.method, Method::GET | Method::HEAD) {
-            return with(text(StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are allowed"), ALLOW, "GET, HEAD");
+            return responses::method_not_allowed();
         }
-        let encoding = Encoding::accepted_by(&request.headers);
+        let encoding = ContentEncoding::accepted_by(&request.headers);
         match (request.uri.path(), &self.telemetry_path) {
-            (HEALTH, _) => probe(self.site.health()),
-            (READINESS, _) => probe(self.site.readiness()),
-            (path, Some(TelemetryPath(metrics))) if path == metrics => {
-                data(self.metrics.page(encoding, || Some(self.site.metrics())).await, PROMETHEUS_TEXT, encoding)
+            (HEALTH, _) => responses::probe(self.site.health()),
+            (READINESS, _) => responses::probe(self.site.readiness()),
+            (path, Some(TelemetryPath(metrics_path))) if path == metrics_path => {
+                responses::data(self.metrics_page(encoding).await, PROMETHEUS_TEXT, encoding)
             }
-            (SNAPSHOT, Some(_)) => {
-                data(self.snapshot.page(encoding, || self.site.snapshot()).await, "application/json", encoding)
-            }
-            ("/", Some(TelemetryPath(metrics))) => self.landing_page(metrics).await,
-            _ => not_found(),
+            (SNAPSHOT, Some(_)) => responses::data(self.snapshot_page(encoding).await, "application/json", encoding),
+            ("/", Some(TelemetryPath(metrics_path))) => responses::html(self.landing_page(metrics_path).await),
+            _ => responses::not_found(),
         }
     }
 
-    async fn landing_page(&self, metrics: &str) -> Response<Page> {
-        let has_snapshot = self.snapshot.page(Encoding::Identity, || self.site.snapshot()).await.is_some();
-        let snapshot = has_snapshot.then_some((SNAPSHOT, "Latest sample as JSON"));
-        let pages = [Some((metrics, "Metrics")), snapshot, Some((HEALTH, "Health")), Some((READINESS, "Readiness"))];
-        // Relative links keep working behind a proxy that adds a prefix, as `kubectl proxy` does.
-        let link = |(path, name)| format!("<li><a href=\".{path}\">{name}</a></li>\n");
-        let links: String = pages.into_iter().flatten().map(link).collect();
-        let title = self.site.title().replace('&', "&amp;").replace('<', "&lt;");
-        let html = format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{title}</title>\n\
-             <h1>{title}</h1>\n<p>{}. Version {}.</p>\n<ul>\n{links}</ul>\n</html>\n",
-            env!("CARGO_PKG_DESCRIPTION"),
-            env!("CARGO_PKG_VERSION"),
-        );
-        with(Response::new(Arc::new(html.into_bytes())), CONTENT_TYPE, "text/html; charset=utf-8")
+    async fn metrics_page(&self, encoding: ContentEncoding) -> Result<SharedBody, PageError> {
+        self.metrics.page(encoding, || self.site.metrics().map_err(PageError::Unavailable)).await
     }
-}
 
-pub fn unauthorized() -> Response<Page> {
-    let response = text(StatusCode::UNAUTHORIZED, "a valid user name and password are required");
-    with(response, WWW_AUTHENTICATE, "Basic realm=\"throttlescope\", charset=\"UTF-8\"")
-}
-
-fn not_found() -> Response<Page> {
-    text(StatusCode::NOT_FOUND, "no such page")
-}
-
-fn probe(state: Result<(), String>) -> Response<Page> {
-    match state {
-        Ok(()) => text(StatusCode::OK, "ok"),
-        Err(reason) => text(StatusCode::SERVICE_UNAVAILABLE, &reason),
+    async fn snapshot_page(&self, encoding: ContentEncoding) -> Result<SharedBody, PageError> {
+        let render = || match self.site.snapshot() {
+            Some(json) => json.map_err(PageError::Unavailable),
+            None => Err(PageError::NotFound),
+        };
+        self.snapshot.page(encoding, render).await
     }
-}
 
-fn data(page: Rendered<Page>, content_type: &'static str, encoding: Encoding) -> Response<Page> {
-    let response = match page {
-        None => return not_found(),
-        Some(Err(reason)) => return text(StatusCode::SERVICE_UNAVAILABLE, &reason),
-        Some(Ok(page)) => with(with(Response::new(page), CONTENT_TYPE, content_type), VARY, "Accept-Encoding"),
-    };
-    match encoding {
-        Encoding::Identity => response,
-        Encoding::Gzip => with(response, CONTENT_ENCODING, "gzip"),
+    async fn landing_page(&self, metrics_path: &str) -> String {
+        let has_snapshot = !matches!(self.snapshot_page(ContentEncoding::Identity).await, Err(PageError::NotFound));
+        let mut links = vec![PageLink { path: metrics_path, text: "Metrics" }];
+        if has_snapshot {
+            links.push(PageLink { path: SNAPSHOT, text: "Latest sample as JSON" });
+        }
+        links.push(PageLink { path: HEALTH, text: "Health" });
+        links.push(PageLink { path: READINESS, text: "Readiness" });
+        landing_page::render(self.site.title(), &links)
     }
-}
-
-fn text(status: StatusCode, line: &str) -> Response<Page> {
-    let mut response = Response::new(Arc::new(format!("{line}\n").into_bytes()));
-    *response.status_mut() = status;
-    with(response, CONTENT_TYPE, "text/plain; charset=utf-8")
-}
-
-fn with(mut response: Response<Page>, name: HeaderName, value: &'static str) -> Response<Page> {
-    response.headers_mut().insert(name, HeaderValue::from_static(value));
-    response
 }
 
 #[cfg(test)]
@@ -166,6 +131,8 @@ mod tests {
     async fn a_site_without_a_snapshot_neither_serves_nor_links_one() {
         assert_eq!(get(SNAPSHOT).await.0, 404);
         let (_, html) = get("/").await;
+        // Only `<` has to be escaped. A browser reads `>` and `&gt;` alike.
+        let html = html.replace("&gt;", ">");
         assert!(html.contains("<h1>&lt;b>stalled</h1>") && !html.contains(SNAPSHOT), "{html}");
     }
 

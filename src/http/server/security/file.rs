@@ -12,9 +12,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
+/// How PEM text begins: as it is, and in base64 as a Kubernetes Secret holds it.
+const PEM_BEGINNINGS: [&str; 2] = ["-----BEGIN", "LS0tLS1CRUdJT"];
 
-/// The headers that may be set, each with the values it may take if those are few.
-const HEADERS: [(&str, &[&str]); 5] = [
+/// The headers that may be set, each with the values that it may take. An empty list allows any value.
+const SETTABLE_HEADERS: [(&str, &[&str]); 5] = [
     ("Content-Security-Policy", &[]),
     ("Strict-Transport-Security", &[]),
     ("X-Content-Type-Options", &["nosniff"]),
@@ -28,6 +30,7 @@ pub struct WebConfig {
     tls_server_config: Option<TlsConfig>,
     http_server_config: Option<HttpConfig>,
     basic_auth_users: Option<BTreeMap<String, String>>,
+    /// Declared only so that it can be refused with a clear message.
     rate_limit: Option<IgnoredAny>,
 }
 
@@ -63,20 +66,9 @@ impl WebConfig {
         let mut config = Self::parse(&read_text(path)?)?;
         if let Some(tls) = &mut config.tls_server_config {
             let directory = path.parent().unwrap_or(path);
-            for (name, text, file) in [
-                ("cert", &mut tls.cert, &tls.cert_file),
-                ("key", &mut tls.key, &tls.key_file),
-                ("client_ca", &mut tls.client_ca, &tls.client_ca_file),
-            ] {
-                text.take_if(|text| text.is_empty());
-                let Some(file) = file.as_ref().filter(|file| !file.as_os_str().is_empty()) else { continue };
-                ensure!(text.is_none(), "tls_server_config: set {name} or {name}_file, not both");
-                // As it is, or in base64 as a Secret holds it. The error below would quote it as a path.
-                let pasted = ["-----BEGIN", "LS0tLS1CRUdJT"].iter().any(|start| file.to_string_lossy().contains(start));
-                ensure!(!pasted, "tls_server_config: {name}_file takes a path; put PEM text under {name}");
-                let file = directory.join(file);
-                *text = Some(read_text(&file).with_context(|| format!("{name}_file {}", file.display()))?);
-            }
+            tls.cert = pem_text("cert", tls.cert.take(), tls.cert_file.as_deref(), directory)?;
+            tls.key = pem_text("key", tls.key.take(), tls.key_file.as_deref(), directory)?;
+            tls.client_ca = pem_text("client_ca", tls.client_ca.take(), tls.client_ca_file.as_deref(), directory)?;
         }
         Ok(config)
     }
@@ -102,8 +94,8 @@ impl WebConfig {
     pub fn headers(&self) -> anyhow::Result<HeaderMap> {
         let mut headers = HeaderMap::new();
         for (name, value) in self.http_server_config.iter().flat_map(|http| &http.headers).flatten() {
-            let Some((_, allowed)) = HEADERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-                bail!("the header {name:?} cannot be set; use {}", HEADERS.map(|(known, _)| known).join(", "));
+            let Some((_, allowed)) = SETTABLE_HEADERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+                bail!("the header {name:?} cannot be set; use {}", SETTABLE_HEADERS.map(|(known, _)| known).join(", "));
             };
             let Some(value) = value.as_deref().map(str::trim).filter(|value| !value.is_empty()) else { continue };
             let valid = allowed.is_empty() || allowed.iter().any(|allowed| allowed.eq_ignore_ascii_case(value));
@@ -115,13 +107,33 @@ impl WebConfig {
     }
 }
 
+/// The PEM text that is given inline as `name`, or in the file that `name_file` names. An empty value counts as unset.
+fn pem_text(
+    name: &str,
+    inline: Option<String>,
+    file: Option<&Path>,
+    directory: &Path,
+) -> anyhow::Result<Option<String>> {
+    let inline = inline.filter(|text| !text.is_empty());
+    let Some(file) = file.filter(|file| !file.as_os_str().is_empty()) else { return Ok(inline) };
+    ensure!(inline.is_none(), "tls_server_config: set {name} or {name}_file, not both");
+    // A key that was pasted in place of a path must be caught here, or the error below would quote it.
+    let is_pasted_pem = PEM_BEGINNINGS.iter().any(|beginning| file.to_string_lossy().contains(beginning));
+    ensure!(!is_pasted_pem, "tls_server_config: {name}_file takes a path; put PEM text under {name}");
+    let file = directory.join(file);
+    let text = read_text(&file).with_context(|| format!("{name}_file {}", file.display()))?;
+    Ok(Some(text))
+}
+
+/// The caller adds the file's name to an error.
 fn read_text(path: &Path) -> anyhow::Result<String> {
     // A pipe could be read only once, and would then block the server.
     ensure!(path.metadata()?.is_file(), "not a regular file");
-    let mut text = String::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
-    ensure!(text.len() as u64 <= MAX_FILE_BYTES, "larger than 1 MiB");
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "larger than 1 MiB");
+    let text = crate::text::decode(&bytes).map_err(|error| anyhow!("line {}: {error}", error.line))?;
+    Ok(text.into_owned())
 }
 
 #[cfg(test)]

@@ -18,13 +18,13 @@ const RELOAD_INTERVAL: Duration = Duration::from_secs(1);
 
 /// One version of the configuration, ready to apply.
 #[derive(Default)]
-pub struct Policy {
+pub struct SecurityPolicy {
     pub tls: Option<Tls>,
     pub users: Users,
     pub headers: HeaderMap,
 }
 
-impl Policy {
+impl SecurityPolicy {
     pub fn new(config: &WebConfig) -> anyhow::Result<Self> {
         Ok(Self {
             tls: config.tls().map(Tls::new).transpose().context("tls_server_config")?,
@@ -33,70 +33,92 @@ impl Policy {
         })
     }
 
-    fn protections(&self) -> [(&'static str, bool); 4] {
-        [
-            ("TLS", self.tls.is_some()),
-            ("client certificates", self.tls.as_ref().is_some_and(Tls::requires_client_certificate)),
-            ("client_allowed_sans", self.tls.as_ref().is_some_and(Tls::restricts_names)),
-            ("passwords", !self.users.is_empty()),
-        ]
+    /// Refuses to replace this policy with a weaker one, because a file that is caught half written is valid YAML
+    /// that protects nothing.
+    fn ensure_protections_stay(&self, next: &Self) -> anyhow::Result<()> {
+        let stays = |name: &str, is_on: fn(&Self) -> bool| {
+            ensure!(is_on(next) || !is_on(self), "turning off {name} takes a restart");
+            Ok(())
+        };
+        stays("TLS", |policy| policy.tls.is_some())?;
+        stays("client certificates", |policy| policy.tls.as_ref().is_some_and(Tls::requires_client_certificate))?;
+        stays("client_allowed_sans", |policy| policy.tls.as_ref().is_some_and(Tls::restricts_names))?;
+        stays("passwords", |policy| !policy.users.is_empty())
     }
 }
 
 /// The policy in force. The default is plain HTTP, open to all.
-#[derive(Default)]
-pub struct Security(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    policy: Arc<Policy>,
-    source: Option<Source>,
+pub enum Security {
+    Open(Arc<SecurityPolicy>),
+    Configured(Box<Mutex<WatchedConfigFile>>),
 }
 
-struct Source {
-    path: PathBuf,
-    applied: WebConfig,
-    checked: Instant,
-    last_complaint: Option<String>,
+impl Default for Security {
+    fn default() -> Self {
+        Self::Open(Arc::default())
+    }
 }
 
 impl Security {
     pub fn load(path: Option<PathBuf>) -> anyhow::Result<Self> {
         let Some(path) = path else { return Ok(Self::default()) };
-        let applied = WebConfig::read(&path).with_context(|| describe(&path))?;
-        let policy = Arc::new(Policy::new(&applied).with_context(|| describe(&path))?);
-        let source = Some(Source { path, applied, checked: Instant::now(), last_complaint: None });
-        Ok(Self(Mutex::new(State { policy, source })))
+        let file = WatchedConfigFile::load(&path).with_context(|| describe(&path))?;
+        Ok(Self::Configured(Box::new(Mutex::new(file))))
     }
 
-    pub fn current(&self) -> Arc<Policy> {
-        let State { policy, source } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = source.as_mut().filter(|source| source.checked.elapsed() >= RELOAD_INTERVAL) {
-            source.checked = Instant::now();
-            let complaint = source.reload(policy).err().map(|error| format!("{}: {error:#}", describe(&source.path)));
-            if complaint.is_some() && complaint != source.last_complaint {
-                tracing::warn!(error = complaint, "keeping the previous web configuration");
+    /// The same `Arc` until the configuration changes.
+    pub fn current(&self) -> Arc<SecurityPolicy> {
+        match self {
+            Self::Open(policy) => Arc::clone(policy),
+            Self::Configured(file) => {
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.reload_if_due();
+                Arc::clone(&file.policy)
             }
-            source.last_complaint = complaint;
         }
-        policy.clone()
     }
 }
 
-impl Source {
-    /// Compares contents, because a Kubernetes Secret changes by a swap of links and times can be preserved.
-    fn reload(&mut self, policy: &mut Arc<Policy>) -> anyhow::Result<()> {
+/// The configuration file, and the last version of it that could be applied.
+pub struct WatchedConfigFile {
+    path: PathBuf,
+    applied: WebConfig,
+    policy: Arc<SecurityPolicy>,
+    checked_at: Instant,
+    /// Kept so that a lasting fault is logged once.
+    last_error: Option<String>,
+}
+
+impl WatchedConfigFile {
+    fn load(path: &Path) -> anyhow::Result<Self> {
+        let applied = WebConfig::read(path)?;
+        let policy = Arc::new(SecurityPolicy::new(&applied)?);
+        Ok(Self { path: path.to_owned(), applied, policy, checked_at: Instant::now(), last_error: None })
+    }
+
+    fn reload_if_due(&mut self) {
+        if self.checked_at.elapsed() < RELOAD_INTERVAL {
+            return;
+        }
+        self.checked_at = Instant::now();
+        let error = self.reload().err().map(|error| format!("{}: {error:#}", describe(&self.path)));
+        if error.is_some() && error != self.last_error {
+            tracing::warn!(error, "keeping the previous web configuration");
+        }
+        self.last_error = error;
+    }
+
+    /// Compares contents and not modification times, which a copy or an update of a Kubernetes Secret may preserve.
+    fn reload(&mut self) -> anyhow::Result<()> {
         let config = WebConfig::read(&self.path)?;
         if config == self.applied {
             return Ok(());
         }
-        let next = Policy::new(&config)?;
-        // A file caught half written is valid YAML that protects nothing.
-        for ((name, before), (_, after)) in policy.protections().into_iter().zip(next.protections()) {
-            ensure!(after || !before, "turning off {name} takes a restart");
-        }
+        let next = SecurityPolicy::new(&config)?;
+        self.policy.ensure_protections_stay(&next)?;
         tracing::info!("reloaded the web configuration");
-        (*policy, self.applied) = (Arc::new(next), config);
+        self.policy = Arc::new(next);
+        self.applied = config;
         Ok(())
     }
 }

@@ -8,22 +8,23 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hyper::header::HeaderValue;
 use ring::digest::{SHA256, digest};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 
-const MAX_VERDICTS: usize = 256;
+const MAX_REMEMBERED: usize = 256;
 
 /// bcrypt is slow on purpose, so only one hash is computed at a time.
 static HASHER: Semaphore = Semaphore::const_new(1);
 
 #[derive(Default)]
 pub struct Users {
+    /// By user name.
     hashes: BTreeMap<String, String>,
-    verdicts: Mutex<Verdicts>,
+    checked: Mutex<CheckedCredentials>,
 }
 
-/// Digests of credentials already checked. Kept apart, so that wrong guesses cannot push out a scraper's.
+/// Digests of credentials already checked. There are two sets, so that wrong guesses cannot push out a scraper's.
 #[derive(Default)]
-struct Verdicts {
+struct CheckedCredentials {
     right: HashSet<Vec<u8>>,
     wrong: HashSet<Vec<u8>>,
 }
@@ -35,7 +36,7 @@ impl Users {
             let valid = hash.parse::<bcrypt::HashParts>().is_ok_and(|parts| (4..=31).contains(&parts.get_cost()));
             ensure!(valid, "the password of {user:?} is not a bcrypt hash; make one with `htpasswd -nBC 10 NAME`");
         }
-        Ok(Self { hashes, verdicts: Mutex::default() })
+        Ok(Self { hashes, checked: Mutex::default() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,57 +46,80 @@ impl Users {
     /// Whether a request with this `Authorization` header may go on. Holding `peer_turn` while waiting for the hasher
     /// keeps one peer's many guesses from queueing ahead of everyone else.
     pub async fn admit(&self, authorization: Option<&HeaderValue>, peer_turn: &tokio::sync::Mutex<()>) -> bool {
-        let Some(decoy) = self.hashes.values().next() else { return true };
+        let Some(decoy_hash) = self.hashes.values().next() else { return true };
         let Some(credentials) = authorization.and_then(basic_credentials) else { return false };
         let Some(colon) = credentials.iter().position(|&byte| byte == b':') else { return false };
-        let key = digest(&SHA256, &credentials).as_ref().to_vec();
-        if let Some(verdict) = self.recall(&key) {
-            return verdict;
+        let (user, password) = (&credentials[..colon], &credentials[colon + 1..]);
+        let fingerprint = digest(&SHA256, &credentials).as_ref().to_vec();
+        if let Some(is_right) = self.recall(&fingerprint) {
+            return is_right;
         }
         let _turn = peer_turn.lock().await;
         let Ok(permit) = HASHER.acquire().await else { return false };
-        if let Some(verdict) = self.recall(&key) {
-            return verdict;
+        // Another request may have checked the same credentials while this one waited.
+        if let Some(is_right) = self.recall(&fingerprint) {
+            return is_right;
         }
-        let known = str::from_utf8(&credentials[..colon]).ok().and_then(|user| self.hashes.get(user));
+        let user_hash = str::from_utf8(user).ok().and_then(|user| self.hashes.get(user));
         // An unknown user costs a hash too, so that timing does not tell which users exist.
-        let hash = known.unwrap_or(decoy).clone();
-        // Not `spawn_blocking`, which would make the exit wait. The permit travels with the work, which goes on even
-        // if this connection is closed.
-        let (done, hashed) = oneshot::channel();
-        let hash_it = move || _ = done.send((bcrypt::verify(&credentials[colon + 1..], &hash), permit));
-        if let Err(error) = std::thread::Builder::new().name("bcrypt".into()).spawn(hash_it) {
-            tracing::warn!(%error, "cannot check a password");
+        let hash = user_hash.unwrap_or(decoy_hash).clone();
+        let Ok((matches, _permit)) = verify_on_thread(password.to_vec(), hash, permit).await else { return false };
+        let is_right = matches && user_hash.is_some();
+        self.remember(fingerprint, is_right);
+        is_right
+    }
+
+    /// Whether these credentials were right, if they have been checked before.
+    fn recall(&self, fingerprint: &[u8]) -> Option<bool> {
+        let checked = self.checked();
+        if checked.right.contains(fingerprint) {
+            Some(true)
+        } else if checked.wrong.contains(fingerprint) {
+            Some(false)
+        } else {
+            None
         }
-        let Ok((matches, _permit)) = hashed.await else { return false };
-        let verdict = matches.unwrap_or(false) && known.is_some();
-        self.remember(key, verdict);
-        verdict
     }
 
-    fn recall(&self, key: &[u8]) -> Option<bool> {
-        let verdicts = self.verdicts();
-        let right = verdicts.right.contains(key);
-        (right || verdicts.wrong.contains(key)).then_some(right)
-    }
-
-    fn remember(&self, key: Vec<u8>, verdict: bool) {
-        let mut verdicts = self.verdicts();
-        let keys = if verdict { &mut verdicts.right } else { &mut verdicts.wrong };
-        if keys.len() >= MAX_VERDICTS {
-            keys.clear();
+    fn remember(&self, fingerprint: Vec<u8>, is_right: bool) {
+        let mut checked = self.checked();
+        let fingerprints = if is_right { &mut checked.right } else { &mut checked.wrong };
+        if fingerprints.len() >= MAX_REMEMBERED {
+            fingerprints.clear();
         }
-        keys.insert(key);
+        fingerprints.insert(fingerprint);
     }
 
-    fn verdicts(&self) -> MutexGuard<'_, Verdicts> {
-        self.verdicts.lock().unwrap_or_else(PoisonError::into_inner)
+    fn checked(&self) -> MutexGuard<'_, CheckedCredentials> {
+        self.checked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
+/// Sends back whether the password matches, along with the permit. The thread holds the permit meanwhile, because
+/// the work goes on even if the connection is closed. `spawn_blocking` is not used, as it would make the exit wait.
+fn verify_on_thread(
+    password: Vec<u8>,
+    hash: String,
+    permit: SemaphorePermit<'static>,
+) -> oneshot::Receiver<(bool, SemaphorePermit<'static>)> {
+    let (sender, receiver) = oneshot::channel();
+    let verify = move || {
+        let matches = bcrypt::verify(password, &hash).unwrap_or(false);
+        _ = sender.send((matches, permit));
+    };
+    if let Err(error) = std::thread::Builder::new().name("bcrypt".into()).spawn(verify) {
+        tracing::warn!(%error, "cannot check a password");
+    }
+    receiver
+}
+
+/// The `user:password` in an `Authorization: Basic` header.
 pub fn basic_credentials(header: &HeaderValue) -> Option<Vec<u8>> {
     let (scheme, encoded) = header.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("basic").then(|| STANDARD.decode(encoded.trim()).ok())?
+    if !scheme.eq_ignore_ascii_case("basic") {
+        return None;
+    }
+    STANDARD.decode(encoded.trim()).ok()
 }
 
 #[cfg(test)]
@@ -118,7 +142,7 @@ mod tests {
             assert!(!users.admit(Some(&header(wrong)), &turn).await, "{wrong}");
         }
         (0..1000_u32).for_each(|guess| users.remember(guess.to_le_bytes().to_vec(), false));
-        assert!(users.verdicts().wrong.len() <= MAX_VERDICTS);
+        assert!(users.checked().wrong.len() <= MAX_REMEMBERED);
 
         let _busy = turn.lock().await;
         assert_eq!(users.admit(Some(&header("prometheus:pass:word")), &turn).now_or_never(), Some(true));

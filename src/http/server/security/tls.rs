@@ -18,11 +18,11 @@ use tokio_rustls::server::TlsStream;
 
 use super::file::TlsConfig;
 
-const REQUIRE: &str = "RequireAndVerifyClientCert";
-const IF_GIVEN: &str = "VerifyClientCertIfGiven";
-const USABLE_PAIR: &str = "the certificate must be X.509 version 3, and the key the certificate's own \
+const REQUIRE_CERT: &str = "RequireAndVerifyClientCert";
+const CERT_IF_GIVEN: &str = "VerifyClientCertIfGiven";
+const KEY_PAIR_RULES: &str = "the certificate must be X.509 version 3, and the key the certificate's own \
     (RSA of 2048 bits or more, P-256, P-384 or Ed25519)";
-/// One TLS record, in place of the four that rustls would hold for a client that does not read.
+/// The size of one TLS record. By default rustls would hold four for a client that does not read.
 const SEND_BUFFER_BYTES: usize = 16 * 1024;
 
 pub struct Tls {
@@ -44,16 +44,13 @@ impl Tls {
         let verifier = client_verifier(config, &provider)?;
         let requires_client_certificate = verifier.client_auth_mandatory();
         if let Some(sans) = &config.client_allowed_sans {
-            ensure!(requires_client_certificate, "client_allowed_sans needs client_auth_type: {REQUIRE}");
-            ensure!(!sans.is_empty(), "client_allowed_sans is empty and would admit nobody; fill or remove it");
-            let email = sans.iter().any(|san| san.contains('@') && !san.contains(':'));
-            ensure!(!email, "client_allowed_sans: e-mail addresses are not supported; use a DNS name, URI or IP");
+            check_allowed_sans(sans, requires_client_certificate)?;
         }
         let mut server = ServerConfig::builder_with_provider(provider)
             .with_protocol_versions(&versions)?
             .with_client_cert_verifier(verifier)
             .with_single_cert(chain, key)
-            .context(USABLE_PAIR)?;
+            .context(KEY_PAIR_RULES)?;
         server.ignore_client_order = config.prefer_server_cipher_suites.unwrap_or(true);
         server.alpn_protocols = vec![b"http/1.1".to_vec(), b"http/1.0".to_vec()];
         let allowed_sans = config.client_allowed_sans.clone();
@@ -70,7 +67,7 @@ impl Tls {
 
     pub async fn accept(&self, stream: TcpStream) -> anyhow::Result<TlsStream<TcpStream>> {
         let mut stream = self.acceptor.accept(stream).await.context("TLS handshake")?;
-        let session = stream.get_mut().1;
+        let (_socket, session) = stream.get_mut();
         session.set_buffer_limit(Some(SEND_BUFFER_BYTES));
         if let Some(allowed) = &self.allowed_sans {
             let leaf = session.peer_certificates().and_then(<[_]>::first).context("no client certificate")?;
@@ -79,6 +76,15 @@ impl Tls {
         }
         Ok(stream)
     }
+}
+
+/// SANs are the subject alternative names in a certificate.
+fn check_allowed_sans(sans: &[String], requires_client_certificate: bool) -> anyhow::Result<()> {
+    ensure!(requires_client_certificate, "client_allowed_sans needs client_auth_type: {REQUIRE_CERT}");
+    ensure!(!sans.is_empty(), "client_allowed_sans is empty and would admit nobody; fill or remove it");
+    let has_email = sans.iter().any(|san| san.contains('@') && !san.contains(':'));
+    ensure!(!has_email, "client_allowed_sans: e-mail addresses are not supported; use a DNS name, URI or IP");
+    Ok(())
 }
 
 /// An exact match: a wildcard in the certificate stands only for itself.
@@ -95,32 +101,37 @@ fn certificates(pem: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
 }
 
 fn client_verifier(config: &TlsConfig, provider: &Arc<CryptoProvider>) -> anyhow::Result<Arc<dyn ClientCertVerifier>> {
-    let kind = config.client_auth_type.as_deref().unwrap_or_default();
-    match kind {
+    let auth_type = config.client_auth_type.as_deref().unwrap_or_default();
+    match auth_type {
         "" | "NoClientCert" => {
-            ensure!(config.client_ca.is_none(), "a client CA has no effect without client_auth_type: {REQUIRE}");
+            ensure!(config.client_ca.is_none(), "a client CA has no effect without client_auth_type: {REQUIRE_CERT}");
             return Ok(WebPkiClientVerifier::no_client_auth());
         }
-        REQUIRE | IF_GIVEN => {}
-        _ => bail!("client_auth_type {kind:?} is not supported; use {REQUIRE}, {IF_GIVEN} or NoClientCert"),
+        REQUIRE_CERT | CERT_IF_GIVEN => {}
+        _ => bail!(
+            "client_auth_type {auth_type:?} is not supported; use {REQUIRE_CERT}, {CERT_IF_GIVEN} or NoClientCert"
+        ),
     }
-    let pem = config.client_ca.as_deref().with_context(|| format!("{kind} needs client_ca_file or client_ca"))?;
+    let pem = config.client_ca.as_deref().with_context(|| format!("{auth_type} needs client_ca_file or client_ca"))?;
     let mut roots = RootCertStore::empty();
     for certificate in certificates(pem).context("client_ca")? {
         roots.add(certificate).context("client_ca")?;
     }
     let builder = WebPkiClientVerifier::builder_with_provider(Arc::new(roots), provider.clone());
-    Ok(if kind == IF_GIVEN { builder.allow_unauthenticated() } else { builder }.build()?)
+    let builder = if auth_type == CERT_IF_GIVEN { builder.allow_unauthenticated() } else { builder };
+    Ok(builder.build()?)
 }
 
 fn versions(config: &TlsConfig) -> anyhow::Result<Vec<&'static SupportedProtocolVersion>> {
-    let known = [("TLS12".to_owned(), 0), ("TLS13".to_owned(), 1)];
-    let min = choose("min_version", config.min_version.as_deref().unwrap_or("TLS12"), &known)?;
-    let max = choose("max_version", config.max_version.as_deref().unwrap_or("TLS13"), &known)?;
+    let oldest_first = [&TLS12, &TLS13];
+    let indexes = [("TLS12".to_owned(), 0), ("TLS13".to_owned(), 1)];
+    let min = choose("min_version", config.min_version.as_deref().unwrap_or("TLS12"), &indexes)?;
+    let max = choose("max_version", config.max_version.as_deref().unwrap_or("TLS13"), &indexes)?;
     ensure!(min <= max, "min_version is above max_version");
-    Ok([&TLS12, &TLS13][min..=max].to_vec())
+    Ok(oldest_first[min..=max].to_vec())
 }
 
+/// The cipher suites and curves that the configuration allows.
 fn provider(config: &TlsConfig) -> anyhow::Result<CryptoProvider> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is the provider that kube is built with")]
     let mut provider = rustls::crypto::ring::default_provider();
@@ -142,6 +153,7 @@ fn provider(config: &TlsConfig) -> anyhow::Result<CryptoProvider> {
     Ok(provider)
 }
 
+/// Refuses a list of cipher suites with which no TLS 1.2 handshake could succeed.
 fn check_cipher_suites(
     config: &TlsConfig,
     provider: &CryptoProvider,
@@ -152,13 +164,14 @@ fn check_cipher_suites(
         return Ok(());
     }
     ensure!(versions.contains(&&TLS12), "cipher_suites applies to TLS 1.2 alone; remove it or lower min_version");
-    let algorithm = provider.key_provider.load_private_key(key.clone_key()).context(USABLE_PAIR)?.algorithm();
+    let algorithm = provider.key_provider.load_private_key(key.clone_key()).context(KEY_PAIR_RULES)?.algorithm();
     let mut listed = provider.cipher_suites.iter().filter(|suite| suite.tls13().is_none());
     let fits = listed.any(|suite| suite.usable_for_signature_algorithm(algorithm));
     ensure!(fits, "cipher_suites: none can be used with this {algorithm:?} key; add one that can");
     Ok(())
 }
 
+/// The value that `name` stands for, or an error that lists the names which `setting` takes.
 fn choose<T: Copy>(setting: &str, name: &str, known: &[(String, T)]) -> anyhow::Result<T> {
     known.iter().find(|(known, _)| known == name).map(|(_, value)| *value).with_context(|| {
         let names: Vec<_> = known.iter().map(|(name, _)| name.as_str()).collect();
