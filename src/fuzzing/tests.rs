@@ -1,13 +1,13 @@
-//! Runs the targets without a fuzzer, so that they and the inputs that once broke them keep working.
+//! Runs the targets without a fuzzer, over their seeds, which include any input that once broke them.
 
 use std::path::{Path, PathBuf};
 use std::{fs, panic};
 
 use fastrand::Rng;
 
-type Target = fn(&[u8]);
+type FuzzTarget = fn(&[u8]);
 
-const TARGETS: [(&str, Target); 7] = [
+const TARGETS: [(&str, FuzzTarget); 7] = [
     ("config", super::config),
     ("eventlog", super::eventlog),
     ("history", super::history),
@@ -17,27 +17,31 @@ const TARGETS: [(&str, Target); 7] = [
     ("replies", super::replies),
 ];
 const MUTATIONS_PER_SEED: u64 = 20;
-const SCRAPS: &[&str] =
+/// What a mutation may put in place of a few bytes.
+const AWKWARD_TEXTS: &[&str] =
     &["", "0", "-", "9999999999", "e300", "\n", " ", "\"", ":", "(", ")", "é", "\\u001b", "\0", "null"];
 
-fn kept(directory: &str) -> Vec<PathBuf> {
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz").join(directory);
-    if !directory.exists() {
-        return Vec::new();
-    }
-    directory.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
+/// The files in `tests/fuzz/seeds/TARGET`. A folder that is missing or empty fails the test.
+fn seeds_of(target: &str) -> Vec<PathBuf> {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/seeds").join(target);
+    let entries = directory.read_dir().unwrap_or_else(|error| panic!("{}: {error}", directory.display()));
+    let mut seeds: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    assert!(!seeds.is_empty(), "{target} has no seeds");
+    seeds.sort();
+    seeds
 }
 
-fn survives(target: Target, data: &[u8]) -> bool {
+fn survives(target: FuzzTarget, data: &[u8]) -> bool {
     panic::catch_unwind(|| target(data)).is_ok()
 }
 
+/// Makes up to three changes, each a random byte, a repeated stretch, a truncation or one of [`AWKWARD_TEXTS`].
 fn mutate(mut data: Vec<u8>, rng: &mut Rng) -> Vec<u8> {
     for _ in 0..rng.usize(1..=3) {
         // Most changes to JSON end in a syntax error, but a changed number gets past the parser.
         let anywhere = rng.usize(..=data.len());
-        let digit = data[anywhere..].iter().position(u8::is_ascii_digit).filter(|_| rng.bool());
-        let start = anywhere + digit.unwrap_or(0);
+        let offset_of_digit = data[anywhere..].iter().position(u8::is_ascii_digit).filter(|_| rng.bool());
+        let start = anywhere + offset_of_digit.unwrap_or(0);
         let end = data.len().min(start + rng.usize(..3));
         let replacement = match rng.u8(..8) {
             0 => vec![rng.u8(..)],
@@ -46,7 +50,7 @@ fn mutate(mut data: Vec<u8>, rng: &mut Rng) -> Vec<u8> {
                 data.truncate(start);
                 continue;
             }
-            _ => SCRAPS[rng.usize(..SCRAPS.len())].as_bytes().to_vec(),
+            _ => AWKWARD_TEXTS[rng.usize(..AWKWARD_TEXTS.len())].as_bytes().to_vec(),
         };
         data = [&data[..start], &replacement[..], &data[end..]].concat();
     }
@@ -56,9 +60,7 @@ fn mutate(mut data: Vec<u8>, rng: &mut Rng) -> Vec<u8> {
 #[test]
 fn every_target_survives_its_seeds_and_mutations_of_them() {
     for (name, target) in TARGETS {
-        let seeds = kept(&format!("seeds/{name}"));
-        assert!(!seeds.is_empty(), "{name} has no seeds");
-        for path in seeds {
+        for path in seeds_of(name) {
             let seed = fs::read(&path).unwrap();
             assert!(survives(target, &seed), "{}", path.display());
             for number in 0..MUTATIONS_PER_SEED {
@@ -70,19 +72,8 @@ fn every_target_survives_its_seeds_and_mutations_of_them() {
 }
 
 #[test]
-fn inputs_that_once_failed_pass() {
-    for directory in kept("regressions") {
-        let found = TARGETS.into_iter().find(|(name, _)| directory.ends_with(name));
-        let (name, target) = found.unwrap_or_else(|| panic!("{} is not named after a target", directory.display()));
-        for path in kept(&format!("regressions/{name}")) {
-            assert!(survives(target, &fs::read(&path).unwrap()), "{}", path.display());
-        }
-    }
-}
-
-#[test]
 fn the_seed_of_history_gets_as_far_as_advice() {
-    let ranking = super::history::rank(&fs::read(&kept("seeds/history")[0]).unwrap());
+    let ranking = super::history::rank(&fs::read(&seeds_of("history")[0]).unwrap());
     assert_eq!(ranking.applications.iter().filter(|finding| finding.advice.is_some()).count(), 3, "{ranking:#?}");
 }
 
