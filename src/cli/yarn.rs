@@ -21,19 +21,19 @@ pub struct Args {
 
 impl Args {
     pub fn nodemanager(&self) -> anyhow::Result<Option<Url>> {
-        Ok(urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop())
+        Ok(parse_urls(self.nodemanager_url.as_slice()).context("--yarn.nodemanager-url")?.pop())
     }
 
     pub fn resourcemanagers(&self) -> anyhow::Result<Vec<Url>> {
-        urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")
+        parse_urls(&self.resourcemanager_urls).context("--yarn.resourcemanager-url")
     }
 }
 
-/// A variable may be set but empty.
+/// An environment variable that is set but empty counts as not set.
 fn names_a_server(text: &str) -> bool {
     !text.trim().is_empty()
 }
 
-fn urls(texts: &[String]) -> Result<Vec<Url>, crate::http::Error> {
+fn parse_urls(texts: &[String]) -> Result<Vec<Url>, crate::http::Error> {
     texts.iter().filter(|text| names_a_server(text)).map(|text| text.parse()).collect()
 }
