@@ -6,7 +6,7 @@ from grafana_foundation_sdk.models.dashboard import Dashboard, VariableSort
 from . import page, panels
 from .containers import container_columns
 from .panels import CORES, COUNT, DATE, SECONDS, SHARE, TIMES, Column, Series
-from .promql import described, latest, named, peak, slowdown, startup_wait, wall
+from .promql import described, latest, named, peak, slowdown, startup_wait, waiting, wall
 
 RUN = 'application_id="$run"'
 EXECUTORS = f'{RUN}, role="executor"'
@@ -80,12 +80,13 @@ def causes() -> list[timeseries.Panel | bargauge.Panel]:
         ),
         panels.bars(
             "Where the time went",
-            "Wall time lost to the limit and to neighbours, and an executor's mean wait to start. "
+            "Wall time lost to the limit, to neighbours and to waiting, which is the executors' summed wait "
+            "divided by the most that the run had at once. "
             "Neighbours need pressure stall information, and waiting needs the cluster component.",
             [
                 Series("Limit", LOST, panels.LIMIT),
                 Series("Neighbours", peak(wall("contention_delay", RUN), "application_id"), panels.NEIGHBOURS),
-                Series("Waiting", startup_wait(RUN), panels.WAITING),
+                Series("Waiting", waiting(RUN), panels.WAITING),
             ],
             SECONDS,
             width=6,

@@ -45,9 +45,21 @@ def described(expr: str, labels: str, where: str) -> str:
     return f"{expr} * on (observation) group_left ({labels}) topk by (observation) (1, {info})"
 
 
+def summed_wait(where: str, window: str = "$__range") -> str:
+    """The time from each executor pod's creation until it ran, added up by application_id."""
+    waited = peak(f"throttlescope_application_executor_wait_seconds_total{{{where}}}", "application_id, stage", window)
+    return f"sum by (application_id) ({waited})"
+
+
+def waiting(where: str) -> str:
+    """Wall time spent waiting, as in `report`: the summed wait over the most executors that a run had at once."""
+    pods = peak(f"throttlescope_application_executors{{{where}}}", "application_id, phase")
+    observed = peak(f'application:throttlescope_running_containers:count{{{where}, role="executor"}}', "application_id")
+    return f"{summed_wait(where)} / clamp_min(max by (application_id) ({pods} or {observed}), 1)"
+
+
 def startup_wait(where: str, window: str = "$__range") -> str:
     """The mean time from an executor pod's creation until it ran, by application_id. Pending pods count too."""
-    waited = peak(f"throttlescope_application_executor_wait_seconds_total{{{where}}}", "application_id, stage", window)
     started = peak(f"throttlescope_application_executors_started_total{{{where}}}", "application_id", window)
     pending = peak(f"throttlescope_application_pending_executors{{{where}}}", "application_id", window)
-    return f"sum by (application_id) ({waited}) / ({pending} > {started} or {started} > 0)"
+    return f"{summed_wait(where, window)} / ({pending} > {started} or {started} > 0)"
