@@ -14,6 +14,7 @@ mod report;
 mod top;
 
 // What several commands share. None of these imports a command.
+mod advice;
 mod cgroup;
 mod estimate;
 mod eventlog;

@@ -8,7 +8,7 @@ const COMMANDS: [&str; 6] = ["agent", "check", "cluster", "compare", "report", "
 /// These call the commands.
 const CALLERS: [&str; 4] = ["cli", "fuzzing", "lib", "main"];
 /// These touch no file, clock or network, and import only each other.
-const PURE: [&str; 4] = ["estimate", "math", "model", "spark"];
+const PURE: [&str; 5] = ["advice", "estimate", "math", "model", "spark"];
 /// How code would reach the outside: through these parts of the standard library, or through these crates.
 const OUTSIDE: [&str; 21] = [
     "fs::",

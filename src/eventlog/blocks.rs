@@ -12,26 +12,26 @@ const MAX_BLOCK_BYTES: usize = 32 << 20;
 /// Reads one block from the input, by way of a scratch buffer, into the empty output.
 type ReadBlock = fn(&mut dyn Read, &mut Vec<u8>, &mut Vec<u8>) -> io::Result<()>;
 
-pub struct Blocks<R> {
+pub struct BlockReader<R> {
     input: R,
     read_block: ReadBlock,
-    packed: Vec<u8>,
+    compressed: Vec<u8>,
     block: Vec<u8>,
     position: usize,
 }
 
-impl<R> Blocks<R> {
+impl<R> BlockReader<R> {
     pub fn new(input: R, read_block: ReadBlock) -> Self {
-        Self { input, read_block, packed: Vec::new(), block: Vec::new(), position: 0 }
+        Self { input, read_block, compressed: Vec::new(), block: Vec::new(), position: 0 }
     }
 }
 
-impl<R: BufRead> BufRead for Blocks<R> {
+impl<R: BufRead> BufRead for BlockReader<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.position == self.block.len() && !self.input.fill_buf()?.is_empty() {
             self.block.clear();
             self.position = 0;
-            (self.read_block)(&mut self.input, &mut self.packed, &mut self.block)?;
+            (self.read_block)(&mut self.input, &mut self.compressed, &mut self.block)?;
         }
         Ok(&self.block[self.position..])
     }
@@ -41,30 +41,31 @@ impl<R: BufRead> BufRead for Blocks<R> {
     }
 }
 
-impl<R: BufRead> Read for Blocks<R> {
+impl<R: BufRead> Read for BlockReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?.read(buffer).inspect(|&bytes| self.consume(bytes))
     }
 }
 
-/// The magic, a method, both lengths and a checksum, little-endian. An empty block ends a stream.
-pub fn lz4(input: &mut dyn Read, packed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
+/// A block's header holds the magic, a method, both lengths and a checksum, little-endian.
+/// An empty block ends a stream.
+pub fn lz4(input: &mut dyn Read, compressed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
     const STORED: u8 = 0x10;
     const CHECKSUM_SEED: u32 = 0x9747_b28c;
     const CHECKSUM_BITS: u32 = 0x0fff_ffff;
-    if array::<8>(input)? != LZ4_MAGIC {
+    if read_array::<8>(input)? != LZ4_MAGIC {
         return Err(invalid("an lz4 block has no header"));
     }
-    let [method] = array(input)?;
-    let packed_length = u32::from_le_bytes(array(input)?) as usize;
-    let length = u32::from_le_bytes(array(input)?) as usize;
-    let checksum = u32::from_le_bytes(array(input)?);
+    let [method] = read_array(input)?;
+    let compressed_bytes = u32::from_le_bytes(read_array(input)?) as usize;
+    let length = u32::from_le_bytes(read_array(input)?) as usize;
+    let checksum = u32::from_le_bytes(read_array(input)?);
     if method & 0xf0 == STORED {
-        fill(input, block, packed_length)?;
+        read_into(input, block, compressed_bytes)?;
     } else {
-        fill(input, packed, packed_length)?;
+        read_into(input, compressed, compressed_bytes)?;
         resize(block, length)?;
-        lz4_flex::block::decompress_into(packed, block).map_err(invalid)?;
+        lz4_flex::block::decompress_into(compressed, block).map_err(invalid)?;
     }
     if !block.is_empty() && twox_hash::XxHash32::oneshot(CHECKSUM_SEED, block) & CHECKSUM_BITS != checksum {
         return Err(invalid("an lz4 block fails its checksum"));
@@ -72,37 +73,37 @@ pub fn lz4(input: &mut dyn Read, packed: &mut Vec<u8>, block: &mut Vec<u8>) -> i
     Ok(())
 }
 
-/// A big-endian length and raw Snappy, or a stream's 16-byte header.
-pub fn snappy(input: &mut dyn Read, packed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
-    let length = array::<4>(input)?;
+/// A block is a big-endian length and then raw Snappy. A stream's 16-byte header may stand in its place.
+pub fn snappy(input: &mut dyn Read, compressed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
+    let length = read_array::<4>(input)?;
     if SNAPPY_MAGIC.starts_with(&length) {
-        return array::<12>(input).map(drop);
+        return read_array::<12>(input).map(drop);
     }
-    fill(input, packed, u32::from_be_bytes(length) as usize)?;
-    resize(block, snap::raw::decompress_len(packed).map_err(invalid)?)?;
-    snap::raw::Decoder::new().decompress(packed, block).map(drop).map_err(invalid)
+    read_into(input, compressed, u32::from_be_bytes(length) as usize)?;
+    resize(block, snap::raw::decompress_len(compressed).map_err(invalid)?)?;
+    snap::raw::Decoder::new().decompress(compressed, block).map(drop).map_err(invalid)
 }
 
-/// `ZV`, whether the chunk is compressed, its big-endian length, and if compressed its original length.
-pub fn lzf(input: &mut dyn Read, packed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
-    let [b'Z', b'V', compressed @ (0 | 1), high, low] = array(input)? else {
+/// A chunk's header holds `ZV`, whether it is compressed, its big-endian length, and if compressed its original length.
+pub fn lzf(input: &mut dyn Read, compressed: &mut Vec<u8>, block: &mut Vec<u8>) -> io::Result<()> {
+    let [b'Z', b'V', is_compressed @ (0 | 1), high, low] = read_array(input)? else {
         return Err(invalid("an lzf chunk has no header"));
     };
-    let packed_length = u16::from_be_bytes([high, low]).into();
-    if compressed == 0 {
-        return fill(input, block, packed_length);
+    let compressed_bytes = u16::from_be_bytes([high, low]).into();
+    if is_compressed == 0 {
+        return read_into(input, block, compressed_bytes);
     }
-    let length = u16::from_be_bytes(array(input)?).into();
-    fill(input, packed, packed_length)?;
-    super::lzf::decompress(packed, block, length).ok_or_else(|| invalid("an lzf chunk is malformed"))
+    let length = u16::from_be_bytes(read_array(input)?).into();
+    read_into(input, compressed, compressed_bytes)?;
+    super::lzf::decompress(compressed, block, length).ok_or_else(|| invalid("an lzf chunk is malformed"))
 }
 
-fn array<const N: usize>(input: &mut dyn Read) -> io::Result<[u8; N]> {
+fn read_array<const N: usize>(input: &mut dyn Read) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     input.read_exact(&mut bytes).map(|()| bytes)
 }
 
-fn fill(input: &mut dyn Read, buffer: &mut Vec<u8>, length: usize) -> io::Result<()> {
+fn read_into(input: &mut dyn Read, buffer: &mut Vec<u8>, length: usize) -> io::Result<()> {
     resize(buffer, length)?;
     input.read_exact(buffer)
 }

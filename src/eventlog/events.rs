@@ -1,66 +1,66 @@
-//! The few events and fields that matter, under Spark's names. Times are milliseconds unless named otherwise.
+//! The few events and fields that matter, under Spark's names. Moments are Unix milliseconds.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::from_slice;
+use serde_json::from_str;
 
-pub enum Event<'a> {
+pub enum SparkEvent<'a> {
     LogStart(LogStart),
     ApplicationStart(ApplicationStart),
     ApplicationEnd(ApplicationEnd),
     JobEnd(JobEnd),
-    Environment(Environment),
+    EnvironmentUpdate(EnvironmentUpdate),
     ExecutorAdded(ExecutorChange),
     ExecutorRemoved(ExecutorChange),
-    Stage { info: StageInfo, python: bool },
+    StageUpdate { info: StageInfo, python: bool },
     TaskStart(TaskStart<'a>),
     TaskEnd(TaskEnd<'a>),
     Other,
 }
 
-impl<'a> Event<'a> {
-    pub fn parse(line: &'a [u8]) -> serde_json::Result<Self> {
-        Ok(match &*kind(line)? {
-            b"SparkListenerTaskStart" => Self::TaskStart(from_slice(line)?),
-            b"SparkListenerTaskEnd" => Self::TaskEnd(from_slice(line)?),
-            b"SparkListenerStageSubmitted" | b"SparkListenerStageCompleted" => {
-                Self::Stage { info: from_slice::<StageChange>(line)?.info, python: runs_python(line) }
+impl<'a> SparkEvent<'a> {
+    pub fn parse(line: &'a str) -> serde_json::Result<Self> {
+        Ok(match &*event_name(line)? {
+            "SparkListenerTaskStart" => Self::TaskStart(from_str(line)?),
+            "SparkListenerTaskEnd" => Self::TaskEnd(from_str(line)?),
+            "SparkListenerStageSubmitted" | "SparkListenerStageCompleted" => {
+                Self::StageUpdate { info: from_str::<StageChange>(line)?.info, python: runs_python(line) }
             }
-            b"SparkListenerExecutorAdded" => Self::ExecutorAdded(from_slice(line)?),
-            b"SparkListenerExecutorRemoved" => Self::ExecutorRemoved(from_slice(line)?),
-            b"SparkListenerEnvironmentUpdate" => Self::Environment(from_slice(line)?),
-            b"SparkListenerApplicationStart" => Self::ApplicationStart(from_slice(line)?),
-            b"SparkListenerApplicationEnd" => Self::ApplicationEnd(from_slice(line)?),
-            b"SparkListenerJobEnd" => Self::JobEnd(from_slice(line)?),
-            b"SparkListenerLogStart" => Self::LogStart(from_slice(line)?),
+            "SparkListenerExecutorAdded" => Self::ExecutorAdded(from_str(line)?),
+            "SparkListenerExecutorRemoved" => Self::ExecutorRemoved(from_str(line)?),
+            "SparkListenerEnvironmentUpdate" => Self::EnvironmentUpdate(from_str(line)?),
+            "SparkListenerApplicationStart" => Self::ApplicationStart(from_str(line)?),
+            "SparkListenerApplicationEnd" => Self::ApplicationEnd(from_str(line)?),
+            "SparkListenerJobEnd" => Self::JobEnd(from_str(line)?),
+            "SparkListenerLogStart" => Self::LogStart(from_str(line)?),
             _ => Self::Other,
         })
     }
 }
 
 /// Spark writes `Event` first, so most lines, the huge SQL plans among them, need no parsing to be passed over.
-fn kind(line: &[u8]) -> serde_json::Result<Cow<'_, [u8]>> {
+fn event_name(line: &str) -> serde_json::Result<Cow<'_, str>> {
     #[derive(Deserialize)]
-    struct Kind {
+    struct EventName {
         #[serde(rename = "Event")]
         name: String,
     }
-    if let Some(rest) = line.strip_prefix(br#"{"Event":""#)
-        && let Some(end) = memchr::memchr(b'"', rest)
-        && line.ends_with(b"}")
+    if let Some(rest) = line.strip_prefix(r#"{"SparkEvent":""#)
+        && let Some((name, _)) = rest.split_once('"')
+        && line.ends_with('}')
     {
-        return Ok(Cow::Borrowed(&rest[..end]));
+        return Ok(Cow::Borrowed(name));
     }
-    Ok(Cow::Owned(from_slice::<Kind>(line)?.name.into_bytes()))
+    Ok(Cow::Owned(from_str::<EventName>(line)?.name))
 }
 
 /// Looks for the RDD, or the SQL operators, that hand rows to Python workers.
-fn runs_python(stage: &[u8]) -> bool {
+fn runs_python(stage: &str) -> bool {
     ["PythonRDD", "EvalPython", "InPandas", "InArrow"]
         .iter()
-        .any(|name| memchr::memmem::find(stage, name.as_bytes()).is_some())
+        .any(|name| memchr::memmem::find(stage.as_bytes(), name.as_bytes()).is_some())
 }
 
 #[derive(Deserialize)]
@@ -76,13 +76,13 @@ pub struct ApplicationStart {
     #[serde(rename = "App Name")]
     pub name: String,
     #[serde(rename = "Timestamp")]
-    pub at: u64,
+    pub at_ms: u64,
 }
 
 #[derive(Deserialize)]
 pub struct ApplicationEnd {
     #[serde(rename = "Timestamp")]
-    pub at: u64,
+    pub at_ms: u64,
     /// Since Spark 4.
     #[serde(rename = "ExitCode")]
     pub exit_code: Option<i64>,
@@ -101,7 +101,7 @@ pub struct JobOutcome {
 }
 
 #[derive(Deserialize)]
-pub struct Environment {
+pub struct EnvironmentUpdate {
     #[serde(rename = "Spark Properties")]
     pub properties: BTreeMap<String, Option<String>>,
 }
@@ -111,7 +111,7 @@ pub struct ExecutorChange {
     #[serde(rename = "Executor ID")]
     pub id: String,
     #[serde(rename = "Timestamp")]
-    pub at: u64,
+    pub at_ms: u64,
     #[serde(rename = "Executor Info")]
     pub info: Option<ExecutorInfo>,
 }
@@ -137,9 +137,9 @@ pub struct StageInfo {
     #[serde(rename = "Stage Name")]
     pub name: String,
     #[serde(rename = "Submission Time")]
-    pub submitted: Option<u64>,
+    pub submitted_ms: Option<u64>,
     #[serde(rename = "Completion Time")]
-    pub completed: Option<u64>,
+    pub completed_ms: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -155,7 +155,7 @@ pub struct TaskEnd<'a> {
     #[serde(rename = "Stage Attempt ID", default)]
     pub attempt: i64,
     #[serde(rename = "Task End Reason", borrow)]
-    pub outcome: Outcome<'a>,
+    pub outcome: TaskOutcome<'a>,
     #[serde(rename = "Task Info", borrow)]
     pub info: TaskInfo<'a>,
     #[serde(rename = "Task Metrics")]
@@ -163,7 +163,7 @@ pub struct TaskEnd<'a> {
 }
 
 #[derive(Deserialize)]
-pub struct Outcome<'a> {
+pub struct TaskOutcome<'a> {
     #[serde(rename = "Reason", borrow)]
     pub reason: Cow<'a, str>,
 }
@@ -175,40 +175,40 @@ pub struct TaskInfo<'a> {
     #[serde(rename = "Executor ID", borrow)]
     pub executor: Cow<'a, str>,
     #[serde(rename = "Launch Time")]
-    pub launched: u64,
+    pub launched_ms: u64,
     #[serde(rename = "Finish Time", default)]
-    pub finished: u64,
+    pub finished_ms: u64,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct TaskMetrics {
     #[serde(rename = "Executor Deserialize Time")]
-    pub deserialize: f64,
+    pub deserialize_ms: f64,
     #[serde(rename = "Executor Deserialize CPU Time")]
     pub deserialize_cpu_ns: f64,
     #[serde(rename = "Executor Run Time")]
-    pub run: f64,
+    pub run_ms: f64,
     /// Since Spark 2.1.
     #[serde(rename = "Executor CPU Time")]
     pub cpu_ns: Option<f64>,
     #[serde(rename = "JVM GC Time")]
-    pub gc: f64,
+    pub gc_ms: f64,
     #[serde(rename = "Shuffle Read Metrics")]
-    pub shuffle_read: Transfer,
+    pub shuffle_read: TransferMetrics,
     #[serde(rename = "Shuffle Write Metrics")]
-    pub shuffle_write: Transfer,
+    pub shuffle_write: TransferMetrics,
     #[serde(rename = "Input Metrics")]
-    pub input: Transfer,
+    pub input: TransferMetrics,
     #[serde(rename = "Output Metrics")]
-    pub output: Transfer,
+    pub output: TransferMetrics,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Transfer {
+pub struct TransferMetrics {
     #[serde(rename = "Records Read", alias = "Records Written", alias = "Shuffle Records Written")]
     pub records: f64,
     #[serde(rename = "Fetch Wait Time")]
-    pub fetch_wait: f64,
+    pub fetch_wait_ms: f64,
 }

@@ -2,31 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Problem;
+use super::LogProblem;
 
-pub struct Files {
+pub struct LogFiles {
     pub paths: Vec<PathBuf>,
     /// Unknown for a pipe.
-    pub bytes: Option<u64>,
+    pub total_bytes: Option<u64>,
     pub compacted: bool,
     /// A rolling log's status file says that Spark closed it.
     pub marked_complete: bool,
 }
 
-pub fn list(path: &Path) -> Result<Files, Problem> {
-    let metadata = path
-        .metadata()
-        .map_err(|error| if path.to_string_lossy().contains("://") { Problem::Remote } else { Problem::Open(error) })?;
+pub fn list(path: &Path) -> Result<LogFiles, LogProblem> {
+    let metadata = path.metadata().map_err(|error| {
+        if path.to_string_lossy().contains("://") { LogProblem::Remote } else { LogProblem::Open(error) }
+    })?;
     let (paths, marked_complete) = if metadata.is_dir() {
         let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let entries: Vec<_> = entries.map_err(Problem::Open)?;
+        let entries: Vec<_> = entries.map_err(LogProblem::Open)?;
         (rolling(&entries)?, entries.iter().any(|path| marks_complete(path)))
     } else {
         (vec![path.to_owned()], false)
     };
-    let bytes =
-        paths.iter().map(|path| path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())).sum();
-    Ok(Files { compacted: paths.iter().any(|path| is_compact(path)), paths, bytes, marked_complete })
+    let total_bytes = paths.iter().map(|path| size_bytes(path)).sum();
+    Ok(LogFiles { compacted: paths.iter().any(|path| is_compact(path)), paths, total_bytes, marked_complete })
 }
 
 fn marks_complete(path: &Path) -> bool {
@@ -38,21 +37,41 @@ fn is_compact(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "compact")
 }
 
-/// `events_N_APP[.CODEC][.compact]`, by N. The last compacted file stands for all parts up to its own.
-pub fn rolling(entries: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
-    let part = |path: &PathBuf| Some((part_index(path)?, is_compact(path), path.clone()));
-    let mut parts: Vec<_> = entries.iter().filter_map(part).collect();
-    parts.sort();
-    let last_compact = parts.iter().rposition(|&(_, compact, _)| compact);
-    let first = last_compact.map_or(1, |position| parts[position].0);
-    parts.drain(..last_compact.unwrap_or(0));
-    for (offset, &(index, ..)) in (0..).zip(&parts) {
-        let expected = first.saturating_add(offset);
-        if index != expected {
-            return Err(Problem::Part(index.min(expected)));
-        }
+/// One file of a rolling log, named `events_N_APP[.CODEC][.compact]`. A compacted file sorts after the one it replaces.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RollingPart {
+    index: u64,
+    is_compact: bool,
+    path: PathBuf,
+}
+
+/// The files to read from a rolling log's directory. The last compacted file stands for all parts up to its own.
+pub fn rolling(entries: &[PathBuf]) -> Result<Vec<PathBuf>, LogProblem> {
+    let as_part = |path: &PathBuf| {
+        Some(RollingPart { index: part_index(path)?, is_compact: is_compact(path), path: path.clone() })
+    };
+    let mut parts: Vec<_> = entries.iter().filter_map(as_part).collect();
+    if parts.is_empty() {
+        return Err(LogProblem::NotRolling);
     }
-    if parts.is_empty() { Err(Problem::NotRolling) } else { Ok(parts.into_iter().map(|(.., path)| path).collect()) }
+    parts.sort();
+    let mut expected_index = 1;
+    if let Some(last_compact) = parts.iter().rposition(|part| part.is_compact) {
+        expected_index = parts[last_compact].index;
+        parts.drain(..last_compact);
+    }
+    for part in &parts {
+        if part.index != expected_index {
+            return Err(LogProblem::MissingOrRepeatedPart(part.index.min(expected_index)));
+        }
+        expected_index = expected_index.saturating_add(1);
+    }
+    Ok(parts.into_iter().map(|part| part.path).collect())
+}
+
+fn size_bytes(path: &Path) -> Option<u64> {
+    let metadata = path.metadata().ok()?;
+    metadata.is_file().then_some(metadata.len())
 }
 
 fn part_index(path: &Path) -> Option<u64> {

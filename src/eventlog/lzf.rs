@@ -1,14 +1,16 @@
 //! LZF decompression. It is written out here because the `lzf` crate is deprecated.
 
 /// Expands `packed` into the empty `output`, or gives `None` unless it makes exactly `length` bytes.
-pub fn decompress(mut packed: &[u8], output: &mut Vec<u8>, length: usize) -> Option<()> {
-    while let Some(&control) = packed.split_off_first() {
+pub fn decompress(mut compressed: &[u8], output: &mut Vec<u8>, length: usize) -> Option<()> {
+    while let Some(&control) = compressed.split_off_first() {
+        // With its top three bits zero, a control byte starts literal bytes. Otherwise it refers to earlier output.
         let (count, low_bits) = (usize::from(control >> 5), usize::from(control & 0x1f));
         if count == 0 {
-            output.extend_from_slice(packed.split_off(..=low_bits)?);
+            output.extend_from_slice(compressed.split_off(..=low_bits)?);
         } else {
-            let extra = if count == 7 { usize::from(*packed.split_off_first()?) } else { 0 };
-            let distance = (low_bits << 8) + usize::from(*packed.split_off_first()?) + 1;
+            // The largest count says that the next byte adds to it.
+            let extra = if count == 7 { usize::from(*compressed.split_off_first()?) } else { 0 };
+            let distance = (low_bits << 8) + usize::from(*compressed.split_off_first()?) + 1;
             let from = output.len().checked_sub(distance)?;
             let end = output.len() + count + extra + 2;
             // A reference may reach into its own output, and then repeats.

@@ -8,24 +8,29 @@ mod lzf;
 mod run;
 mod settings;
 mod stream;
+mod tasks;
 
-use std::io::{
-    Read, {self},
-};
+use std::fs::File;
+use std::io;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use run::{Run, Stage, Tasks};
-pub use stream::Parser;
+pub use run::{LoggedRun, StageAttempt};
+pub use stream::EventLogParser;
+pub use tasks::TaskTotals;
+
+const UNREADABLE_LINE_REMEDY: &str =
+    "give the log as Spark wrote it, one JSON event a line. It must be UTF-8, not UTF-16";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
 pub struct Error {
     path: PathBuf,
-    problem: Problem,
+    problem: LogProblem,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Problem {
+pub enum LogProblem {
     #[error("{0}; give the path of a Spark event log, or of its eventlog_v2_ directory")]
     Open(io::Error),
     #[error(
@@ -36,22 +41,24 @@ pub enum Problem {
     #[error("it holds no events_N_ file; give one application's log, not the directory of all logs")]
     NotRolling,
     #[error("part {0} of this rolling log is missing or is there twice; copy the directory again")]
-    Part(u64),
-    #[error("{0}")]
-    Format(&'static str),
+    MissingOrRepeatedPart(u64),
+    #[error("it is a zip archive; unzip it and give the log inside")]
+    ZipArchive,
     #[error("cannot read past line {line}: {cause}; the file is damaged, so copy it again")]
     Damaged { line: u64, cause: io::Error },
     #[error("line {line} is longer than the limit of {limit_mib} MiB; raise --max-line-mib to read it")]
     LongLine { line: u64, limit_mib: u32 },
-    #[error("line {line} is not a Spark event ({cause}); give the log as Spark wrote it, one JSON event a line")]
-    Event { line: u64, cause: String },
+    #[error("line {line} has bytes that are not text; {UNREADABLE_LINE_REMEDY}")]
+    NotText { line: u64 },
+    #[error("line {line} is not a Spark event ({cause}); {UNREADABLE_LINE_REMEDY}")]
+    NotAnEvent { line: u64, cause: String },
     #[error("line {line} starts a second application; give each run as its own file")]
     SecondApplication { line: u64 },
     #[error("no application starts in it; for a rolling log give the directory, and for a new one wait for a job")]
     NoApplication,
 }
 
-impl Problem {
+impl LogProblem {
     fn at(self, path: &Path) -> Error {
         Error { path: path.to_owned(), problem: self }
     }
@@ -59,33 +66,38 @@ impl Problem {
 
 /// Reads a file, a rolling log's directory, or stdin for `-`.
 /// `progress` is told the bytes read from disk so far, and their total where that is known.
-pub fn read(path: &Path, max_line_mib: u32, mut progress: impl FnMut(u64, Option<u64>)) -> Result<Run, Error> {
-    let mut parser = Parser::new(max_line_mib);
-    let mut done = 0;
-    let mut feed = |input: &mut dyn Read, total| {
-        parser.feed(Counted(input, |bytes| {
-            done += bytes as u64;
-            progress(done, total);
-        }))
+pub fn read(path: &Path, max_line_mib: u32, mut progress: impl FnMut(u64, Option<u64>)) -> Result<LoggedRun, Error> {
+    let mut parser = EventLogParser::new(max_line_mib);
+    let mut read_bytes = 0;
+    let mut feed = |input: &mut dyn Read, total_bytes| {
+        let on_read = |bytes: usize| {
+            read_bytes += bytes as u64;
+            progress(read_bytes, total_bytes);
+        };
+        parser.feed(CountingReader { input, on_read })
     };
-    let (mut compacted, mut marked_complete) = (false, false);
     if path == Path::new("-") {
         feed(&mut io::stdin().lock(), None).map_err(|problem| problem.at(path))?;
-    } else {
-        let files = files::list(path).map_err(|problem| problem.at(path))?;
-        (compacted, marked_complete) = (files.compacted, files.marked_complete);
-        for part in &files.paths {
-            let mut file = std::fs::File::open(part).map_err(|error| Problem::Open(error).at(part))?;
-            feed(&mut file, files.bytes).map_err(|problem| problem.at(part))?;
-        }
+        return parser.finish().map_err(|problem| problem.at(path));
     }
-    Ok(Run { compacted, marked_complete, ..parser.finish().map_err(|problem| problem.at(path))? })
+    let files = files::list(path).map_err(|problem| problem.at(path))?;
+    for part in &files.paths {
+        let mut file = File::open(part).map_err(|error| LogProblem::Open(error).at(part))?;
+        feed(&mut file, files.total_bytes).map_err(|problem| problem.at(part))?;
+    }
+    let run = parser.finish().map_err(|problem| problem.at(path))?;
+    Ok(LoggedRun { compacted: files.compacted, marked_complete: files.marked_complete, ..run })
 }
 
-struct Counted<R, F>(R, F);
+struct CountingReader<R, F> {
+    input: R,
+    on_read: F,
+}
 
-impl<R: Read, F: FnMut(usize)> Read for Counted<R, F> {
+impl<R: Read, F: FnMut(usize)> Read for CountingReader<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&bytes| (self.1)(bytes))
+        let bytes = self.input.read(buffer)?;
+        (self.on_read)(bytes);
+        Ok(bytes)
     }
 }

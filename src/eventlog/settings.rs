@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-const KEPT: &[&str] = &[
+const CPU_SETTINGS: &[&str] = &[
     "spark.default.parallelism",
     "spark.driver.cores",
     "spark.dynamicAllocation.enabled",
@@ -24,7 +24,7 @@ const KEPT: &[&str] = &[
     "spark.task.cpus",
 ];
 
-const JVM_FLAGS: &[&str] = &[
+const CPU_JVM_FLAGS: &[&str] = &[
     "-XX:ActiveProcessorCount=",
     "-XX:CICompilerCount=",
     "-XX:ConcGCThreads=",
@@ -32,16 +32,16 @@ const JVM_FLAGS: &[&str] = &[
     "-XX:TieredStopAtLevel=",
 ];
 
-pub fn keep(properties: BTreeMap<String, Option<String>>) -> BTreeMap<String, String> {
+pub fn about_cpu(properties: BTreeMap<String, Option<String>>) -> BTreeMap<String, String> {
     let kept = properties.into_iter().filter_map(|(name, value)| {
         let value = value?;
         let value = match name.as_str() {
-            // The kind of cluster, without its address.
+            // Only the kind of cluster is kept, because its address may hold a password.
             "spark.master" => value.split("://").next().unwrap_or_default().to_owned(),
             "spark.executor.extraJavaOptions" | "spark.executor.defaultJavaOptions" => {
                 value.split_whitespace().filter(|flag| is_cpu_flag(flag)).collect::<Vec<_>>().join(" ")
             }
-            name if KEPT.contains(&name) => value.trim().to_owned(),
+            name if CPU_SETTINGS.contains(&name) => value.trim().to_owned(),
             _ => return None,
         };
         (!value.is_empty()).then_some((name, value))
@@ -50,5 +50,5 @@ pub fn keep(properties: BTreeMap<String, Option<String>>) -> BTreeMap<String, St
 }
 
 fn is_cpu_flag(flag: &str) -> bool {
-    (flag.starts_with("-XX:+Use") && flag.ends_with("GC")) || JVM_FLAGS.iter().any(|name| flag.starts_with(name))
+    (flag.starts_with("-XX:+Use") && flag.ends_with("GC")) || CPU_JVM_FLAGS.iter().any(|name| flag.starts_with(name))
 }

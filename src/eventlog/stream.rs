@@ -2,24 +2,26 @@
 
 use std::io::{BufRead, ErrorKind, Read};
 
-use super::events::Event;
-use super::run::{Run, SecondApplication};
-use super::{Problem, codec};
+use super::events::SparkEvent;
+use super::run::{LoggedRun, SecondApplication};
+use super::{LogProblem, codec};
+use crate::text;
 
-pub struct Parser {
-    run: Run,
+pub struct EventLogParser {
+    run: LoggedRun,
     max_line_mib: u32,
 }
 
-impl Parser {
+impl EventLogParser {
     pub fn new(max_line_mib: u32) -> Self {
-        Self { run: Run::default(), max_line_mib }
+        Self { run: LoggedRun::default(), max_line_mib }
     }
 
     /// Adds one file, in any of Spark's codecs.
-    pub fn feed(&mut self, input: impl Read) -> Result<(), Problem> {
+    pub fn feed(&mut self, input: impl Read) -> Result<(), LogProblem> {
         let mut input = codec::open(input)?;
-        let mut partial = Vec::new();
+        // A line is copied here only when it spans buffers, so most are parsed in place.
+        let mut unfinished_line = Vec::new();
         let mut line = 1;
         loop {
             let buffer = match input.fill_buf() {
@@ -30,55 +32,60 @@ impl Parser {
                     self.run.truncated = true;
                     break;
                 }
-                Err(cause) => return Err(Problem::Damaged { line, cause }),
+                Err(cause) => return Err(LogProblem::Damaged { line, cause }),
             };
             let newline = memchr::memchr(b'\n', buffer);
             let piece = &buffer[..newline.unwrap_or(buffer.len())];
-            if (partial.len() + piece.len()) as u64 > u64::from(self.max_line_mib) << 20 {
-                return Err(Problem::LongLine { line, limit_mib: self.max_line_mib });
+            if (unfinished_line.len() + piece.len()) as u64 > u64::from(self.max_line_mib) << 20 {
+                return Err(LogProblem::LongLine { line, limit_mib: self.max_line_mib });
             }
-            if newline.is_none() || !partial.is_empty() {
-                partial.extend_from_slice(piece);
+            if newline.is_none() || !unfinished_line.is_empty() {
+                unfinished_line.extend_from_slice(piece);
             }
             if newline.is_some() {
-                self.line(if partial.is_empty() { piece } else { &partial }, line)?;
-                partial.clear();
+                self.record_line(if unfinished_line.is_empty() { piece } else { &unfinished_line }, line)?;
+                unfinished_line.clear();
                 line += 1;
             }
-            let used = piece.len() + usize::from(newline.is_some());
-            input.consume(used);
+            let used_bytes = piece.len() + usize::from(newline.is_some());
+            input.consume(used_bytes);
         }
-        self.last_line(&partial, line)
-    }
-
-    pub fn finish(self) -> Result<Run, Problem> {
-        if self.run.start_ms.is_some() { Ok(self.run) } else { Err(Problem::NoApplication) }
-    }
-
-    fn line(&mut self, text: &[u8], line: u64) -> Result<(), Problem> {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
-        if text.is_empty() {
-            return Ok(());
-        }
-        let event = Event::parse(text).map_err(|error| Problem::Event { line, cause: without_values(&error) })?;
-        self.run.record(event).map_err(|SecondApplication| Problem::SecondApplication { line })
-    }
-
-    /// A line with no newline is whole if it is complete JSON. Otherwise the writer was stopped within it.
-    fn last_line(&mut self, text: &[u8], line: u64) -> Result<(), Problem> {
-        let is_one_line = !text.trim_ascii().contains(&b'\r');
-        if text.starts_with(b"{") && is_one_line && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_err() {
+        if is_cut_short(&unfinished_line) {
             self.run.truncated = true;
             return Ok(());
         }
-        self.line(text, line)
+        self.record_line(&unfinished_line, line)
     }
+
+    pub fn finish(self) -> Result<LoggedRun, LogProblem> {
+        if self.run.start_ms.is_some() { Ok(self.run) } else { Err(LogProblem::NoApplication) }
+    }
+
+    fn record_line(&mut self, bytes: &[u8], line: u64) -> Result<(), LogProblem> {
+        let text = text::decode(bytes).map_err(|_| LogProblem::NotText { line })?;
+        let text = text.trim_ascii();
+        if text.is_empty() {
+            return Ok(());
+        }
+        let event =
+            SparkEvent::parse(text).map_err(|error| LogProblem::NotAnEvent { line, cause: without_values(&error) })?;
+        self.run.record(event).map_err(|SecondApplication| LogProblem::SecondApplication { line })
+    }
+}
+
+/// Whether the writer stopped within this last line, which has no newline. It looks at bytes, because the cut may lie
+/// within a character.
+fn is_cut_short(last_line: &[u8]) -> bool {
+    // A file with only carriage returns between its events is one long line, and must be refused instead.
+    let is_one_line = !last_line.trim_ascii().contains(&b'\r');
+    last_line.starts_with(b"{") && is_one_line && serde_json::from_slice::<serde::de::IgnoredAny>(last_line).is_err()
 }
 
 /// serde quotes a value of the wrong type, and a log's values may be secrets.
 fn without_values(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    let what = message.split(" at line ").next().filter(|what| !error.is_data() || what.starts_with("missing field"));
+    let is_safe_to_quote = !error.is_data() || message.starts_with("missing field");
+    let what = message.split(" at line ").next().filter(|_| is_safe_to_quote);
     format!("{} at column {}", what.unwrap_or("an unexpected value"), error.column())
 }
 
@@ -98,16 +105,19 @@ mod tests {
     }
 
     /// Hands out a few bytes at a time, as a pipe may.
-    struct Trickle<'a>(&'a [u8], usize);
+    struct ShortReads<'a> {
+        rest: &'a [u8],
+        read_size: u64,
+    }
 
-    impl Read for Trickle<'_> {
+    impl Read for ShortReads<'_> {
         fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-            self.0.by_ref().take(self.1 as u64).read(buffer)
+            self.rest.by_ref().take(self.read_size).read(buffer)
         }
     }
 
-    fn parse(input: impl Read) -> Result<Run, Problem> {
-        let mut parser = Parser::new(1);
+    fn parse(input: impl Read) -> Result<LoggedRun, LogProblem> {
+        let mut parser = EventLogParser::new(1);
         parser.feed(input)?;
         parser.finish()
     }
@@ -118,12 +128,13 @@ mod tests {
         #[test]
         fn a_log_cut_anywhere_is_read_up_to_there(log in codecs(), cut: prop::sample::Index) {
             let result = parse(&log[..8 + cut.index(log.len() - 8)]);
-            prop_assert!(matches!(result, Ok(_) | Err(Problem::NoApplication)), "{result:?}");
+            prop_assert!(matches!(result, Ok(_) | Err(LogProblem::NoApplication)), "{result:?}");
         }
 
         #[test]
-        fn the_size_of_reads_changes_nothing(log in codecs(), size in 1..5000_usize) {
-            prop_assert_eq!(parse(Trickle(&log, size)).unwrap(), parse(&fixture("limited")[..]).unwrap());
+        fn the_size_of_reads_changes_nothing(log in codecs(), read_size in 1..5000_u64) {
+            let reads = ShortReads { rest: &log, read_size };
+            prop_assert_eq!(parse(reads).unwrap(), parse(&fixture("limited")[..]).unwrap());
         }
 
         #[test]

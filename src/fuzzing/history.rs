@@ -3,24 +3,29 @@
 use futures_util::FutureExt;
 
 use super::{check_document, check_json};
-use crate::prometheus::query::{Ask, Error, Sample};
-use crate::report::history::{Filter, Window};
+use crate::prometheus::query::{Error, QuerySample, QuerySource};
+use crate::report::history::{HistoryFilter, QueryWindow};
 use crate::report::ranking::Ranking;
 use crate::report::{history, ranking, render};
 
-const WINDOW: Window = Window { end: 10_000.0, seconds: 3600 };
+const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, seconds: 3600 };
 
 /// Lines of `WORD VALUE LABEL=VALUE…`. Each answers the queries that contain its word, which mutates far better
 /// than JSON replies in a fixed order would.
-struct Table<'a>(&'a str);
+struct AnswerTable<'a> {
+    text: &'a str,
+}
 
-impl Ask for Table<'_> {
-    async fn query(&mut self, query: &str, _: f64) -> Result<Vec<Sample>, Error> {
-        let samples = self.0.lines().filter_map(|line| {
+impl QuerySource for AnswerTable<'_> {
+    async fn query(&mut self, query: &str, _: f64) -> Result<Vec<QuerySample>, Error> {
+        let samples = self.text.lines().filter_map(|line| {
             let mut words = line.split(' ');
-            let (_, value) = (words.next().filter(|word| query.contains(word))?, words.next()?);
+            if !query.contains(words.next()?) {
+                return None;
+            }
+            let value = words.next()?;
             let labels = words.filter_map(|word| word.split_once('='));
-            Sample::new(labels.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), value)
+            QuerySample::new(labels.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), value)
         });
         Ok(samples.collect())
     }
@@ -38,7 +43,7 @@ pub fn history(data: &[u8]) {
 }
 
 pub(super) fn rank(data: &[u8]) -> Ranking {
-    let loaded =
-        history::history(&mut Table(&String::from_utf8_lossy(data)), WINDOW, &Filter::default()).now_or_never();
+    let mut answers = AnswerTable { text: &String::from_utf8_lossy(data) };
+    let loaded = history::load(&mut answers, WINDOW, &HistoryFilter::default()).now_or_never();
     ranking::rank(loaded.and_then(Result::ok).expect("a table neither waits nor fails"), WINDOW)
 }

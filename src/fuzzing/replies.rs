@@ -17,7 +17,7 @@ use crate::kubernetes::event_watch::EventJson;
 use crate::kubernetes::pod_json::PodJson;
 use crate::kubernetes::request::Lines;
 use crate::model::{Pod, PodEvent, Snapshot};
-use crate::prometheus::query::Reply;
+use crate::prometheus::query::QueryReply;
 use crate::spark;
 use crate::top::{render, rows};
 
@@ -28,7 +28,7 @@ pub fn replies(data: &[u8]) {
     if let Ok(snapshot) = serde_json::from_slice::<Snapshot>(data) {
         show(&snapshot);
     }
-    _ = serde_json::from_slice::<Reply>(data);
+    _ = serde_json::from_slice::<QueryReply>(data);
     _ = serde_json::from_slice::<ApplicationReply>(data);
     _ = serde_json::from_slice::<ContainerReply>(data);
     watch(data);
@@ -67,9 +67,9 @@ fn pods_and_events(data: &[u8]) {
 }
 
 fn show(snapshot: &Snapshot) {
-    let rows = rows::rows(&snapshot.containers);
+    let rows = rows::worst_first(snapshot, &rows::ContainerFilter::default());
     check_terminal_text(&render::once(snapshot, &rows));
-    let mut history = crate::top::history::History::default();
+    let mut history = crate::top::history::LossHistory::default();
     history.record(snapshot);
     let view = render::Viewport { columns: 80, lines: 24, colour: false };
     check_terminal_text(&render::frame(snapshot, &rows, &history, None, view).concat());

@@ -4,41 +4,127 @@ use std::fmt::Write;
 
 /// The series to look at, and how far back.
 #[derive(Clone)]
-pub struct Scope {
+pub struct QueryScope {
     pub matchers: Vec<String>,
-    pub seconds: u64,
+    pub window_seconds: u64,
 }
 
-impl Scope {
-    pub fn selector(&self, metric: &str) -> String {
-        format!("{metric}{{{}}}", self.matchers.join(","))
+/// How the scrapes of one series in the window become one value.
+#[derive(Clone, Copy)]
+pub enum OverTime {
+    Max,
+    Min,
+    Last,
+    Count,
+}
+
+impl OverTime {
+    fn function(self) -> &'static str {
+        match self {
+            Self::Max => "max_over_time",
+            Self::Min => "min_over_time",
+            Self::Last => "last_over_time",
+            Self::Count => "count_over_time",
+        }
+    }
+}
+
+/// Declares the labels that queries match on and group by.
+macro_rules! query_labels {
+    ($($variant:ident = $name:literal,)+) => {
+        #[derive(Clone, Copy)]
+        pub enum QueryLabel {
+            $($variant),+
+        }
+
+        impl QueryLabel {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name),+
+                }
+            }
+        }
+    };
+}
+
+query_labels! {
+    ApplicationId = "application_id",
+    ApplicationName = "application_name",
+    Kind = "kind",
+    LimitFactor = "limit_factor",
+    LimitSource = "limit_source",
+    Manager = "manager",
+    Namespace = "namespace",
+    Observation = "observation",
+    Reason = "reason",
+    ResourceProfile = "resource_profile",
+    Role = "role",
+    Stage = "stage",
+}
+
+impl QueryScope {
+    pub fn narrowed_by(&self, matcher: String) -> Self {
+        let mut scope = self.clone();
+        scope.matchers.push(matcher);
+        scope
     }
 
-    /// `function` is one of `max`, `min`, `last` and `count`.
-    pub fn over_time(&self, function: &str, metric: &str, by: &str) -> String {
-        format!("max by ({by}) ({function}_over_time({}[{}s]))", self.selector(metric), self.seconds)
+    pub fn over_time(&self, function: OverTime, metric: &str, by: &[QueryLabel]) -> String {
+        max_by(by, &format!("{}({}[{}s])", function.function(), self.selector(metric), self.window_seconds))
     }
 
     /// What a counter that starts from zero gained in the window. `increase()` would lose all before the first scrape.
-    pub fn growth(&self, metric: &str, by: &str) -> String {
-        let last = self.over_time("max", metric, by);
-        format!("{last} - max by ({by}) ({} offset {}s) or {last}", self.selector(metric), self.seconds)
+    pub fn growth(&self, metric: &str, by: &[QueryLabel]) -> String {
+        let at_end = self.over_time(OverTime::Max, metric, by);
+        let at_start = max_by(by, &format!("{} offset {}s", self.selector(metric), self.window_seconds));
+        format!("{at_end} - {at_start} or {at_end}")
     }
 
     /// What a counter gained between its first and last scrapes in the window.
-    pub fn spread(&self, metric: &str, by: &str) -> String {
-        format!("({} - {})", self.over_time("max", metric, by), self.over_time("min", metric, by))
+    pub fn growth_between_scrapes(&self, metric: &str, by: &[QueryLabel]) -> String {
+        format!("({} - {})", self.over_time(OverTime::Max, metric, by), self.over_time(OverTime::Min, metric, by))
+    }
+
+    /// The Unix time of the last scrape, for the series that still exist at the window's end.
+    pub fn last_scrape_of_current(&self, metric: &str, by: &[QueryLabel]) -> String {
+        max_by(by, &format!("timestamp({})", self.selector(metric)))
+    }
+
+    /// The Unix time of the last scrape, even of series that have gone. This subquery is costly.
+    pub fn last_scrape_in_window(&self, metric: &str, by: &[QueryLabel]) -> String {
+        max_by(by, &format!("max_over_time(timestamp({})[{}s:30s])", self.selector(metric), self.window_seconds))
+    }
+
+    fn selector(&self, metric: &str) -> String {
+        format!("{metric}{{{}}}", self.matchers.join(","))
     }
 }
 
+pub fn sum_by(labels: &[QueryLabel], query: &str) -> String {
+    format!("sum by ({}) ({query})", label_list(labels))
+}
+
+fn max_by(labels: &[QueryLabel], query: &str) -> String {
+    format!("max by ({}) ({query})", label_list(labels))
+}
+
+fn label_list(labels: &[QueryLabel]) -> String {
+    labels.iter().map(|label| label.name()).collect::<Vec<_>>().join(",")
+}
+
 /// Matches exactly these values, whatever characters they hold.
-pub fn one_of<'a>(label: &str, values: impl IntoIterator<Item = &'a str>) -> String {
-    let alternatives: Vec<String> = values.into_iter().map(literal).collect();
-    format!("{label}=~\"{}\"", alternatives.join("|"))
+pub fn one_of(label: QueryLabel, values: &[impl AsRef<str>]) -> String {
+    let alternatives: Vec<String> = values.iter().map(|value| escape(value.as_ref())).collect();
+    format!("{}=~\"{}\"", label.name(), alternatives.join("|"))
+}
+
+/// Matches every series that has the label.
+pub fn any_value(label: QueryLabel) -> String {
+    format!("{}=~\".+\"", label.name())
 }
 
 /// All but letters, digits, `-` and `_` become `\x{…}`, which means nothing else to PromQL or to a regex.
-fn literal(value: &str) -> String {
+fn escape(value: &str) -> String {
     let mut pattern = String::new();
     for c in value.chars() {
         if c.is_ascii_alphanumeric() || c == '-' || c == '_' {

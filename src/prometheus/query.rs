@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use super::promql::QueryLabel;
 use crate::http;
 use crate::http::{Client, Url};
+
+const MAX_QUOTED_ERROR_CHARS: usize = 300;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,9 +20,9 @@ pub enum Error {
 }
 
 /// What answers queries: a server, or a fuzzer's input.
-pub trait Ask {
+pub trait QuerySource {
     /// Samples that are not finite numbers count as absent.
-    async fn query(&mut self, query: &str, time: f64) -> Result<Vec<Sample>, Error>;
+    async fn query(&mut self, query: &str, unix_seconds: f64) -> Result<Vec<QuerySample>, Error>;
     fn take_warnings(&mut self) -> Vec<String>;
 }
 
@@ -28,46 +32,55 @@ pub struct Prometheus {
     warnings: BTreeSet<String>,
 }
 
-pub struct Sample {
+/// One series of an answer.
+pub struct QuerySample {
     labels: BTreeMap<String, String>,
     pub value: f64,
 }
 
-impl Sample {
+impl QuerySample {
+    /// `None` unless the value is a finite number.
     pub fn new(labels: BTreeMap<String, String>, value: &str) -> Option<Self> {
-        Some(Self { labels, value: value.parse().ok().filter(|value: &f64| value.is_finite())? })
+        let value: f64 = value.parse().ok()?;
+        value.is_finite().then_some(Self { labels, value })
     }
 
     /// Empty when absent, as in PromQL.
-    pub fn label(&self, name: &str) -> &str {
-        self.labels.get(name).map_or("", String::as_str)
+    pub fn label(&self, label: QueryLabel) -> &str {
+        self.labels.get(label.name()).map_or("", String::as_str)
+    }
+
+    /// The label as a variant of an enum, or `None` if it names none.
+    pub fn parsed_label<T: DeserializeOwned>(&self, label: QueryLabel) -> Option<T> {
+        T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(self.label(label))).ok()
     }
 }
 
 #[derive(Deserialize)]
-pub struct Reply {
-    data: Vector,
+pub struct QueryReply {
+    data: InstantVector,
     /// Thanos and Mimir answer with what they have when a store is down, and say so here.
     #[serde(default)]
     warnings: Vec<String>,
-    /// VictoriaMetrics says it here.
+    /// VictoriaMetrics sets this flag instead.
     #[serde(default, rename = "isPartial")]
     partial: bool,
 }
 
 #[derive(Deserialize)]
-struct Vector {
-    result: Vec<Series>,
+struct InstantVector {
+    result: Vec<ReplySeries>,
 }
 
 #[derive(Deserialize)]
-struct Series {
+struct ReplySeries {
     metric: BTreeMap<String, String>,
+    /// The Unix time, and the number as text.
     value: (f64, String),
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorReply {
     error: String,
 }
 
@@ -77,20 +90,27 @@ impl Prometheus {
     }
 }
 
-impl Ask for Prometheus {
-    async fn query(&mut self, query: &str, time: f64) -> Result<Vec<Sample>, Error> {
+impl QuerySource for Prometheus {
+    async fn query(&mut self, query: &str, unix_seconds: f64) -> Result<Vec<QuerySample>, Error> {
         tracing::debug!(query, "asking Prometheus");
-        let time = format!("{time:.3}");
+        let time = format!("{unix_seconds:.3}");
         let response = self.client.post_form(&self.endpoint, &[("query", query), ("time", &time)]).await?;
-        let reply: Reply = response.json().map_err(|error| match serde_json::from_slice(&response.body) {
-            Ok(Refusal { error: message }) if !matches!(response.status.as_u16(), 401 | 403 | 404) => {
-                Error::Refused { url: self.endpoint.to_string(), message: message.chars().take(300).collect() }
+        let reply: QueryReply = response.json().map_err(|error| match serde_json::from_slice(&response.body) {
+            // With these statuses the credentials or the address are wrong, and a smaller query would not help.
+            Ok(ErrorReply { error: message }) if !matches!(response.status.as_u16(), 401 | 403 | 404) => {
+                Error::Refused {
+                    url: self.endpoint.to_string(),
+                    message: message.chars().take(MAX_QUOTED_ERROR_CHARS).collect(),
+                }
             }
             _ => Error::Http(error),
         })?;
         self.warnings.extend(reply.warnings.iter().map(|warning| format!("Prometheus warned: {warning}")));
-        self.warnings.extend(reply.partial.then(|| "Prometheus gave a partial reply.".to_owned()));
-        Ok(reply.data.result.into_iter().filter_map(|series| Sample::new(series.metric, &series.value.1)).collect())
+        if reply.partial {
+            self.warnings.insert("Prometheus gave a partial reply.".to_owned());
+        }
+        let sample = |ReplySeries { metric, value: (_time, value) }| QuerySample::new(metric, &value);
+        Ok(reply.data.result.into_iter().filter_map(sample).collect())
     }
 
     fn take_warnings(&mut self) -> Vec<String> {

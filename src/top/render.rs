@@ -1,20 +1,29 @@
 //! The table of `top`.
 
-use super::history::History;
-use super::rows;
-use super::rows::Row;
+use std::fmt::Display;
+
+use crossterm::style::Attribute;
+
+use super::history::LossHistory;
+use super::rows::ContainerRow;
+use crate::advice::cause::{LossSeverity, severity};
 use crate::model::{ErrorReason, Snapshot};
 use crate::output::figure::{cores, duration, or_unknown, slowdown};
 use crate::output::{printable, table};
 
 const HEADER: [&str; 7] = ["APPLICATION", "EXEC", "CPU/LIMIT", "SLOWDOWN", "LOST", "CAUSE", "NEEDS"];
 const HISTORY_HEADER: &str = "HISTORY";
+const NAME_COLUMN: usize = 0;
 const COLUMN_GAP: usize = 2;
 
-const BOLD: &str = "1";
-const DIM: &str = "2";
-const RED: &str = "31";
-const YELLOW: &str = "33";
+#[derive(Clone, Copy)]
+enum LineStyle {
+    Plain,
+    Bold,
+    Dim,
+    Red,
+    Yellow,
+}
 
 /// What a terminal can show.
 #[derive(Debug, Clone, Copy)]
@@ -25,16 +34,24 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    fn paint(self, line: &str, style: Option<&str>) -> String {
-        match style {
-            Some(style) if self.colour => format!("\x1b[{style}m{line}\x1b[0m"),
-            _ => line.to_owned(),
-        }
+    fn paint(self, line: &str, style: LineStyle) -> String {
+        // crossterm writes every colour in the 256-colour form, which a terminal with 8 or 16 colours lacks.
+        const BASIC_RED: &str = "\x1b[31m";
+        const BASIC_YELLOW: &str = "\x1b[33m";
+        let start: &dyn Display = match style {
+            _ if !self.colour => return line.to_owned(),
+            LineStyle::Plain => return line.to_owned(),
+            LineStyle::Bold => &Attribute::Bold,
+            LineStyle::Dim => &Attribute::Dim,
+            LineStyle::Red => &BASIC_RED,
+            LineStyle::Yellow => &BASIC_YELLOW,
+        };
+        format!("{start}{line}{}", Attribute::Reset)
     }
 }
 
 /// The whole table as plain text, for a pipe.
-pub fn once(snapshot: &Snapshot, rows: &[Row]) -> String {
+pub fn once(snapshot: &Snapshot, rows: &[ContainerRow]) -> String {
     let body = if rows.is_empty() { String::new() } else { table(&HEADER, rows.iter().map(cells)) };
     format!("{}\n{body}", summary(snapshot, rows))
 }
@@ -42,21 +59,22 @@ pub fn once(snapshot: &Snapshot, rows: &[Row]) -> String {
 /// One screenful. `problem` says why the snapshot is not the latest.
 pub fn frame(
     snapshot: &Snapshot,
-    rows: &[Row],
-    history: &History,
+    rows: &[ContainerRow],
+    history: &LossHistory,
     problem: Option<&str>,
     view: Viewport,
 ) -> Vec<String> {
     let status = match problem {
-        Some(problem) => view.paint(&format!("Not updating: {}", printable(problem)), Some(RED)),
-        None => view.paint("q quits. CPU and slowdown are over the last minute.", Some(DIM)),
+        Some(problem) => view.paint(&format!("Not updating: {}", printable(problem)), LineStyle::Red),
+        None => view.paint("q quits. CPU and slowdown are over the last minute.", LineStyle::Dim),
     };
     let mut lines = vec![summary(snapshot, rows), status];
 
-    let room = view.lines.saturating_sub(lines.len() + 1);
-    let shown = &rows[..if rows.len() > room { room.saturating_sub(1) } else { rows.len() }];
+    // The table's header takes a line, and so does the count of the rows that do not fit.
+    let free_lines = view.lines.saturating_sub(lines.len() + 1);
+    let shown = if rows.len() <= free_lines { rows } else { &rows[..free_lines.saturating_sub(1)] };
     if !shown.is_empty() {
-        let styles = std::iter::once(Some(BOLD)).chain(shown.iter().map(style));
+        let styles = std::iter::once(LineStyle::Bold).chain(shown.iter().map(style));
         let text = fitted_table(shown, history, view.columns);
         lines.extend(text.lines().zip(styles).map(|(line, style)| view.paint(line, style)));
     }
@@ -68,38 +86,41 @@ pub fn frame(
 }
 
 /// The figures keep their width. Names get what they need of the rest, and the history what is then left.
-fn fitted_table(rows: &[Row], history: &History, columns: usize) -> String {
+fn fitted_table(rows: &[ContainerRow], history: &LossHistory, columns: usize) -> String {
     let mut body: Vec<_> = rows.iter().map(cells).collect();
     let width =
         |column: usize| body.iter().map(|row| row[column].chars().count()).fold(HEADER[column].len(), usize::max);
-    let figures: usize = (1..HEADER.len()).map(|column| width(column) + COLUMN_GAP).sum();
-    let flexible = columns.saturating_sub(figures + COLUMN_GAP);
-    let name_width = width(0).min(flexible.saturating_sub(HISTORY_HEADER.len())).max(HEADER[0].len());
-    let history_width = flexible.saturating_sub(name_width).max(HISTORY_HEADER.len());
+    let figures_width: usize = (1..HEADER.len()).map(|column| width(column) + COLUMN_GAP).sum();
+    let spare_width = columns.saturating_sub(figures_width + COLUMN_GAP);
+    let name_width =
+        width(NAME_COLUMN).min(spare_width.saturating_sub(HISTORY_HEADER.len())).max(HEADER[NAME_COLUMN].len());
+    let history_width = spare_width.saturating_sub(name_width).max(HISTORY_HEADER.len());
     for (cells, row) in body.iter_mut().zip(rows) {
-        if cells[0].chars().count() > name_width {
-            cells[0] = shortened(&printable(&row.application_name), name_width);
+        if cells[NAME_COLUMN].chars().count() > name_width {
+            cells[NAME_COLUMN] = shortened(&printable(&row.application_name), name_width);
         }
         cells.push(history.graph(&row.observation, history_width));
     }
     table(&[&HEADER[..], &[HISTORY_HEADER]].concat(), body)
 }
 
-fn summary(snapshot: &Snapshot, rows: &[Row]) -> String {
+fn summary(snapshot: &Snapshot, rows: &[ContainerRow]) -> String {
     let ended = rows.iter().filter(|row| row.ended).count();
     let cpus = snapshot.node_cpu_cores.map(|cores| format!(" ({cores} CPUs)")).unwrap_or_default();
-    let blind = if snapshot.pod_watch_up == Some(false) { "; the agent cannot watch pods" } else { "" };
-    let lost_some = snapshot.errors.get(&ErrorReason::CgroupNotFound).is_some_and(|&count| count > 0);
+    let watch_warning = if snapshot.pod_watch_up == Some(false) { "; the agent cannot watch pods" } else { "" };
+    let missed_cgroups = snapshot.errors.get(&ErrorReason::CgroupNotFound).is_some_and(|&count| count > 0);
     let containers = match rows.len() {
         0 if !snapshot.containers.is_empty() => format!("none of {} match the filters", snapshot.containers.len()),
-        0 if lost_some => "no Spark drivers or executors; the agent has failed to find cgroups, see its log".to_owned(),
+        0 if missed_cgroups => {
+            "no Spark drivers or executors; the agent has failed to find cgroups, see its log".to_owned()
+        }
         0 => "no Spark drivers or executors".to_owned(),
         all => format!("{} running, {ended} ended", all - ended),
     };
-    format!("{}{cpus}: {containers}{blind}", printable(&snapshot.node))
+    format!("{}{cpus}: {containers}{watch_warning}", printable(&snapshot.node))
 }
 
-fn cells(row: &Row) -> Vec<String> {
+fn cells(row: &ContainerRow) -> Vec<String> {
     let application = match row.namespace.as_str() {
         "" => row.application_name.clone(),
         namespace => format!("{namespace}/{}", row.application_name),
@@ -120,13 +141,14 @@ fn cells(row: &Row) -> Vec<String> {
     ]
 }
 
-fn style(row: &Row) -> Option<&'static str> {
-    match row.losing {
-        _ if row.ended => Some(DIM),
-        // The shares of time that slowdowns of 1.25 and 1.05 lose.
-        share if share >= 0.2 => Some(RED),
-        share if share >= rows::NOTICEABLE_SHARE => Some(YELLOW),
-        _ => None,
+fn style(row: &ContainerRow) -> LineStyle {
+    if row.ended {
+        return LineStyle::Dim;
+    }
+    match severity(row.share_being_lost) {
+        LossSeverity::Severe => LineStyle::Red,
+        LossSeverity::Noticeable => LineStyle::Yellow,
+        LossSeverity::Tolerable => LineStyle::Plain,
     }
 }
 
@@ -136,13 +158,17 @@ fn shortened(name: &str, width: usize) -> String {
     if length <= width {
         return name.to_owned();
     }
-    let head = (width - 1) / 3;
-    name.chars().take(head).chain(['…']).chain(name.chars().skip(length - (width - 1 - head))).collect()
+    let head_chars = (width - 1) / 3;
+    let tail_chars = width - 1 - head_chars;
+    let head: String = name.chars().take(head_chars).collect();
+    let tail: String = name.chars().skip(length - tail_chars).collect();
+    format!("{head}…{tail}")
 }
 
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
+    use crate::top::rows::{ContainerFilter, worst_first};
 
     pub fn snapshot() -> Snapshot {
         serde_json::from_str(include_str!("../../tests/top/snapshot.json")).unwrap()
@@ -151,7 +177,7 @@ pub(super) mod tests {
     fn draw(columns: usize, lines: usize) -> Vec<String> {
         let snapshot = snapshot();
         let view = Viewport { columns, lines, colour: false };
-        frame(&snapshot, &rows::rows(&snapshot.containers), &History::default(), None, view)
+        frame(&snapshot, &worst_first(&snapshot, &ContainerFilter::default()), &LossHistory::default(), None, view)
     }
 
     #[test]

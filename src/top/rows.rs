@@ -2,15 +2,31 @@
 
 use serde::Serialize;
 
-use crate::model::{Container, Estimates, TOLERATED_SLOWDOWN, label_enum};
+use crate::advice::cause;
+use crate::advice::cause::{ContainerCause, ContainerEvidence};
+use crate::math::known_sum;
+use crate::model::{Container, Estimates, Snapshot, Workload};
+use crate::spark;
 
-/// The share of its time that a container loses at the tolerated slowdown.
-pub const NOTICEABLE_SHARE: f64 = 1.0 - 1.0 / TOLERATED_SLOWDOWN;
+/// An empty list matches everything.
+#[derive(Default)]
+pub struct ContainerFilter {
+    pub namespaces: Vec<String>,
+    pub names_or_ids: Vec<String>,
+}
 
-label_enum!(Cause { Limit = "limit", Neighbours = "neighbours", Neither = "neither" });
+impl ContainerFilter {
+    fn matches(&self, workload: &Workload) -> bool {
+        let is_its_name_or_id = |wanted: &String| {
+            *wanted == workload.application_id || spark::normalise_name(wanted) == workload.application_name
+        };
+        (self.namespaces.is_empty() || self.namespaces.contains(&workload.namespace))
+            && (self.names_or_ids.is_empty() || self.names_or_ids.iter().any(is_its_name_or_id))
+    }
+}
 
 #[derive(Debug, Serialize)]
-pub struct Row {
+pub struct ContainerRow {
     pub observation: String,
     pub namespace: String,
     pub pod: String,
@@ -20,43 +36,49 @@ pub struct Row {
     pub ended: bool,
     pub usage_cores: Option<f64>,
     pub limit_cores: Option<f64>,
-    /// Known to have no limit, which an unreadable container is not.
+    /// The container is known to have no limit. This is false when its limit could not be read.
     pub unbounded: bool,
     pub slowdown_ratio: Option<f64>,
     pub lost_seconds: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
     pub contention_delay_seconds: Option<f64>,
-    pub cause: Option<Cause>,
+    pub cause: Option<ContainerCause>,
     pub recommended_limit_cores: Option<f64>,
     /// The share of its time that it is losing, by which rows are ranked.
     #[serde(skip)]
-    pub losing: f64,
+    pub share_being_lost: f64,
 }
 
 /// Running containers by the share of their time that they are losing, then ended ones by the time that they lost.
-pub fn rows<'a>(containers: impl IntoIterator<Item = &'a Container>) -> Vec<Row> {
-    let mut rows: Vec<_> = containers.into_iter().map(row).collect();
+pub fn worst_first(snapshot: &Snapshot, filter: &ContainerFilter) -> Vec<ContainerRow> {
+    let selected = snapshot.containers.iter().filter(|container| filter.matches(&container.workload));
+    let mut rows: Vec<_> = selected.map(row).collect();
+    let lost_or_least = |row: &ContainerRow| row.lost_seconds.unwrap_or(f64::NEG_INFINITY);
     rows.sort_by(|a, b| {
         (a.ended.cmp(&b.ended))
-            .then(b.losing.total_cmp(&a.losing))
-            .then(b.lost_seconds.unwrap_or(-1.0).total_cmp(&a.lost_seconds.unwrap_or(-1.0)))
+            .then(b.share_being_lost.total_cmp(&a.share_being_lost))
+            .then(lost_or_least(b).total_cmp(&lost_or_least(a)))
             .then_with(|| a.observation.cmp(&b.observation))
     });
     rows
 }
 
-/// To the limit and to neighbours together, as far as each is known.
+/// The time lost to the limit and to neighbours together, as far as each is known.
 pub fn lost_seconds(estimates: &Estimates) -> Option<f64> {
-    [estimates.limit_delay_seconds, estimates.contention_delay_seconds].into_iter().flatten().reduce(|a, b| a + b)
+    known_sum([estimates.limit_delay_seconds, estimates.contention_delay_seconds])
 }
 
-fn row(container: &Container) -> Row {
+fn row(container: &Container) -> ContainerRow {
     let Container { workload, estimates, current, .. } = container;
     let current = current.as_ref();
     let slowdown_ratio = current.and_then(|current| current.slowdown_ratio);
-    // The snapshot has no recent figure for contention, so its share is that of the whole observation.
-    let losing = slowdown_ratio.map(|ratio| 1.0 - 1.0 / ratio + share(estimates.contention_delay_seconds, estimates));
-    Row {
+    let evidence = ContainerEvidence {
+        observed_seconds: estimates.observed_seconds,
+        limit_delay_seconds: estimates.limit_delay_seconds,
+        contention_delay_seconds: estimates.contention_delay_seconds,
+        recent_slowdown: slowdown_ratio,
+    };
+    ContainerRow {
         observation: container.observation.clone(),
         namespace: workload.namespace.clone(),
         pod: workload.pod.clone(),
@@ -71,24 +93,8 @@ fn row(container: &Container) -> Row {
         lost_seconds: lost_seconds(estimates),
         limit_delay_seconds: estimates.limit_delay_seconds,
         contention_delay_seconds: estimates.contention_delay_seconds,
-        cause: cause(estimates, slowdown_ratio),
+        cause: cause::of(&evidence),
         recommended_limit_cores: estimates.recommended_limit_cores,
-        losing: losing.unwrap_or(0.0),
+        share_being_lost: cause::share_being_lost(&evidence),
     }
-}
-
-fn share(delay: Option<f64>, estimates: &Estimates) -> f64 {
-    delay.filter(|_| estimates.observed_seconds > 0.0).map_or(0.0, |delay| delay / estimates.observed_seconds)
-}
-
-fn cause(estimates: &Estimates, slowdown_ratio: Option<f64>) -> Option<Cause> {
-    lost_seconds(estimates)?;
-    let lately = slowdown_ratio.map_or(0.0, |ratio| 1.0 - 1.0 / ratio);
-    let limit = share(estimates.limit_delay_seconds, estimates).max(lately);
-    let neighbours = share(estimates.contention_delay_seconds, estimates);
-    Some(match limit.max(neighbours) {
-        worst if worst < NOTICEABLE_SHARE => Cause::Neither,
-        _ if limit >= neighbours => Cause::Limit,
-        _ => Cause::Neighbours,
-    })
 }

@@ -1,97 +1,110 @@
 //! Takes over the terminal, and gives it back as it was.
 
-use std::io;
-use std::io::{Read, Write, stdin, stdout};
+use std::io::{IsTerminal, Write, stdin, stdout};
+use std::{env, io, thread};
 
-use rustix::termios;
-use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::style::Print;
+use crossterm::terminal::{
+    Clear, ClearType, DisableLineWrap, EnableLineWrap, EnterAlternateScreen, LeaveAlternateScreen,
+};
+use crossterm::{cursor, event, execute, queue, terminal};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::render::Viewport;
 
-/// Switches to the alternate screen, hides the cursor, and clips long lines instead of wrapping them.
-const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l";
-const LEAVE: &str = "\x1b[?7h\x1b[?25h\x1b[?1049l";
-const HOME: &str = "\x1b[H";
-const ERASE_LINE: &str = "\x1b[2K";
+/// Columns and lines, for a terminal that does not tell its size.
+const DEFAULT_SIZE: (u16, u16) = (80, 24);
 
-/// `q`, Ctrl-C, Ctrl-D and Ctrl-\.
-const QUIT_KEYS: &[u8] = b"qQ\x03\x04\x1c";
-
-#[derive(Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum ScreenEvent {
     Resized,
     Quit,
 }
 
+/// Dropping it restores the terminal. It catches SIGINT and SIGTERM, so that it is dropped after those too.
 pub struct Screen {
-    /// Absent when stdin is not a terminal.
-    original_modes: Option<Termios>,
     quit_key: mpsc::Receiver<()>,
     interrupt: Signal,
     terminate: Signal,
     resize: Signal,
 }
 
+pub fn can_redraw() -> bool {
+    stdout().is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
 impl Screen {
     pub fn open() -> io::Result<Self> {
-        let (pressed, quit_key) = mpsc::channel(1);
+        let (quit_sender, quit_key) = mpsc::channel(1);
         let screen = Self {
-            original_modes: termios::tcgetattr(stdin()).ok(),
             quit_key,
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
             resize: signal(SignalKind::window_change())?,
         };
-        if let Some(mut modes) = screen.original_modes.clone() {
-            // Without ISIG, Ctrl-Z cannot leave the shell on the alternate screen with no echo.
-            modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG;
-            modes.special_codes[SpecialCodeIndex::VMIN] = 1;
-            termios::tcsetattr(stdin(), OptionalActions::Now, &modes)?;
-            std::thread::Builder::new().spawn(move || {
-                let _ = stdin().lock().bytes().map_while(Result::ok).find(|key| QUIT_KEYS.contains(key));
-                let _ = pressed.blocking_send(());
+        // With stdin redirected no keys are read, and Ctrl-C arrives as a signal.
+        if stdin().is_terminal() {
+            // Raw mode also turns off Ctrl-Z, which would leave the shell on the alternate screen with no echo.
+            terminal::enable_raw_mode()?;
+            thread::Builder::new().spawn(move || {
+                wait_for_quit_key();
+                let _ = quit_sender.blocking_send(());
             })?;
         }
-        write(ENTER)?;
+        execute!(stdout(), EnterAlternateScreen, cursor::Hide, DisableLineWrap)?;
         Ok(screen)
     }
 
     pub fn viewport(&self) -> Viewport {
-        let size = termios::tcgetwinsize(stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
-        let (columns, lines) = size.map_or((80, 24), |size| (size.ws_col.into(), size.ws_row.into()));
-        Viewport { columns, lines, colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) }
+        let size = terminal::window_size().ok().filter(|size| size.columns > 0 && size.rows > 0);
+        let (columns, lines) = size.map_or(DEFAULT_SIZE, |size| (size.columns, size.rows));
+        let colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        Viewport { columns: columns.into(), lines: lines.into(), colour }
     }
 
-    /// Overwrites line by line, because clearing the screen first flickers.
+    /// Overwrites line by line and in one write, because clearing the screen first flickers.
     pub fn draw(&self, lines: &[String]) -> io::Result<()> {
-        let line = |index| format!("{ERASE_LINE}{}", lines.get(index).map_or("", String::as_str));
-        let all: Vec<_> = (0..self.viewport().lines).map(line).collect();
-        write(&format!("{HOME}{}", all.join("\r\n")))
+        let mut frame = Vec::new();
+        for index in 0..self.viewport().lines {
+            let line = lines.get(index).map_or("", String::as_str);
+            queue!(frame, cursor::MoveTo(0, index as u16), Clear(ClearType::CurrentLine), Print(line))?;
+        }
+        stdout().write_all(&frame)?;
+        stdout().flush()
     }
 
-    pub async fn event(&mut self) -> Event {
+    pub async fn next_event(&mut self) -> ScreenEvent {
         tokio::select! {
-            _ = self.resize.recv() => Event::Resized,
-            _ = self.interrupt.recv() => Event::Quit,
-            _ = self.terminate.recv() => Event::Quit,
-            Some(()) = self.quit_key.recv() => Event::Quit,
+            _ = self.resize.recv() => ScreenEvent::Resized,
+            _ = self.interrupt.recv() => ScreenEvent::Quit,
+            _ = self.terminate.recv() => ScreenEvent::Quit,
+            Some(()) = self.quit_key.recv() => ScreenEvent::Quit,
         }
     }
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let _ = write(LEAVE);
-        if let Some(modes) = &self.original_modes {
-            let _ = termios::tcsetattr(stdin(), OptionalActions::Now, modes);
+        let _ = execute!(stdout(), EnableLineWrap, cursor::Show, LeaveAlternateScreen);
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Also returns when the terminal can no longer be read.
+fn wait_for_quit_key() {
+    while let Ok(event) = event::read() {
+        if matches!(event, event::Event::Key(key) if is_quit_key(key)) {
+            return;
         }
     }
 }
 
-fn write(text: &str) -> io::Result<()> {
-    let mut stdout = stdout().lock();
-    stdout.write_all(text.as_bytes())?;
-    stdout.flush()
+fn is_quit_key(key: KeyEvent) -> bool {
+    if key.modifiers.contains(KeyModifiers::CONTROL) {
+        // Terminals send the same byte for Ctrl-\ and Ctrl-4, and crossterm reports it as the latter.
+        matches!(key.code, KeyCode::Char('c' | 'd' | '4'))
+    } else {
+        matches!(key.code, KeyCode::Char('q' | 'Q'))
+    }
 }

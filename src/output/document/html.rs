@@ -1,6 +1,8 @@
-//! One page with no scripts, that loads nothing.
+//! One page that has no scripts and loads nothing. `maud` escapes every value.
 
-use super::{Block, Chart, Document};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{Block, Chart, Document, StackedBar};
 use crate::output::figure::duration;
 use crate::output::printable;
 
@@ -8,68 +10,94 @@ const STYLE: &str = include_str!("style.css");
 
 impl Document {
     pub fn html(&self) -> String {
-        let title = escape(&self.title);
-        let body: String = self.blocks.iter().map(block).collect();
-        format!(
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-             <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n\
-             <body>\n<main>\n<h1>{title}</h1>\n{body}</main>\n</body>\n</html>\n"
-        )
+        let title = printable(&self.title);
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    title { (title) }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    main {
+                        h1 { (title) }
+                        @for block in &self.blocks { (block_markup(block)) "\n" }
+                    }
+                }
+            }
+        };
+        page.into_string() + "\n"
     }
 }
 
-fn block(block: &Block) -> String {
+fn block_markup(block: &Block) -> Markup {
     match block {
-        Block::Lead(words) => format!("<p class=\"lead\">{}</p>\n", escape(words)),
-        Block::Heading(heading) => format!("<h2>{heading}</h2>\n"),
-        Block::Paragraph(words) => format!("<p>{}</p>\n", escape(words)),
-        Block::List(items) => format!("<ul>{}</ul>\n", each("li", items)),
-        Block::Table { header, rows } => {
-            let rows: String = rows.iter().map(|cells| format!("<tr>{}</tr>\n", each("td", cells))).collect();
-            let header = each("th", header);
-            format!(
-                "<div class=\"scroll\"><table>\n\
-                 <thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table></div>\n"
-            )
+        Block::Lead(words) => html! { p.lead { (printable(words)) } },
+        Block::Heading(heading) => html! { h2 { (heading) } },
+        Block::Paragraph(words) => html! { p { (printable(words)) } },
+        Block::List(items) => html! { ul { @for item in items { li { (printable(item)) } } } },
+        Block::Table { header, rows } => html! {
+            div.scroll {
+                table {
+                    thead { tr { @for name in header { th { (printable(name)) } } } }
+                    tbody { @for row in rows { tr { @for cell in row { td { (printable(cell)) } } } "\n" } }
+                }
+            }
+        },
+        Block::Chart(chart) => chart_markup(chart),
+    }
+}
+
+fn chart_markup(chart: &Chart) -> Markup {
+    let longest_seconds = chart.bars.iter().map(StackedBar::total_seconds).fold(0.0, f64::max);
+    html! {
+        @if longest_seconds > 0.0 {
+            figure {
+                @for bar in &chart.bars { (bar_markup(bar, &chart.series, longest_seconds)) }
+                figcaption {
+                    @for (index, name) in chart.series.iter().enumerate() {
+                        @if chart.bars.iter().any(|bar| bar.segment_seconds(index).is_some()) {
+                            span { i class=(colour_class(index)) {} (name) }
+                        }
+                    }
+                }
+            }
         }
-        Block::Chart(chart) => self::chart(chart),
     }
 }
 
-fn each(tag: &str, texts: &[String]) -> String {
-    texts.iter().map(|text| format!("<{tag}>{}</{tag}>", escape(text))).collect()
+fn bar_markup(bar: &StackedBar, series: &[&str], longest_seconds: f64) -> Markup {
+    let label = printable(&bar.label);
+    let total = duration(bar.total_seconds());
+    html! {
+        span title=(label) { (label) }
+        div.bar role="img" aria-label={ (label) ": " (total) } {
+            @for (index, name) in series.iter().enumerate() {
+                @if let Some(seconds) = bar.segment_seconds(index) {
+                    @let width = format!("width:{:.2}%", 100.0 * seconds / longest_seconds);
+                    i class=(colour_class(index)) style=(width) title={ (name) ": " (duration(seconds)) } {}
+                }
+            }
+        }
+        b { (total) }
+    }
 }
 
-fn chart(chart: &Chart) -> String {
-    let total = |values: &[Option<f64>]| values.iter().flatten().sum::<f64>();
-    let longest = chart.bars.iter().map(|(_, values)| total(values)).fold(0.0, f64::max);
-    if longest <= 0.0 {
-        return String::new();
-    }
-    let mut html = String::from("<figure>\n");
-    for (label, values) in &chart.bars {
-        let segments = values.iter().zip(&chart.series).enumerate().filter_map(|(index, (value, name))| {
-            let value = value.filter(|&value| value > 0.0)?;
-            let width = 100.0 * value / longest;
-            Some(format!(
-                "<i class=\"s{index}\" style=\"width:{width:.2}%\" title=\"{name}: {}\"></i>",
-                duration(value)
-            ))
-        });
-        let (label, total, segments) = (escape(label), duration(total(values)), segments.collect::<String>());
-        html += &format!(
-            "<span title=\"{label}\">{label}</span>\
-             <div class=\"bar\" role=\"img\" aria-label=\"{label}: {total}\">{segments}</div><b>{total}</b>\n"
-        );
-    }
-    let drawn = |&(index, _): &(usize, _)| chart.bars.iter().any(|(_, values)| values[index] > Some(0.0));
-    let legend = chart.series.iter().enumerate().filter(drawn);
-    let legend: String = legend.map(|(index, name)| format!("<span><i class=\"s{index}\"></i>{name}</span>")).collect();
-    html + &format!("<figcaption>{legend}</figcaption>\n</figure>\n")
+/// The style sheet has a class for each series.
+fn colour_class(series_index: usize) -> String {
+    format!("s{series_index}")
 }
 
-fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+impl StackedBar {
+    fn total_seconds(&self) -> f64 {
+        self.seconds.iter().flatten().sum()
+    }
+
+    /// `None` when there is nothing to draw.
+    fn segment_seconds(&self, series_index: usize) -> Option<f64> {
+        self.seconds[series_index].filter(|&seconds| seconds > 0.0)
+    }
 }

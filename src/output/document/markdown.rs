@@ -5,19 +5,23 @@ use crate::output::printable;
 
 impl Document {
     pub fn markdown(&self) -> String {
-        let blocks = self.blocks.iter().filter_map(|block| {
-            Some(match block {
-                Block::Heading(heading) => format!("## {heading}\n"),
-                Block::Lead(words) | Block::Paragraph(words) => escape(words) + "\n",
-                Block::List(items) => items.iter().map(|item| format!("- {}\n", escape_item(item))).collect(),
-                Block::Table { header, rows } => {
-                    let rule = format!("{}|\n", "|---".repeat(header.len()));
-                    [row(header), rule].into_iter().chain(rows.iter().map(|cells| row(cells))).collect()
-                }
-                Block::Chart(_) => return None,
-            })
-        });
-        [format!("# {}\n", escape(&self.title))].into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
+        let mut blocks = vec![format!("# {}\n", escape(&self.title))];
+        blocks.extend(self.blocks.iter().filter_map(block_markdown));
+        blocks.join("\n")
+    }
+}
+
+fn block_markdown(block: &Block) -> Option<String> {
+    match block {
+        Block::Heading(heading) => Some(format!("## {heading}\n")),
+        Block::Lead(words) | Block::Paragraph(words) => Some(escape(words) + "\n"),
+        Block::List(items) => Some(items.iter().map(|item| format!("- {}\n", escape_item(item))).collect()),
+        Block::Table { header, rows } => {
+            let rule = "|---".repeat(header.len());
+            let body: String = rows.iter().map(|cells| row(cells)).collect();
+            Some(format!("{}{rule}|\n{body}", row(header)))
+        }
+        Block::Chart(_) => None,
     }
 }
 

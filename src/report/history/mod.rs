@@ -3,5 +3,5 @@
 mod load;
 mod types;
 
-pub use load::{Filter, history, ids_of, names_of};
-pub use types::{Application, Delays, History, Observation, Recorded, Waiting, Window};
+pub use load::{HistoryFilter, ids_of, load, names_of};
+pub use types::*;

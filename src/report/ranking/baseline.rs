@@ -4,59 +4,74 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::wall::covered_seconds;
-use super::{Finding, State, with_role};
-use crate::math::ratio;
+use super::overlap::covered_seconds;
+use super::{ApplicationFinding, ObservedState};
+use crate::math::{median, ratio};
 use crate::model::{LimitSource, Role};
-use crate::report::history::Application;
+use crate::report::history::ApplicationHistory;
 
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Measured {
-    /// This run's time over the median of the unbounded runs'.
+pub struct MeasuredSlowdown {
+    /// This run's time divided by the median time of the unbounded runs.
     pub slowdown: f64,
     pub unbounded_seconds: f64,
     pub unbounded_runs: usize,
 }
 
-/// How long a run took, with and without its driver.
-struct Times {
-    whole: Option<f64>,
-    executors: Option<f64>,
+/// How long a run took.
+struct RunLength {
+    /// Absent when no agent saw the driver.
+    with_driver_seconds: Option<f64>,
+    executors_only_seconds: Option<f64>,
 }
 
-/// Fills in `measured` for the whole, limited runs. `findings` are in the order of `applications`.
-pub fn compare(applications: &[Application], findings: &mut [Finding]) {
-    let mut unbounded = HashMap::<(&str, &str), Vec<Times>>::new();
-    for (application, finding) in applications.iter().zip(&*findings) {
-        let is_free = with_role(application, Role::Executor).all(|each| each.limit_source == Some(LimitSource::None));
-        if finding.state == State::Finished && is_free && with_role(application, Role::Executor).next().is_some() {
-            unbounded.entry((&application.name, &application.namespace)).or_default().push(times(application));
+/// Fills in `measured` for the limited runs that were seen whole. `findings` are in the order of `applications`.
+pub fn add_measured_slowdowns(applications: &[ApplicationHistory], findings: &mut [ApplicationFinding]) {
+    let mut unbounded_runs = HashMap::<_, Vec<RunLength>>::new();
+    for (application, finding) in applications.iter().zip(findings.iter()) {
+        if finding.state == ObservedState::Finished && ran_unbounded(application) {
+            let job = (application.name.as_str(), application.namespace.as_str());
+            unbounded_runs.entry(job).or_default().push(length(application));
         }
     }
     for (application, finding) in applications.iter().zip(findings) {
-        let mut sources = with_role(application, Role::Executor).filter_map(|each| each.limit_source);
-        if finding.state == State::Finished && sources.any(|source| source != LimitSource::None) {
+        if finding.state == ObservedState::Finished && ran_limited(application) {
             // The same name in another namespace is another team's job. YARN has no namespaces.
-            let runs = [application.namespace.as_str(), ""].map(|place| unbounded.get(&(&*application.name, place)));
-            finding.measured = runs.into_iter().flatten().next().and_then(|runs| measure(&times(application), runs));
+            let runs_in = |namespace| unbounded_runs.get(&(application.name.as_str(), namespace));
+            let baseline = runs_in(application.namespace.as_str()).or(runs_in(""));
+            finding.measured = baseline.and_then(|baseline| measure(&length(application), baseline));
         }
     }
 }
 
-fn times(application: &Application) -> Times {
-    let has_driver = with_role(application, Role::Driver).next().is_some();
-    Times {
-        whole: covered_seconds(&application.observations.iter().collect::<Vec<_>>()).filter(|_| has_driver),
-        executors: covered_seconds(&with_role(application, Role::Executor).collect::<Vec<_>>()),
+fn ran_unbounded(application: &ApplicationHistory) -> bool {
+    application.has_role(Role::Executor)
+        && application.with_role(Role::Executor).all(|executor| executor.limit_source == Some(LimitSource::None))
+}
+
+fn ran_limited(application: &ApplicationHistory) -> bool {
+    let mut sources = application.with_role(Role::Executor).filter_map(|executor| executor.limit_source);
+    sources.any(|source| source != LimitSource::None)
+}
+
+fn length(application: &ApplicationHistory) -> RunLength {
+    RunLength {
+        with_driver_seconds: covered_seconds(&application.containers).filter(|_| application.has_role(Role::Driver)),
+        executors_only_seconds: covered_seconds(application.with_role(Role::Executor)),
     }
 }
 
-/// A client-mode driver runs where no agent sees it. Unless all runs have one, only executors' time is compared.
-fn measure(run: &Times, unbounded: &[Times]) -> Option<Measured> {
-    let with_drivers = unbounded.iter().chain([run]).all(|times| times.whole.is_some());
-    let pick = |times: &Times| if with_drivers { times.whole } else { times.executors };
-    let mut seconds: Vec<f64> = unbounded.iter().filter_map(pick).collect();
-    seconds.sort_by(f64::total_cmp);
-    let median = seconds.get(seconds.len() / 2)?.midpoint(seconds[(seconds.len() - 1) / 2]);
-    Some(Measured { slowdown: ratio(pick(run)?, median)?, unbounded_seconds: median, unbounded_runs: seconds.len() })
+/// A client-mode driver runs where no agent sees it. Unless every run's driver was seen, only executors are compared.
+fn measure(limited: &RunLength, unbounded: &[RunLength]) -> Option<MeasuredSlowdown> {
+    let all_have_drivers = unbounded.iter().chain([limited]).all(|run| run.with_driver_seconds.is_some());
+    let seconds_of =
+        |run: &RunLength| if all_have_drivers { run.with_driver_seconds } else { run.executors_only_seconds };
+    let baseline: Vec<f64> = unbounded.iter().filter_map(seconds_of).collect();
+    let unbounded_runs = baseline.len();
+    let unbounded_seconds = median(baseline)?;
+    Some(MeasuredSlowdown {
+        slowdown: ratio(seconds_of(limited)?, unbounded_seconds)?,
+        unbounded_seconds,
+        unbounded_runs,
+    })
 }

@@ -1,64 +1,82 @@
 //! RFC 4180 rows for a spreadsheet. Numbers are plain seconds and cores, and an unknown one is an empty cell.
 
+use csv::{Terminator, WriterBuilder};
+
 use crate::output::printable;
-use crate::report::ranking::{Finding, Ranking};
-use crate::report::runs::{Comparison, Part, RUN_NAMES, Work};
+use crate::report::ranking::{ApplicationFinding, Ranking};
+use crate::report::runs::{RUN_NAMES, RunComparison, StageRow, TimePart, WorkTotals};
 
-type Column = (&'static str, fn(&Finding) -> String);
+/// A column's name, and how to get its cell.
+type RankingColumn = (&'static str, fn(&ApplicationFinding) -> String);
 
-const COLUMNS: &[Column] = &[
-    ("application_name", |it| text(&it.application_name)),
-    ("application_id", |it| text(&it.application_id)),
-    ("namespace", |it| text(&it.namespace)),
-    ("manager", |it| text(it.manager.map_or("", |manager| manager.as_str()))),
-    ("state", |it| text(it.state.as_str())),
-    ("verdict", |it| text(it.verdict.as_str())),
-    ("duration_seconds", |it| number(it.duration_seconds)),
-    ("lost_seconds", |it| number(it.lost_seconds)),
-    ("limit_delay_seconds", |it| number(it.limit_delay_seconds)),
-    ("contention_delay_seconds", |it| number(it.contention_delay_seconds)),
-    ("waiting_seconds", |it| number(it.waiting_seconds)),
-    ("capped_delay_seconds", |it| number(it.capped_delay_seconds)),
-    ("estimated_slowdown", |it| number(it.estimated_slowdown)),
-    ("measured_slowdown", |it| number(it.measured.map(|measured| measured.slowdown))),
-    ("role", |it| text(it.role.as_str())),
-    ("limit_source", |it| text(it.limit_source.map_or("", |source| source.as_str()))),
-    ("limit_cores", |it| number(it.limit_cores)),
-    ("setting", |it| text(it.advice.as_ref().and_then(|advice| advice.setting.as_deref()).unwrap_or(""))),
-    ("value", |it| text(it.advice.as_ref().and_then(|advice| advice.value.as_deref()).unwrap_or(""))),
-    ("saving_seconds", |it| number(it.advice.as_ref().and_then(|advice| advice.saving_seconds))),
-    ("explanation", |it| text(it.advice.as_ref().map_or("", |advice| &advice.explanation))),
+const COLUMNS: &[RankingColumn] = &[
+    ("application_name", |finding| text(&finding.application_name)),
+    ("application_id", |finding| text(&finding.application_id)),
+    ("namespace", |finding| text(&finding.namespace)),
+    ("manager", |finding| text(finding.manager.map_or("", |manager| manager.as_str()))),
+    ("state", |finding| text(finding.state.as_str())),
+    ("verdict", |finding| text(finding.verdict.as_str())),
+    ("duration_seconds", |finding| number(finding.duration_seconds)),
+    ("lost_seconds", |finding| number(finding.lost_seconds)),
+    ("limit_delay_seconds", |finding| number(finding.limit_delay_seconds)),
+    ("contention_delay_seconds", |finding| number(finding.contention_delay_seconds)),
+    ("waiting_seconds", |finding| number(finding.waiting_seconds)),
+    ("capped_delay_seconds", |finding| number(finding.capped_delay_seconds)),
+    ("estimated_slowdown", |finding| number(finding.estimated_slowdown)),
+    ("measured_slowdown", |finding| number(finding.measured.map(|measured| measured.slowdown))),
+    ("role", |finding| text(finding.role.as_str())),
+    ("limit_source", |finding| text(finding.limit_source.map_or("", |source| source.as_str()))),
+    ("limit_cores", |finding| number(finding.limit_cores)),
+    ("setting", |finding| text(finding.advice.as_ref().and_then(|advice| advice.setting.as_deref()).unwrap_or(""))),
+    ("value", |finding| text(finding.advice.as_ref().and_then(|advice| advice.value.as_deref()).unwrap_or(""))),
+    ("saving_seconds", |finding| number(finding.advice.as_ref().and_then(|advice| advice.saving_seconds))),
+    ("explanation", |finding| text(finding.advice.as_ref().map_or("", |advice| &advice.explanation))),
 ];
 
 /// A row for each application.
 pub fn ranking(ranking: &Ranking) -> String {
-    let rows = ranking.applications.iter().map(|finding| line(COLUMNS.iter().map(|(_, cell)| cell(finding))));
-    [line(COLUMNS.iter().map(|(name, _)| text(name)))].into_iter().chain(rows).collect()
+    let header = COLUMNS.iter().map(|(name, _)| text(name)).collect();
+    let row = |finding| COLUMNS.iter().map(|(_, cell_of)| cell_of(finding)).collect();
+    write(header, ranking.applications.iter().map(row))
 }
 
 /// A row for each run, with no stage, and then one for each of their stages.
-pub fn runs(comparison: &Comparison) -> String {
+pub fn runs(comparison: &RunComparison) -> String {
     let names = ["run", "stage", "name", "tasks", "duration_seconds", "first_task_seconds", "later_task_seconds"];
-    let parts = Part::ALL.iter().map(|part| format!("{}_seconds", part.as_str()));
-    let mut csv = line(names.into_iter().map(text).chain(parts));
-    let mut add = |run: &str, stage: String, name: &str, seconds: f64, work: &Work| {
-        let times = [Some(seconds), work.first_task_seconds, work.later_task_seconds];
-        let times = times.into_iter().chain(Part::ALL.iter().map(|part| work.wall_seconds.get(part).copied()));
-        csv += &line([text(run), stage, text(name), work.tasks.to_string()].into_iter().chain(times.map(number)));
-    };
-    for (run, name) in comparison.runs.iter().zip(RUN_NAMES) {
-        add(name, String::new(), &run.application_name, run.duration_seconds, &run.work);
+    let mut header = names.map(text).to_vec();
+    header.extend(TimePart::ALL.iter().map(|part| format!("{}_seconds", part.as_str())));
+    let mut rows = Vec::new();
+    for (run_name, run) in RUN_NAMES.into_iter().zip(&comparison.runs) {
+        rows.push(work_row(run_name, None, &run.application_name, run.duration_seconds, &run.work));
     }
-    for (stage, run) in comparison.stages.iter().flat_map(|row| row.runs.iter().zip(RUN_NAMES)) {
-        if let Some(stage) = stage {
-            add(run, stage.id.to_string(), &stage.name, stage.duration_seconds, &stage.work);
-        }
+    for (run_name, stage) in comparison.stages.iter().flat_map(StageRow::present) {
+        rows.push(work_row(run_name, Some(stage.id), &stage.name, stage.duration_seconds, &stage.work));
     }
-    csv
+    write(header, rows)
 }
 
-fn line(cells: impl Iterator<Item = String>) -> String {
-    cells.collect::<Vec<_>>().join(",") + "\r\n"
+fn work_row(
+    run_name: &str,
+    stage_id: Option<i64>,
+    name: &str,
+    duration_seconds: f64,
+    work: &WorkTotals,
+) -> Vec<String> {
+    let stage_id = stage_id.map(|id| id.to_string()).unwrap_or_default();
+    let mut row = vec![text(run_name), stage_id, text(name), work.tasks.to_string()];
+    row.extend([Some(duration_seconds), work.first_task_seconds, work.later_task_seconds].map(number));
+    row.extend(TimePart::ALL.iter().map(|part| number(work.wall_seconds.get(part).copied())));
+    row
+}
+
+fn write(header: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    // Some spreadsheets split at semicolons. The writer quotes every cell that holds its comment character.
+    let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).comment(Some(b';')).from_writer(Vec::new());
+    for row in [header].into_iter().chain(rows) {
+        writer.write_record(row).expect("every row is as long as the header");
+    }
+    let bytes = writer.into_inner().expect("writing to memory cannot fail");
+    String::from_utf8(bytes).expect("every cell is text")
 }
 
 fn number(value: Option<f64>) -> String {
@@ -68,6 +86,5 @@ fn number(value: Option<f64>) -> String {
 /// A spreadsheet would run text that begins like a formula, so that gets an apostrophe first.
 fn text(value: &str) -> String {
     let guard = if value.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    let value = format!("{guard}{}", printable(value));
-    if value.contains([',', '"', ';']) { format!("\"{}\"", value.replace('"', "\"\"")) } else { value }
+    format!("{guard}{}", printable(value))
 }

@@ -1,14 +1,13 @@
 //! One run's breakdown, or two side by side.
 
-use super::ranking;
-use crate::output::document::{Block, Chart, Document};
-use crate::output::figure::{UNKNOWN, duration, or_unknown};
-use crate::report::runs::{Breakdown, Comparison, Part, Parts, RUN_NAMES, StageBreakdown, StageRow};
-
-const MAX_CHARTED_STAGES: usize = 10;
+use super::{ranking, stages};
+use crate::math::ratio;
+use crate::output::document::{Block, Chart, Document, StackedBar};
+use crate::output::figure::{duration, or_unknown, percent, slowdown};
+use crate::report::runs::{RUN_NAMES, RunBreakdown, RunComparison, SecondsByPart, TimePart};
 
 /// Shows the `top` stages: the longest of one run, or those that differ most between two.
-pub fn document(comparison: &Comparison, top: usize) -> Document {
+pub fn document(comparison: &RunComparison, top: usize) -> Document {
     let runs = &comparison.runs;
     let mut names: Vec<&str> = runs.iter().map(|run| run.application_name.as_str()).collect();
     names.dedup();
@@ -18,80 +17,97 @@ pub fn document(comparison: &Comparison, top: usize) -> Document {
     }
     let bars = runs.iter().zip(RUN_NAMES).map(|(run, name)| (format!("Run {name}"), &run.work.wall_seconds));
     blocks.extend([Block::Heading("Wall time"), chart(bars), wall_time(runs), Block::Heading("Runs"), facts(runs)]);
-    blocks.extend(stages(&comparison.stages, top));
+    blocks.extend(stages::section(&comparison.stages, top));
     blocks.extend(settings(comparison));
-    let seen =
+    let findings =
         || runs.iter().zip(RUN_NAMES).filter_map(|(run, name)| Some((format!("Run {name}"), run.agent.as_ref()?)));
-    if seen().next().is_some() {
-        blocks.extend([Block::Heading("Time lost, by the agent's estimate"), ranking::table(seen())]);
-        blocks.extend(ranking::changes(seen()));
+    if findings().next().is_some() {
+        blocks.extend([Block::Heading("Time lost, by the agent's estimate"), ranking::table(findings())]);
+        blocks.extend(ranking::changes(findings()));
     }
     Document { title: names.join(" against "), blocks }
 }
 
-fn headline(runs: &[Breakdown]) -> String {
-    let took = |run: &Breakdown| {
+fn headline(runs: &[RunBreakdown]) -> String {
+    let took = |run: &RunBreakdown| {
         format!("{} {}", if run.finished { "took" } else { "has run for" }, duration(run.duration_seconds))
     };
     match runs {
         [a, b] if a.finished && b.finished && a.duration_seconds > 0.0 => {
-            format!("A {} and B {}, {:.2}x as long.", took(a), took(b), b.duration_seconds / a.duration_seconds)
+            format!("A {} and B {}, {} as long.", took(a), took(b), slowdown(b.duration_seconds / a.duration_seconds))
         }
         [a, b] => format!("A {} and B {}.", took(a), took(b)),
         runs => runs.iter().map(|run| format!("The run {}.", took(run))).collect(),
     }
 }
 
-fn name(part: Part) -> &'static str {
+fn part_name(part: TimePart) -> &'static str {
     match part {
-        Part::Waiting => "Waiting for executors",
-        Part::Driver => "Driver, no stage running",
-        Part::TaskCpu => "Task CPU",
-        Part::Gc => "GC",
-        Part::OffCpu => "Off the CPU",
-        Part::ShuffleWait => "Shuffle wait",
-        Part::Scheduling => "Scheduling",
-        Part::Unmeasured => "Unmeasured",
+        TimePart::Waiting => "Waiting for executors",
+        TimePart::Driver => "Driver, no stage running",
+        TimePart::TaskCpu => "Task CPU",
+        TimePart::Gc => "GC",
+        TimePart::OffCpu => "Off the CPU",
+        TimePart::ShuffleWait => "Shuffle wait",
+        TimePart::Scheduling => "Scheduling",
+        TimePart::Unmeasured => "Unmeasured",
     }
 }
 
-fn chart<'a>(bars: impl Iterator<Item = (String, &'a Parts)>) -> Block {
-    let bars = bars.map(|(label, parts)| (label, Part::ALL.iter().map(|part| parts.get(part).copied()).collect()));
-    Block::Chart(Chart { series: Part::ALL.iter().copied().map(name).collect(), bars: bars.collect() })
-}
-
-fn header(first: &'static str, runs: usize) -> Vec<&'static str> {
-    [first].into_iter().chain(RUN_NAMES.into_iter().take(runs)).collect()
-}
-
-fn wall_time(runs: &[Breakdown]) -> Block {
-    let row = |label: &str, value: &dyn Fn(&Breakdown) -> Option<f64>| {
-        let last = match runs {
-            [a, b] => or_unknown(value(a).zip(value(b)), |(a, b)| {
-                format!("{}{}", if b - a >= 0.05 { "+" } else { "" }, duration(b - a))
-            }),
-            runs => {
-                let share = runs
-                    .first()
-                    .filter(|run| run.duration_seconds > 0.0)
-                    .and_then(|run| Some(value(run)? / run.duration_seconds));
-                or_unknown(share, |share| format!("{:.0}%", share * 100.0))
-            }
-        };
-        [label.to_owned()].into_iter().chain(runs.iter().map(|run| duration(value(run)))).chain([last]).collect()
+pub(super) fn chart<'a>(bars: impl Iterator<Item = (String, &'a SecondsByPart)>) -> Block {
+    let bar = |(label, parts): (String, &SecondsByPart)| StackedBar {
+        label,
+        seconds: TimePart::ALL.iter().map(|part| parts.get(part).copied()).collect(),
     };
-    let any_unmeasured = runs.iter().any(|run| run.work.wall_seconds.contains_key(&Part::Unmeasured));
-    let parts = Part::ALL.iter().filter(|&&part| part != Part::Unmeasured || any_unmeasured).map(|&part| {
-        row(name(part), &|run| run.work.wall_seconds.get(&part).copied().or((part == Part::Unmeasured).then_some(0.0)))
-    });
+    Block::Chart(Chart {
+        series: TimePart::ALL.iter().copied().map(part_name).collect(),
+        bars: bars.map(bar).collect(),
+    })
+}
+
+/// The header of a table that has a column for each run.
+fn header(first: &'static str, run_count: usize) -> Vec<&'static str> {
+    [&[first], &RUN_NAMES[..run_count]].concat()
+}
+
+fn wall_time(runs: &[RunBreakdown]) -> Block {
+    let any_unmeasured = runs.iter().any(|run| run.work.wall_seconds.contains_key(&TimePart::Unmeasured));
+    let mut rows = Vec::new();
+    for &part in TimePart::ALL {
+        let seconds_of = |run: &RunBreakdown| run.work.wall_seconds.get(&part).copied();
+        if part != TimePart::Unmeasured {
+            rows.push(wall_time_row(part_name(part), runs, seconds_of));
+        } else if any_unmeasured {
+            // Any other part that is absent is unknown, but this one is zero.
+            rows.push(wall_time_row(part_name(part), runs, |run| seconds_of(run).or(Some(0.0))));
+        }
+    }
+    rows.push(wall_time_row("Total", runs, |run| Some(run.duration_seconds)));
     let mut header = header("Part", runs.len());
     header.push(if runs.len() == 2 { "B - A" } else { "Share" });
-    Block::table(&header, parts.chain([row("Total", &|run| Some(run.duration_seconds))]))
+    Block::table(&header, rows)
 }
 
-fn facts(runs: &[Breakdown]) -> Block {
-    type Fact = (&'static str, fn(&Breakdown) -> String);
-    let facts: [Fact; 14] = [
+/// The last cell is the difference between two runs, or the share of a single one.
+fn wall_time_row(label: &str, runs: &[RunBreakdown], seconds_of: impl Fn(&RunBreakdown) -> Option<f64>) -> Vec<String> {
+    let mut row = vec![label.to_owned()];
+    row.extend(runs.iter().map(|run| duration(seconds_of(run))));
+    row.push(match runs {
+        [a, b] => or_unknown(seconds_of(a).zip(seconds_of(b)), |(in_a, in_b)| signed_duration(in_b - in_a)),
+        runs => percent(runs.first().and_then(|run| ratio(seconds_of(run)?, run.duration_seconds))),
+    });
+    row
+}
+
+fn signed_duration(seconds: f64) -> String {
+    // Anything less is shown as 0.0 s, which takes no sign.
+    let sign = if seconds >= 0.05 { "+" } else { "" };
+    format!("{sign}{}", duration(seconds))
+}
+
+fn facts(runs: &[RunBreakdown]) -> Block {
+    type LabelledFact = (&'static str, fn(&RunBreakdown) -> String);
+    let facts: [LabelledFact; 14] = [
         ("Application ID", |run| or_unknown(run.application_id.clone(), String::from)),
         ("Spark", |run| or_unknown(run.spark_version.clone(), String::from)),
         ("Master", |run| or_unknown(run.master.clone(), String::from)),
@@ -102,10 +118,10 @@ fn facts(runs: &[Breakdown]) -> Block {
         ("Tasks", |run| run.work.tasks.to_string()),
         ("Tasks at a time", |run| or_unknown(run.parallelism, |tasks| format!("{tasks:.1}"))),
         ("Task time, summed", |run| duration(run.work.all_task_seconds())),
-        ("Task CPU time, summed", |run| duration(run.work.task_seconds.get(&Part::TaskCpu).copied())),
+        ("Task CPU time, summed", |run| duration(run.work.task_seconds.get(&TimePart::TaskCpu).copied())),
         ("First task in a slot", |run| task_time(run.work.first_task_seconds)),
         ("Later task", |run| task_time(run.work.later_task_seconds)),
-        ("Records read / shuffled / written", |Breakdown { work, .. }| {
+        ("Records read / shuffled / written", |RunBreakdown { work, .. }| {
             format!("{} / {} / {}", work.input_records, work.shuffle_records, work.output_records)
         }),
     ];
@@ -115,68 +131,12 @@ fn facts(runs: &[Breakdown]) -> Block {
 }
 
 /// Tasks often take milliseconds.
-fn task_time(value: Option<f64>) -> String {
-    or_unknown(value, |value| if value < 1.0 { format!("{:.0} ms", value * 1e3) } else { duration(value) })
+pub(super) fn task_time(seconds: Option<f64>) -> String {
+    or_unknown(seconds, |seconds| if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { duration(seconds) })
 }
 
-fn stages(all: &[StageRow], top: usize) -> Vec<Block> {
-    if all.is_empty() {
-        return Vec::new();
-    }
-    let weight = |row: &StageRow| {
-        let seconds = row.runs.iter().map(|stage| stage.as_ref().map_or(0.0, |stage| stage.duration_seconds));
-        seconds.reduce(|a, b| (b - a).abs()).unwrap_or(0.0)
-    };
-    let mut rows: Vec<&StageRow> = all.iter().collect();
-    rows.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-    let shown = |count: usize| {
-        let stages = rows.iter().take(count).flat_map(|row| row.runs.iter().zip(RUN_NAMES));
-        stages.filter_map(|(stage, run)| Some((run, stage.as_ref()?)))
-    };
-    let bars = shown(top.min(MAX_CHARTED_STAGES))
-        .map(|(run, stage)| (format!("{run} {}: {}", stage.id, stage.name), &stage.work.wall_seconds));
-    let header = [
-        "Run",
-        "Stage",
-        "Tasks",
-        "Wall",
-        "Task CPU",
-        "GC",
-        "Off CPU",
-        "Shuffle",
-        "Other",
-        "First task",
-        "Later task",
-        "Name",
-    ];
-    let mut blocks = vec![
-        Block::Heading(if all[0].runs.len() == 2 {
-            "Stages, largest difference first"
-        } else {
-            "Stages, longest first"
-        }),
-        chart(bars),
-        Block::table(&header, shown(top).map(|(run, stage)| stage_row(run, stage))),
-    ];
-    if all.len() > top {
-        blocks.push(Block::Paragraph(format!("Showing {top} of {} stages; --top shows more.", all.len())));
-    }
-    blocks
-}
-
-fn stage_row(run: &str, stage: &StageBreakdown) -> Vec<String> {
-    let part = |part| stage.work.wall_seconds.get(&part).copied();
-    let other = [Part::Scheduling, Part::Unmeasured].into_iter().filter_map(part).reduce(|a, b| a + b);
-    let mut row =
-        vec![run.to_owned(), stage.id.to_string(), stage.work.tasks.to_string(), duration(stage.duration_seconds)];
-    row.extend([Part::TaskCpu, Part::Gc, Part::OffCpu, Part::ShuffleWait].map(part).map(duration));
-    row.extend([duration(other), task_time(stage.work.first_task_seconds), task_time(stage.work.later_task_seconds)]);
-    row.push(if stage.name.is_empty() { UNKNOWN.to_owned() } else { stage.name.clone() });
-    row
-}
-
-fn settings(comparison: &Comparison) -> [Block; 2] {
-    let runs = comparison.runs.len();
+fn settings(comparison: &RunComparison) -> [Block; 2] {
+    let run_count = comparison.runs.len();
     let rows = comparison.settings.iter().map(|setting| {
         let values = setting.values.iter().map(|value| value.clone().unwrap_or_else(|| "not set".to_owned()));
         [setting.name.clone()].into_iter().chain(values).collect()
@@ -184,7 +144,7 @@ fn settings(comparison: &Comparison) -> [Block; 2] {
     let body = if comparison.settings.is_empty() {
         Block::Paragraph("None.".to_owned())
     } else {
-        Block::table(&header("Setting", runs), rows)
+        Block::table(&header("Setting", run_count), rows)
     };
-    [Block::Heading(if runs == 2 { "CPU settings that differ" } else { "CPU settings" }), body]
+    [Block::Heading(if run_count == 2 { "CPU settings that differ" } else { "CPU settings" }), body]
 }

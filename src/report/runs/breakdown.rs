@@ -1,31 +1,18 @@
-//! One run's time, split into parts that add up to it.
+//! The facts about one run and about each of its stages.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::timeline;
-use crate::eventlog::{Run, Stage, Tasks};
+use super::work::{TimePart, TimedAttempt, WorkTotals};
+use crate::eventlog::LoggedRun;
 use crate::math::ratio;
-use crate::model::{Quantity, label_enum};
-use crate::report::ranking::Finding;
-
-label_enum!(Part {
-    Waiting = "waiting_for_executors",
-    Driver = "driver",
-    TaskCpu = "task_cpu",
-    Gc = "gc",
-    OffCpu = "off_cpu",
-    ShuffleWait = "shuffle_wait",
-    Scheduling = "scheduling",
-    Unmeasured = "unmeasured",
-});
-
-/// Seconds. A part that the log does not give is absent.
-pub type Parts = BTreeMap<Part, f64>;
+use crate::model::Quantity;
+use crate::report::ranking::ApplicationFinding;
 
 #[derive(Debug, Serialize)]
-pub struct Breakdown {
+pub struct RunBreakdown {
     pub application_name: String,
     pub application_id: Option<String>,
     pub spark_version: Option<String>,
@@ -49,8 +36,8 @@ pub struct Breakdown {
     /// The mean number of tasks running while a stage was.
     pub parallelism: Option<f64>,
     #[serde(flatten)]
-    pub work: Work,
-    pub agent: Option<Finding>,
+    pub work: WorkTotals,
+    pub agent: Option<ApplicationFinding>,
 }
 
 #[derive(Debug, Serialize)]
@@ -60,53 +47,26 @@ pub struct StageBreakdown {
     pub name: String,
     pub duration_seconds: f64,
     #[serde(flatten)]
-    pub work: Work,
+    pub work: WorkTotals,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Work {
-    /// Adds up to the duration.
-    pub wall_seconds: Parts,
-    /// Summed over tasks.
-    pub task_seconds: Parts,
-    pub tasks: u64,
-    pub failed_tasks: u64,
-    /// Means over the stages that had both tasks that were first in their slot and later ones.
-    pub first_task_seconds: Option<f64>,
-    pub later_task_seconds: Option<f64>,
-    pub input_records: u64,
-    pub shuffle_records: u64,
-    pub output_records: u64,
-}
-
-impl Work {
-    pub fn all_task_seconds(&self) -> f64 {
-        self.task_seconds.values().sum()
-    }
-
-    pub fn task_share(&self, part: Part) -> Option<f64> {
-        ratio(*self.task_seconds.get(&part)?, self.all_task_seconds())
-    }
-}
-
-pub fn of(run: &Run, agent: Option<Finding>) -> (Breakdown, Vec<StageBreakdown>) {
+pub fn of(run: &LoggedRun, agent: Option<ApplicationFinding>) -> (RunBreakdown, Vec<StageBreakdown>) {
     let timeline = timeline::of(run);
-    let mut by_id = BTreeMap::<i64, Vec<(&Stage, f64)>>::new();
-    for ((&(id, _), stage), &seconds) in run.stages.iter().zip(&timeline.stages) {
-        by_id.entry(id).or_default().push((stage, seconds));
+    let mut attempts_by_id = BTreeMap::<i64, Vec<TimedAttempt<'_>>>::new();
+    for ((&(id, _attempt), stage), &wall_seconds) in run.stages.iter().zip(&timeline.stage_seconds) {
+        attempts_by_id.entry(id).or_default().push(TimedAttempt { stage, wall_seconds });
     }
-    let mut work = work(&by_id.values().flatten().copied().collect::<Vec<_>>());
-    work.wall_seconds.extend([(Part::Waiting, timeline.waiting), (Part::Driver, timeline.driver)]);
-    let added = || run.executors.values().map(|each| timeline::seconds(run.start_ms.unwrap_or(0), each.added_ms));
-    let limit = run.settings.get("spark.kubernetes.executor.limit.cores");
-    // Jobs in a migration often carry both systems' settings.
-    let master = run.settings.get("spark.master").cloned();
-    let limit = limit.filter(|_| master.as_deref().is_none_or(|master| master == "k8s"));
-    let breakdown = Breakdown {
+    let mut work = WorkTotals::of(attempts_by_id.values().flatten());
+    work.wall_seconds
+        .extend([(TimePart::Waiting, timeline.waiting_seconds), (TimePart::Driver, timeline.driver_seconds)]);
+    let start_ms = run.start_ms.unwrap_or(0);
+    let arrival_seconds =
+        || run.executors.values().map(|executor| timeline::seconds_between(start_ms, executor.added_ms));
+    let breakdown = RunBreakdown {
         application_name: run.application_name.clone(),
         application_id: run.application_id.clone(),
         spark_version: run.spark_version.clone(),
-        master,
+        master: run.settings.get("spark.master").cloned(),
         finished: run.end_ms.is_some(),
         exit_code: run.exit_code,
         failed_jobs: run.failed_jobs,
@@ -117,64 +77,28 @@ pub fn of(run: &Run, agent: Option<Finding>) -> (Breakdown, Vec<StageBreakdown>)
         duration_seconds: timeline.seconds,
         executors: run.executors.len(),
         slots_per_executor: run.executors.values().map(|executor| executor.slots).max(),
-        limit_cores: limit.and_then(|limit| limit.parse().ok()).map(Quantity::as_f64).filter(|&cores| cores > 0.0),
-        first_executor_seconds: added().reduce(f64::min),
-        last_executor_seconds: added().reduce(f64::max),
-        parallelism: ratio(work.all_task_seconds(), timeline.stages.iter().sum()).filter(|_| work.tasks > 0),
+        limit_cores: executor_limit_cores(run),
+        first_executor_seconds: arrival_seconds().reduce(f64::min),
+        last_executor_seconds: arrival_seconds().reduce(f64::max),
+        parallelism: ratio(work.all_task_seconds(), timeline.stage_seconds.iter().sum()).filter(|_| work.tasks > 0),
         work,
         agent,
     };
-    let stages = by_id.into_iter().map(|(id, attempts)| StageBreakdown {
+    let stages = attempts_by_id.into_iter().map(|(id, attempts)| StageBreakdown {
         id,
         attempts: attempts.len(),
-        name: attempts[0].0.name.clone(),
-        duration_seconds: attempts.iter().map(|&(_, seconds)| seconds).sum(),
-        work: self::work(&attempts),
+        name: attempts[0].stage.name.clone(),
+        duration_seconds: attempts.iter().map(|attempt| attempt.wall_seconds).sum(),
+        work: WorkTotals::of(&attempts),
     });
     (breakdown, stages.collect())
 }
 
-/// Takes stages with their wall time, which is split as their tasks' time is.
-fn work(stages: &[(&Stage, f64)]) -> Work {
-    let (mut all, mut wall_seconds) = (Tasks::default(), Parts::new());
-    // Later tasks are weighted as the first ones are, so that stages with longer tasks do not skew the comparison.
-    let (mut first_count, mut first_seconds, mut later_seconds) = (0.0, 0.0, 0.0);
-    for &(Stage { tasks, first_tasks, .. }, seconds) in stages {
-        all += *tasks;
-        match ratio(seconds, tasks.seconds) {
-            Some(scale) => parts(tasks).for_each(|(part, time)| *wall_seconds.entry(part).or_default() += time * scale),
-            None if seconds > 0.0 => *wall_seconds.entry(Part::Unmeasured).or_default() += seconds,
-            None => {}
-        }
-        if let Some(later) = ratio(tasks.seconds - first_tasks.seconds, (tasks.count - first_tasks.count) as f64) {
-            first_count += first_tasks.count as f64;
-            first_seconds += first_tasks.seconds;
-            later_seconds += later * first_tasks.count as f64;
-        }
+/// Jobs in a migration often carry both systems' settings, so the limit counts only on Kubernetes.
+fn executor_limit_cores(run: &LoggedRun) -> Option<f64> {
+    if run.settings.get("spark.master").is_some_and(|master| master != "k8s") {
+        return None;
     }
-    Work {
-        wall_seconds,
-        task_seconds: parts(&all).collect(),
-        tasks: all.count,
-        failed_tasks: all.failed,
-        first_task_seconds: ratio(first_seconds, first_count),
-        later_task_seconds: ratio(later_seconds, first_count),
-        input_records: all.input_records as u64,
-        shuffle_records: all.shuffle_records as u64,
-        output_records: all.output_records as u64,
-    }
-}
-
-fn parts(tasks: &Tasks) -> impl Iterator<Item = (Part, f64)> {
-    let has_cpu_time = tasks.cpu + tasks.off_cpu > 0.0;
-    let has_metrics = tasks.unmeasured < tasks.seconds;
-    let parts = [
-        (Part::TaskCpu, tasks.cpu, has_cpu_time),
-        (Part::Gc, tasks.gc, has_metrics),
-        (Part::OffCpu, tasks.off_cpu, has_cpu_time),
-        (Part::ShuffleWait, tasks.shuffle_wait, has_metrics),
-        (Part::Scheduling, tasks.scheduling, has_metrics),
-        (Part::Unmeasured, tasks.unmeasured, tasks.unmeasured > 0.0),
-    ];
-    parts.into_iter().filter_map(|(part, seconds, known)| known.then_some((part, seconds)))
+    let limit: Quantity = run.settings.get("spark.kubernetes.executor.limit.cores")?.parse().ok()?;
+    Some(limit.as_f64()).filter(|&cores| cores > 0.0)
 }

@@ -2,30 +2,30 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Breakdown, StageBreakdown, StageRow};
+use super::{RUN_NAMES, RunBreakdown, StageBreakdown, StageRow, WorkTotals};
+use crate::math::ratio;
+use crate::output::figure::percent;
 
 /// Runs may differ by this share of their records, or of their stages' time, and still count as the same work.
-const TOLERANCE: f64 = 0.1;
+const TOLERATED_SHARE: f64 = 0.1;
 
 /// Pairs the nth stage of a name with the nth of that name. Ids would not do: one extra stage shifts them all.
-pub fn pair(mut runs: Vec<Vec<StageBreakdown>>) -> Vec<StageRow> {
-    let count = runs.len();
-    let second = if count > 1 { runs.pop() } else { None };
-    let alone = |position, stage| {
-        let mut runs: Vec<_> = (0..count).map(|_| None).collect();
-        runs[position] = Some(stage);
-        StageRow { runs }
+pub fn pair(stages_by_run: Vec<Vec<StageBreakdown>>) -> Vec<StageRow> {
+    let mut stages_by_run = stages_by_run.into_iter();
+    let stages_of_a = stages_by_run.next().unwrap_or_default();
+    let Some(stages_of_b) = stages_by_run.next() else {
+        return stages_of_a.into_iter().map(|stage| StageRow { runs: vec![Some(stage)] }).collect();
     };
     let mut rows = Vec::new();
-    let mut unpaired = HashMap::<String, VecDeque<usize>>::new();
-    for stage in runs.into_iter().flatten() {
-        unpaired.entry(operation(&stage.name).to_owned()).or_default().push_back(rows.len());
-        rows.push(alone(0, stage));
+    let mut unpaired_rows = HashMap::<String, VecDeque<usize>>::new();
+    for stage in stages_of_a {
+        unpaired_rows.entry(operation(&stage.name).to_owned()).or_default().push_back(rows.len());
+        rows.push(StageRow { runs: vec![Some(stage), None] });
     }
-    for stage in second.into_iter().flatten() {
-        match unpaired.get_mut(operation(&stage.name)).and_then(VecDeque::pop_front) {
+    for stage in stages_of_b {
+        match unpaired_rows.get_mut(operation(&stage.name)).and_then(VecDeque::pop_front) {
             Some(row) => rows[row].runs[1] = Some(stage),
-            None => rows.push(alone(1, stage)),
+            None => rows.push(StageRow { runs: vec![None, Some(stage)] }),
         }
     }
     rows
@@ -36,24 +36,37 @@ fn operation(name: &str) -> &str {
     name.split(" at ").next().unwrap_or(name)
 }
 
-/// The evidence that two runs did different work, if there is any.
-pub fn difference(a: &Breakdown, b: &Breakdown, stages: &[StageRow]) -> Option<String> {
-    let (a, b) = (&a.work, &b.work);
+pub fn sign_of_different_work(a: &RunBreakdown, b: &RunBreakdown, stages: &[StageRow]) -> Option<String> {
+    different_records(&a.work, &b.work).or_else(|| different_stages(stages))
+}
+
+fn different_records(a: &WorkTotals, b: &WorkTotals) -> Option<String> {
     let mut counts = vec![("read", a.input_records, b.input_records), ("wrote", a.output_records, b.output_records)];
     // Map-side combining makes shuffle records depend on the number of tasks.
     if a.tasks - a.failed_tasks == b.tasks - b.failed_tasks {
         counts.push(("shuffled", a.shuffle_records, b.shuffle_records));
     }
-    let differs = |&(_, a, b): &(&str, u64, u64)| a.abs_diff(b) as f64 > TOLERANCE * a.max(b) as f64;
-    if let Some((verb, a, b)) = counts.into_iter().find(differs) {
-        return Some(format!("A {verb} {a} records and B {b}"));
+    for (verb, in_a, in_b) in counts {
+        if in_a.abs_diff(in_b) as f64 > TOLERATED_SHARE * in_a.max(in_b) as f64 {
+            return Some(format!("A {verb} {in_a} records and B {in_b}"));
+        }
     }
-    super::RUN_NAMES.iter().enumerate().find_map(|(run, name)| {
-        let seconds = |row: &StageRow| row.runs[run].as_ref().map_or(0.0, |stage| stage.duration_seconds);
-        let own: f64 = stages.iter().filter(|row| row.runs.iter().any(Option::is_none)).map(seconds).sum();
-        let share = own / stages.iter().map(seconds).sum::<f64>();
-        (share > TOLERANCE).then(|| {
-            format!("{name} spent {:.0}% of its stages' time in stages that the other did not run", share * 100.0)
-        })
-    })
+    None
+}
+
+fn different_stages(stages: &[StageRow]) -> Option<String> {
+    for (run_index, name) in RUN_NAMES.into_iter().enumerate() {
+        let unpaired = stages.iter().filter(|row| row.runs.iter().any(Option::is_none));
+        let unpaired_seconds = unpaired.map(|row| row.seconds_in(run_index)).sum();
+        let all_seconds = stages.iter().map(|row| row.seconds_in(run_index)).sum();
+        if let Some(share) = ratio(unpaired_seconds, all_seconds)
+            && share > TOLERATED_SHARE
+        {
+            return Some(format!(
+                "{name} spent {} of its stages' time in stages that the other did not run",
+                percent(share)
+            ));
+        }
+    }
+    None
 }

@@ -1,31 +1,34 @@
 //! Where the time of one run went, or the difference between two, from their event logs.
 
 mod breakdown;
+mod explanation;
 mod matching;
 mod notes;
 mod timeline;
 mod verdict;
+mod work;
 
 use std::collections::BTreeSet;
 
-pub use breakdown::{Breakdown, Part, Parts, StageBreakdown, Work};
+pub use breakdown::{RunBreakdown, StageBreakdown};
 use serde::Serialize;
-pub use verdict::Verdict;
+use verdict::RunVerdict;
+pub use work::{SecondsByPart, TimePart, WorkTotals};
 
-use super::ranking::Finding;
-use crate::eventlog::Run;
+use super::ranking::ApplicationFinding;
+use crate::eventlog::LoggedRun;
 
 /// Runs are called A and B, in the order given.
 pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 
 #[derive(Debug, Serialize)]
-pub struct Comparison {
-    pub verdict: Verdict,
+pub struct RunComparison {
+    pub verdict: RunVerdict,
     /// One or two. Every other list with an entry for each run is in this order.
-    pub runs: Vec<Breakdown>,
+    pub runs: Vec<RunBreakdown>,
     pub stages: Vec<StageRow>,
     /// Those that differ, or all of a single run's.
-    pub settings: Vec<Setting>,
+    pub settings: Vec<ComparedSetting>,
     pub notes: Vec<String>,
 }
 
@@ -36,29 +39,46 @@ pub struct StageRow {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Setting {
+pub struct ComparedSetting {
     pub name: String,
     pub values: Vec<Option<String>>,
 }
 
-/// Takes each run with the agent's finding for it, if there is one.
-pub fn compare(first: (&Run, Option<Finding>), second: Option<(&Run, Option<Finding>)>) -> Comparison {
-    let (logs, findings): (Vec<&Run>, Vec<_>) = std::iter::once(first).chain(second).unzip();
+impl StageRow {
+    /// The stage of each run that has it, with that run's name.
+    pub fn present(&self) -> impl Iterator<Item = (&'static str, &StageBreakdown)> {
+        RUN_NAMES.into_iter().zip(&self.runs).filter_map(|(name, stage)| Some((name, stage.as_ref()?)))
+    }
+
+    /// Zero when that run lacks the stage.
+    pub fn seconds_in(&self, run_index: usize) -> f64 {
+        self.runs[run_index].as_ref().map_or(0.0, |stage| stage.duration_seconds)
+    }
+}
+
+pub struct RunInput {
+    pub log: LoggedRun,
+    /// What the agents saw of the same run.
+    pub agent: Option<ApplicationFinding>,
+}
+
+/// Takes one run or two.
+pub fn compare(inputs: &[RunInput]) -> RunComparison {
     let (runs, stages): (Vec<_>, Vec<_>) =
-        logs.iter().zip(findings).map(|(log, agent)| breakdown::of(log, agent)).unzip();
+        inputs.iter().map(|input| breakdown::of(&input.log, input.agent.clone())).unzip();
     let stages = matching::pair(stages);
     let verdict = match &runs[..] {
         [a, b] => verdict::of_two(a, b, &stages),
         runs => verdict::of_one(&runs[0]),
     };
-    Comparison { verdict, notes: notes::about(&runs), settings: settings(&logs), runs, stages }
+    RunComparison { verdict, notes: notes::about(&runs), settings: settings_to_show(inputs), runs, stages }
 }
 
-fn settings(logs: &[&Run]) -> Vec<Setting> {
-    let names: BTreeSet<&String> = logs.iter().flat_map(|log| log.settings.keys()).collect();
-    let settings = names.into_iter().map(|name| Setting {
+fn settings_to_show(inputs: &[RunInput]) -> Vec<ComparedSetting> {
+    let names: BTreeSet<&String> = inputs.iter().flat_map(|input| input.log.settings.keys()).collect();
+    let settings = names.into_iter().map(|name| ComparedSetting {
         name: name.clone(),
-        values: logs.iter().map(|log| log.settings.get(name).cloned()).collect(),
+        values: inputs.iter().map(|input| input.log.settings.get(name).cloned()).collect(),
     });
     settings.filter(|setting| !matches!(&setting.values[..], [a, b] if a == b)).collect()
 }

@@ -5,21 +5,22 @@
 
 use serde::Serialize;
 
-use super::{Breakdown, Part, Parts, StageRow, matching};
+use super::{RunBreakdown, SecondsByPart, StageRow, TimePart, explanation, matching};
+use crate::advice::limit::cores_for_slots;
 use crate::math::ratio;
+use crate::report::ranking::ApplicationFinding;
 
-/// Runs closer than this share of the faster one, or than a second, took the same time.
+/// Two runs took the same time if they differ by less than this share of the faster one, or than these seconds.
 const SAME_SHARE: f64 = 0.05;
+const SAME_SECONDS: f64 = 1.0;
 /// A single run is suspect from this share of its task time off the CPU, or of its wall time lost.
 const SUSPECT_SHARE: f64 = 0.2;
 /// Tasks that use less of the limit than this are not held by it, even with the JIT and GC spending the rest.
 const BINDING_SHARE: f64 = 0.3;
-/// A starting JVM keeps its main thread and a compiler thread busy.
-const START_UP_CORES: f64 = 2.0;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
+pub enum RunCause {
     Limit,
     Neighbours,
     Waiting,
@@ -36,175 +37,157 @@ pub enum Cause {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Verdict {
-    pub cause: Cause,
+pub struct RunVerdict {
+    pub cause: RunCause,
     pub explanation: String,
 }
 
-fn verdict(cause: Cause, explanation: impl Into<String>) -> Verdict {
-    Verdict { cause, explanation: explanation.into() }
+impl RunVerdict {
+    pub(super) fn new(cause: RunCause, explanation: impl Into<String>) -> Self {
+        Self { cause, explanation: explanation.into() }
+    }
 }
 
-pub fn of_one(run: &Breakdown) -> Verdict {
-    if let Some(measured) = measured(run, None, SUSPECT_SHARE * run.duration_seconds, "the run") {
-        return measured;
+pub fn of_one(run: &RunBreakdown) -> RunVerdict {
+    if let Some(verdict) = from_agent(run, None, SUSPECT_SHARE * run.duration_seconds, "the run") {
+        return verdict;
     }
     if run.compacted {
-        return verdict(Cause::Unknown, "A compacted log holds too little to tell where the time went.");
+        return RunVerdict::new(RunCause::Unknown, "A compacted log holds too little to tell where the time went.");
     }
-    let suspect = run.work.task_share(Part::OffCpu).is_some_and(|share| share >= SUSPECT_SHARE);
-    match (binding_limit(run).filter(|_| suspect), largest(&run.work.wall_seconds, &Parts::new())) {
-        (Some(limit), _) if !limit_cleared(run) => blame_limit(run, limit, "The run"),
-        (_, part) => blame(part, run, "The largest part is"),
+    let is_often_off_cpu = run.work.task_share(TimePart::OffCpu).is_some_and(|share| share >= SUSPECT_SHARE);
+    if is_often_off_cpu && let Some(limit_cores) = suspect_limit_cores(run) {
+        return explanation::blame_limit(run, limit_cores, "The run");
     }
+    let largest_part = part_that_grew_most(&SecondsByPart::new(), &run.work.wall_seconds);
+    explanation::blame_part(largest_part, run, "The largest part is")
 }
 
-pub fn of_two(a: &Breakdown, b: &Breakdown, stages: &[StageRow]) -> Verdict {
+pub fn of_two(a: &RunBreakdown, b: &RunBreakdown, stages: &[StageRow]) -> RunVerdict {
     if [a, b].iter().any(|run| !run.finished || run.compacted) {
-        return verdict(
-            Cause::Unknown,
-            "A log is incomplete, so the totals cannot be compared. Its finished stages can.",
-        );
+        let explanation = "A log is incomplete, so the totals cannot be compared. Its finished stages can.";
+        return RunVerdict::new(RunCause::Unknown, explanation);
     }
-    if let Some(evidence) = matching::difference(a, b, stages) {
+    if let Some(evidence) = matching::sign_of_different_work(a, b, stages) {
         let explanation = format!("The runs did different work: {evidence}. The difference says little about CPU.");
-        return verdict(Cause::DifferentWork, explanation);
+        return RunVerdict::new(RunCause::DifferentWork, explanation);
     }
-    let (slow, fast, name) = if b.duration_seconds >= a.duration_seconds { (b, a, "B") } else { (a, b, "A") };
-    let gap = slow.duration_seconds - fast.duration_seconds;
-    if gap < (SAME_SHARE * fast.duration_seconds).max(1.0) {
-        return verdict(Cause::NoDifference, "The runs took about the same time.");
+    if b.duration_seconds >= a.duration_seconds { why_slower(b, a, "B") } else { why_slower(a, b, "A") }
+}
+
+fn why_slower(slow: &RunBreakdown, fast: &RunBreakdown, slow_name: &str) -> RunVerdict {
+    let gap_seconds = slow.duration_seconds - fast.duration_seconds;
+    if gap_seconds < (SAME_SHARE * fast.duration_seconds).max(SAME_SECONDS) {
+        return RunVerdict::new(RunCause::NoDifference, "The runs took about the same time.");
     }
-    if let Some(measured) = measured(slow, Some(fast), gap / 2.0, name) {
-        return measured;
+    if let Some(verdict) = from_agent(slow, Some(fast), gap_seconds / 2.0, slow_name) {
+        return verdict;
     }
-    let lead = format!("The largest part of {name}'s extra time is");
-    let extra = |part| slow.work.wall_seconds[&part] - fast.work.wall_seconds[&part];
-    let outside = if extra(Part::Waiting) > extra(Part::Driver) { Part::Waiting } else { Part::Driver };
-    // Dynamic allocation in one run moves start-up time from one of these parts to the other.
-    let net = extra(Part::Waiting) + extra(Part::Driver);
-    if extra(outside).min(net) > gap - net {
-        return blame(Some(outside), slow, &lead);
+    let opening = format!("The largest part of {slow_name}'s extra time is");
+    if let Some(part) = main_part_outside_stages(slow, fast, gap_seconds) {
+        return explanation::blame_part(Some(part), slow, &opening);
     }
-    // Stages' time is task time over parallelism, so compare how much each of the two changed.
-    let longer_tasks = ratio(slow.work.all_task_seconds(), fast.work.all_task_seconds());
-    if let Some((few, many)) = slow.parallelism.zip(fast.parallelism)
-        && ratio(many, few) > longer_tasks.map(|factor| factor.max(1.0))
-    {
-        let explanation = format!(
-            "The limit is not the main cause: {name} ran {few:.1} tasks at a time against {many:.1}. \
-             Compare the executors, their cores and when they arrived, and look for skew."
-        );
-        return verdict(Cause::Parallelism, explanation);
+    if let Some(verdict) = from_parallelism(slow, fast, slow_name) {
+        return verdict;
     }
-    let part = largest(&slow.work.task_seconds, &fast.work.task_seconds);
-    let per_slot = |run: &Breakdown| Some(run.limit_cores? / f64::from(run.slots_per_executor?));
-    let tighter = per_slot(fast).is_none_or(|fast| per_slot(slow).is_some_and(|slow| slow < fast));
-    // A frozen JVM's pauses and its hand-over of tasks stretch too.
-    let is_symptom = matches!(part, Some(Part::OffCpu | Part::Gc | Part::Scheduling));
-    match binding_limit(slow) {
-        Some(limit) if is_symptom && tighter && !limit_cleared(slow) => blame_limit(slow, limit, name),
-        _ => blame(part, slow, &lead),
+    let part = part_that_grew_most(&fast.work.task_seconds, &slow.work.task_seconds);
+    // Throttling freezes the whole JVM, so it also lengthens GC pauses and the hand-over of tasks.
+    let is_symptom = matches!(part, Some(TimePart::OffCpu | TimePart::Gc | TimePart::Scheduling));
+    match suspect_limit_cores(slow) {
+        Some(limit_cores) if is_symptom && has_tighter_limit(slow, fast) => {
+            explanation::blame_limit(slow, limit_cores, slow_name)
+        }
+        _ => explanation::blame_part(part, slow, &opening),
     }
 }
 
-/// The agent's verdict, if the limit or neighbours cost `run` at least `least` seconds more than they cost `other`.
-fn measured(run: &Breakdown, other: Option<&Breakdown>, least: f64, name: &str) -> Option<Verdict> {
-    let (agent, other) = (run.agent.as_ref()?, other.and_then(|other| other.agent.as_ref()));
-    let causes = [
-        (Cause::Limit, "the CPU limit", agent.limit_delay_seconds, other.and_then(|it| it.limit_delay_seconds)),
-        (
-            Cause::Neighbours,
-            "busy neighbours",
-            agent.contention_delay_seconds,
-            other.and_then(|it| it.contention_delay_seconds),
-        ),
+/// Waiting or the driver, if that grew more than the stages did.
+fn main_part_outside_stages(slow: &RunBreakdown, fast: &RunBreakdown, gap_seconds: f64) -> Option<TimePart> {
+    let extra_seconds = |part| slow.work.wall_seconds[&part] - fast.work.wall_seconds[&part];
+    let (extra_waiting, extra_driver) = (extra_seconds(TimePart::Waiting), extra_seconds(TimePart::Driver));
+    let part = if extra_waiting > extra_driver { TimePart::Waiting } else { TimePart::Driver };
+    // Dynamic allocation in one run moves start-up time from one of these parts to the other, so their sum counts too.
+    let extra_outside_stages = extra_waiting + extra_driver;
+    let extra_in_stages = gap_seconds - extra_outside_stages;
+    (extra_seconds(part).min(extra_outside_stages) > extra_in_stages).then_some(part)
+}
+
+/// Stages' time is task time divided by parallelism, so the one that changed by the larger factor is the cause.
+fn from_parallelism(slow: &RunBreakdown, fast: &RunBreakdown, slow_name: &str) -> Option<RunVerdict> {
+    let (few, many) = (slow.parallelism?, fast.parallelism?);
+    let parallelism_factor = ratio(many, few)?;
+    let task_time_factor = ratio(slow.work.all_task_seconds(), fast.work.all_task_seconds());
+    let explanation = format!(
+        "The limit is not the main cause: {slow_name} ran {few:.1} tasks at a time against {many:.1}. \
+         Compare the executors, their cores and when they arrived, and look for skew."
+    );
+    let is_the_cause = task_time_factor.is_none_or(|factor| parallelism_factor > factor.max(1.0));
+    is_the_cause.then(|| RunVerdict::new(RunCause::Parallelism, explanation))
+}
+
+/// What the agent says that a run lost to one cause.
+struct AgentLoss {
+    cause: RunCause,
+    description: &'static str,
+    seconds: f64,
+    /// How much more that is than the other run lost.
+    extra_seconds: f64,
+}
+
+/// The agent's verdict, if the limit or neighbours cost `run` at least `min_extra_seconds` more than they cost `other`.
+fn from_agent(
+    run: &RunBreakdown,
+    other: Option<&RunBreakdown>,
+    min_extra_seconds: f64,
+    name: &str,
+) -> Option<RunVerdict> {
+    let finding = run.agent.as_ref()?;
+    let other_finding = other.and_then(|other| other.agent.as_ref());
+    let loss = |cause, description, seconds_of: fn(&ApplicationFinding) -> Option<f64>| {
+        let seconds = seconds_of(finding)?;
+        let extra_seconds = seconds - other_finding.and_then(seconds_of).unwrap_or(0.0);
+        Some(AgentLoss { cause, description, seconds, extra_seconds })
+    };
+    let losses = [
+        loss(RunCause::Limit, "the CPU limit", |finding| finding.limit_delay_seconds),
+        loss(RunCause::Neighbours, "busy neighbours", |finding| finding.contention_delay_seconds),
     ];
-    let extra = causes
+    let AgentLoss { cause, description, seconds, .. } = losses
         .into_iter()
-        .filter_map(|(cause, words, own, other)| Some((cause, words, own?, own? - other.unwrap_or(0.0))));
-    let (cause, words, own, _) =
-        extra.filter(|each| each.3 >= least && each.3 > 0.0).max_by(|a, b| a.3.total_cmp(&b.3))?;
-    Some(verdict(
-        cause,
-        format!("The main cause is {words}: by the agent's estimate, {name} lost {own:.1} s that way."),
-    ))
+        .flatten()
+        .filter(|loss| loss.extra_seconds > 0.0 && loss.extra_seconds >= min_extra_seconds)
+        .max_by(|a, b| a.extra_seconds.total_cmp(&b.extra_seconds))?;
+    let explanation =
+        format!("The main cause is {description}: by the agent's estimate, {name} lost {seconds:.1} s that way.");
+    Some(RunVerdict::new(cause, explanation))
 }
 
 /// The agent saw the run and found next to no limit delay.
-fn limit_cleared(run: &Breakdown) -> bool {
-    let delay = run.agent.as_ref().and_then(|agent| agent.limit_delay_seconds);
-    delay.is_some_and(|delay| delay < SAME_SHARE * run.duration_seconds)
+pub(super) fn agent_rules_out_limit(run: &RunBreakdown) -> bool {
+    let delay_seconds = run.agent.as_ref().and_then(|agent| agent.limit_delay_seconds);
+    delay_seconds.is_some_and(|seconds| seconds < SAME_SHARE * run.duration_seconds)
 }
 
-/// The limit in the settings, if the tasks could have reached it. The JVM's own threads can need a core more.
-fn binding_limit(run: &Breakdown) -> Option<f64> {
-    let (limit, slots) = (run.limit_cores?, f64::from(run.slots_per_executor?));
-    let busy_cores = (run.work.task_share(Part::TaskCpu)? + run.work.task_share(Part::Gc)?) * slots;
-    (limit < slots + 1.0 && (run.python || busy_cores >= BINDING_SHARE * limit)).then_some(limit)
+/// The limit in the settings, if the tasks could have reached it and the agent does not rule it out.
+fn suspect_limit_cores(run: &RunBreakdown) -> Option<f64> {
+    let (limit_cores, slots) = (run.limit_cores?, run.slots_per_executor?);
+    let busy_share = run.work.task_share(TimePart::TaskCpu)? + run.work.task_share(TimePart::Gc)?;
+    // The log lacks the CPU time of Python workers, so they may have reached any limit.
+    let is_busy_enough = run.python || busy_share * f64::from(slots) >= BINDING_SHARE * limit_cores;
+    (limit_cores < cores_for_slots(slots) && is_busy_enough && !agent_rules_out_limit(run)).then_some(limit_cores)
 }
 
-fn largest(parts: &Parts, less: &Parts) -> Option<Part> {
-    let extra = parts.iter().map(|(&part, seconds)| (part, seconds - less.get(&part).unwrap_or(&0.0)));
-    extra.filter(|&(_, seconds)| seconds > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(part, _)| part)
-}
-
-fn blame_limit(run: &Breakdown, limit: f64, name: &str) -> Verdict {
-    let slots = run.slots_per_executor.unwrap_or(1);
-    let explanation = format!(
-        "The CPU limit is the likely cause. {name} has spark.kubernetes.executor.limit.cores={limit} for {slots} task \
-         slot{}, and its tasks were off the CPU for {:.0}% of their time. Remove that setting, or raise it to {}: \
-         a core for each slot and one for the JIT and GC.",
-        if slots == 1 { "" } else { "s" },
-        run.work.task_share(Part::OffCpu).unwrap_or(0.0) * 100.0,
-        slots + 1,
-    );
-    verdict(Cause::Limit, explanation)
-}
-
-fn blame(part: Option<Part>, run: &Breakdown, lead: &str) -> Verdict {
-    const NOT_LIMIT: &str = "The executors' limit is not the main cause.";
-    let may_hide_a_limit = run.limit_cores.is_none() && run.agent.is_none();
-    let unless_hidden = if may_hide_a_limit {
-        "A low limit does that too, and a LimitRange's, a pod template's or YARN's would not show in Spark's \
-         settings. Add --prometheus to tell."
-    } else {
-        NOT_LIMIT
-    };
-    let (cause, what, remark) = match part {
-        Some(Part::Waiting) if run.limit_cores.is_some_and(|limit| limit < START_UP_CORES) && !limit_cleared(run) => (
-            Cause::Waiting,
-            "waiting for executors",
-            "A limit this low slows an executor's start, and a log cannot tell that from waiting for a node.",
-        ),
-        Some(Part::Waiting) => (Cause::Waiting, "waiting for executors", unless_hidden),
-        Some(Part::Driver) => (Cause::Driver, "on the driver, with no stage running", NOT_LIMIT),
-        Some(Part::ShuffleWait) => (Cause::ShuffleWait, "waiting for shuffle data", NOT_LIMIT),
-        Some(Part::Scheduling) => (Cause::Scheduling, "sending tasks and fetching their results", unless_hidden),
-        Some(Part::Gc) => (Cause::Gc, "garbage collection", "Check the executors' memory and collector."),
-        Some(Part::TaskCpu) => (
-            Cause::TaskCpu,
-            "task CPU time",
-            "A limit is not the main cause: it pauses tasks and adds no CPU time. Look at the code and the processors.",
-        ),
-        Some(Part::OffCpu) => (Cause::OffCpu, "tasks' time off the CPU", off_cpu_remark(run)),
-        Some(Part::Unmeasured) | None => {
-            return verdict(Cause::Unknown, "The log has too few task metrics to tell where the time went.");
-        }
-    };
-    verdict(cause, format!("{lead} {what}. {remark}"))
-}
-
-fn off_cpu_remark(run: &Breakdown) -> &'static str {
-    if limit_cleared(run) {
-        "The agent shows that the limit is not the cause, which leaves I/O, locks, Python workers and neighbours."
-    } else if run.agent.is_some() {
-        "The agent's estimates explain only part of it; look at I/O, locks and Python workers too."
-    } else if run.limit_cores.is_some() {
-        "The limit in the settings does not explain it; I/O, Python workers or neighbours may. \
-         Add --prometheus to tell."
-    } else {
-        "Spark's settings hold no limit, but a LimitRange's, a pod template's or YARN's would not show there. \
-         I/O, Python workers and neighbours look the same. Add --prometheus to tell them apart."
+fn has_tighter_limit(run: &RunBreakdown, other: &RunBreakdown) -> bool {
+    let cores_per_slot = |run: &RunBreakdown| Some(run.limit_cores? / f64::from(run.slots_per_executor?));
+    match (cores_per_slot(run), cores_per_slot(other)) {
+        (Some(cores), Some(other_cores)) => cores < other_cores,
+        (None, Some(_)) => false,
+        (_, None) => true,
     }
+}
+
+fn part_that_grew_most(before: &SecondsByPart, after: &SecondsByPart) -> Option<TimePart> {
+    let growth_seconds = |part: &TimePart| after[part] - before.get(part).unwrap_or(&0.0);
+    let grown = after.keys().copied().filter(|part| growth_seconds(part) > 0.0);
+    grown.max_by(|a, b| growth_seconds(a).total_cmp(&growth_seconds(b)))
 }

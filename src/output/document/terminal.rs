@@ -1,0 +1,51 @@
+//! Plain text for a terminal.
+
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
+
+use super::{Block, Document};
+use crate::output::{printable, table};
+
+/// A list's indent comes on top of this.
+const TEXT_COLUMNS: usize = 109;
+
+impl Document {
+    pub fn text(&self) -> String {
+        let mut text = printable(&self.title) + "\n";
+        let mut follows_heading = false;
+        for block in &self.blocks {
+            let Some(shown) = block_text(block) else { continue };
+            if !follows_heading {
+                text.push('\n');
+            }
+            text += &shown;
+            follows_heading = matches!(block, Block::Heading(_));
+        }
+        text
+    }
+}
+
+fn block_text(block: &Block) -> Option<String> {
+    match block {
+        Block::Heading(heading) => Some(format!("{heading}\n")),
+        Block::Lead(words) | Block::Paragraph(words) => Some(wrap(words, "", "")),
+        Block::List(items) => Some(items.iter().map(|item| wrap(item, "- ", "  ")).collect()),
+        Block::Table { header, rows } => {
+            let capitals: Vec<String> = header.iter().map(|name| name.to_uppercase()).collect();
+            let header: Vec<&str> = capitals.iter().map(String::as_str).collect();
+            Some(table(&header, rows.iter().cloned()))
+        }
+        Block::Chart(_) => None,
+    }
+}
+
+/// Breaks only at spaces, so that a setting can be copied in one piece.
+fn wrap(words: &str, first_indent: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(TEXT_COLUMNS + indent.len())
+        .initial_indent(first_indent)
+        .subsequent_indent(indent)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(WrapAlgorithm::FirstFit)
+        .break_words(false);
+    textwrap::fill(&printable(words), options) + "\n"
+}

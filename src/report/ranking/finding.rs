@@ -1,0 +1,152 @@
+//! All that the ranking says about one application.
+
+use serde::Serialize;
+
+use super::baseline::MeasuredSlowdown;
+use super::verdict::RankingVerdict;
+use super::wall_time::{WallTime, WallTimeSource};
+use super::{evidence, verdict};
+use crate::advice::Advice;
+use crate::advice::remarks::SideAdvice;
+use crate::math::{known_max, known_sum, ratio};
+use crate::model::{LIMIT_FACTORS, LimitSource, Manager, Role, label_enum};
+use crate::report::history::{ApplicationHistory, ContainerHistory, DelayKind, QueryWindow, ReportedWaitReason};
+
+/// A container with no end time that has not been scraped for this long has lost its agent.
+const SILENCE_SECONDS: f64 = 150.0;
+/// A container counts as seen from its start within this time, because scrapes and the window do not line up exactly.
+const START_SLACK_SECONDS: f64 = 15.0;
+
+label_enum!(ObservedState {
+    Running = "running",
+    Finished = "finished",
+    /// Seen in part: it began before the window or the agent did, or its agent went away.
+    Partial = "partial",
+    /// Only `cluster` saw it.
+    Unobserved = "unobserved",
+});
+
+/// Seconds are the application's wall time unless their name says otherwise.
+#[derive(Debug, Clone, Serialize)]
+pub struct ApplicationFinding {
+    pub application_name: String,
+    pub application_id: String,
+    pub namespace: String,
+    pub manager: Option<Manager>,
+    pub state: ObservedState,
+    pub verdict: RankingVerdict,
+    pub duration_seconds: Option<f64>,
+    pub lost_seconds: Option<f64>,
+    pub limit_delay_seconds: Option<f64>,
+    pub contention_delay_seconds: Option<f64>,
+    pub waiting_seconds: Option<f64>,
+    pub pending_reason: Option<ReportedWaitReason>,
+    pub limit_delay_executor_seconds: Option<f64>,
+    pub limit_delay_driver_seconds: Option<f64>,
+    pub capped_delay_seconds: Option<f64>,
+    pub wall_time_source: WallTimeSource,
+    pub estimated_slowdown: Option<f64>,
+    pub measured: Option<MeasuredSlowdown>,
+    /// The role that lost more to its limit. The fields from here to `whatif` describe it.
+    pub role: Role,
+    pub limit_source: Option<LimitSource>,
+    pub limit_cores: Option<f64>,
+    pub request_cores: Option<f64>,
+    pub executor_cores: Option<f64>,
+    pub usage_cores: Option<f64>,
+    pub jit_and_gc_share: Option<f64>,
+    pub whatif: Vec<WhatIfSaving>,
+    pub advice: Option<Advice>,
+    #[serde(skip)]
+    pub remarks: Vec<SideAdvice>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct WhatIfSaving {
+    pub limit_factor: f64,
+    pub saving_seconds: f64,
+}
+
+pub fn examine(application: &ApplicationHistory, window: QueryWindow) -> ApplicationFinding {
+    let wall_time = WallTime::of(application);
+    let delays = wall_time.delays;
+    let waiting_seconds = waiting_seconds(application, &wall_time);
+    let role = wall_time.role_that_lost_most(DelayKind::Limit);
+    let worst = application.most_delayed(role, DelayKind::Limit);
+    let summed_limit_delay = |role| known_sum(application.with_role(role).map(|container| container.delays.limit));
+    let mut finding = ApplicationFinding {
+        application_name: application.name.clone(),
+        application_id: application.id.clone(),
+        namespace: application.namespace.clone(),
+        manager: application.manager,
+        state: state(&application.containers, window),
+        verdict: verdict::of(&wall_time, waiting_seconds),
+        duration_seconds: wall_time.seconds,
+        lost_seconds: known_sum([delays.limit, delays.contention, waiting_seconds]),
+        limit_delay_seconds: delays.limit,
+        contention_delay_seconds: delays.contention,
+        waiting_seconds,
+        pending_reason: application.waiting.as_ref().and_then(|waiting| waiting.reason.clone()),
+        limit_delay_executor_seconds: summed_limit_delay(Role::Executor),
+        limit_delay_driver_seconds: summed_limit_delay(Role::Driver),
+        capped_delay_seconds: delays.capped,
+        wall_time_source: wall_time.source,
+        estimated_slowdown: wall_time.slowdown(),
+        measured: None,
+        role,
+        limit_source: worst.and_then(|worst| worst.limit_source),
+        limit_cores: worst.and_then(|worst| worst.limit_cores),
+        request_cores: worst.and_then(|worst| worst.request_cores),
+        executor_cores: worst.and_then(|worst| worst.executor_cores),
+        usage_cores: worst.and_then(|worst| worst.usage_cores),
+        jit_and_gc_share: jit_and_gc_share(application, role),
+        whatif: whatif_savings(&wall_time, role),
+        advice: None,
+        remarks: Vec::new(),
+    };
+    finding.advice = evidence::main_advice(application, &wall_time, &finding);
+    finding.remarks = evidence::side_advice(&finding);
+    finding
+}
+
+/// Executors wait side by side, so their summed wait is spread over as many as the application had at once.
+fn waiting_seconds(application: &ApplicationHistory, wall_time: &WallTime) -> Option<f64> {
+    let waiting = application.waiting.as_ref()?;
+    let peak_executors = known_max([waiting.peak_executors, Some(wall_time.peak_executors as f64)])?;
+    Some((waiting.scheduling_seconds + waiting.starting_seconds) / peak_executors.max(1.0))
+}
+
+fn jit_and_gc_share(application: &ApplicationHistory, role: Role) -> Option<f64> {
+    let jit_and_gc_seconds = known_sum(application.with_role(role).map(|container| container.jit_and_gc_cpu_seconds))?;
+    let all_seconds = known_sum(application.with_role(role).map(|container| container.thread_cpu_seconds))?;
+    ratio(jit_and_gc_seconds, all_seconds)
+}
+
+fn whatif_savings(wall_time: &WallTime, role: Role) -> Vec<WhatIfSaving> {
+    let saving = |(index, limit_factor)| {
+        let present_seconds = wall_time.due_to(role, DelayKind::Limit)?;
+        let remaining_seconds = wall_time.due_to(role, DelayKind::WhatIf(index))?;
+        Some(WhatIfSaving { limit_factor, saving_seconds: (present_seconds - remaining_seconds).max(0.0) })
+    };
+    LIMIT_FACTORS.into_iter().enumerate().filter_map(saving).collect()
+}
+
+fn state(containers: &[ContainerHistory], window: QueryWindow) -> ObservedState {
+    let is_running = |container: &ContainerHistory| {
+        !container.ended && container.until_unix_seconds > window.end_unix_seconds - SILENCE_SECONDS
+    };
+    if containers.is_empty() {
+        ObservedState::Unobserved
+    } else if containers.iter().any(is_running) {
+        ObservedState::Running
+    } else if containers.iter().all(was_seen_whole) {
+        ObservedState::Finished
+    } else {
+        ObservedState::Partial
+    }
+}
+
+fn was_seen_whole(container: &ContainerHistory) -> bool {
+    let Some(started) = container.started_unix_seconds else { return false };
+    container.ended && container.since_unix_seconds() < started + START_SLACK_SECONDS
+}

@@ -1,0 +1,37 @@
+//! What an application lost most time to.
+
+use super::wall_time::WallTime;
+use crate::model::label_enum;
+
+/// A cause counts from this share of the run, and this many seconds.
+const NOTABLE_SHARE: f64 = 0.05;
+const NOTABLE_SECONDS: f64 = 1.0;
+/// Every pod takes a few seconds to start, which is no finding.
+const NOTABLE_WAIT_SECONDS: f64 = 30.0;
+
+label_enum!(RankingVerdict {
+    Limit = "limit",
+    Neighbours = "neighbours",
+    Waiting = "waiting",
+    Neither = "neither",
+    Unknown = "unknown",
+});
+
+pub fn of(wall_time: &WallTime, waiting_seconds: Option<f64>) -> RankingVerdict {
+    let mut verdict = if wall_time.delays.limit.is_some() { RankingVerdict::Neither } else { RankingVerdict::Unknown };
+    let mut seconds_to_match = NOTABLE_SECONDS.max(NOTABLE_SHARE * wall_time.seconds.unwrap_or(0.0));
+    // Of two causes that cost the same, the later one wins.
+    for (cause, lost_seconds) in [
+        (RankingVerdict::Waiting, waiting_seconds.filter(|&seconds| seconds >= NOTABLE_WAIT_SECONDS)),
+        (RankingVerdict::Neighbours, wall_time.delays.contention),
+        (RankingVerdict::Limit, wall_time.delays.limit),
+    ] {
+        if let Some(lost_seconds) = lost_seconds
+            && lost_seconds >= seconds_to_match
+        {
+            verdict = cause;
+            seconds_to_match = lost_seconds;
+        }
+    }
+    verdict
+}
