@@ -23,3 +23,9 @@ fn names_stay_text_in_every_format() {
 fn top_cuts_the_stages_and_says_so() {
     assert!(report(&[&fixture("limited"), "--top", "1"]).contains("Showing 1 of 2 stages"));
 }
+
+#[test]
+fn csv_quotes_semicolons_and_ends_lines_with_crlf() {
+    let csv = report(&[Job { name: "a;b", ..Job::default() }.save().path(), "--output", "csv"]);
+    assert!(csv.contains("\r\nA,,\"a;b\",8,") && csv.ends_with("\r\n"), "{csv:?}");
+}

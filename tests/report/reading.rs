@@ -172,3 +172,26 @@ fn secrets_in_the_settings_are_never_shown() {
     let malformed = save("{\"Event\":\"SparkListenerEnvironmentUpdate\",\"Spark Properties\":\"hunter2\"}\n");
     assert!(!refused(&[malformed.path()], &["line 1"]).contains("hunter2"));
 }
+
+#[test]
+fn bytes_that_are_not_utf_8_are_refused_with_file_line_and_remedy() {
+    let log = save(b"{\"Event\":\"plan\"}\n{\"Event\":\"plan\",\"text\":\"caf\xe9\"}\n");
+    refused(&[log.path()], &[log.path(), "line 2", "must be UTF-8"]);
+}
+
+#[test]
+fn utf_16_is_refused_in_either_byte_order_with_or_without_its_mark() {
+    for text in [plain(), format!("\u{feff}{}", plain())] {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let log = save(text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>());
+            refused(&[log.path()], &[log.path(), "line ", "UTF-8, not UTF-16"]);
+        }
+    }
+}
+
+#[test]
+fn a_last_line_cut_within_a_character_is_only_truncated() {
+    let log = format!("{}{{\"Event\":\"plan\",\"text\":\"café", plain());
+    let result = report_json(&[save(&log.as_bytes()[..log.len() - 1]).path()]);
+    assert_eq!(json!([result["runs"][0]["tasks"], result["runs"][0]["truncated"]]), json!([14, true]));
+}

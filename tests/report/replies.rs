@@ -90,3 +90,33 @@ fn bad_options_are_refused_before_any_request() {
     refused(&["--prometheus", &format!("ftp://{address}")], &["--prometheus", "scheme"]);
     assert!(requests.try_recv().is_err());
 }
+
+#[test]
+fn http_proxy_is_used_for_a_host_name() {
+    let (proxy, requests) = serve(|_| reply(200, EMPTY));
+    let mut report = command(&["--prometheus", "http://prometheus.invalid:9090"]);
+    succeeded(report.env("HTTP_PROXY", format!("http://{proxy}")).output().unwrap());
+    let request = requests.try_recv().unwrap();
+    assert!(request.starts_with("POST http://prometheus.invalid:9090/api/v1/query "), "{request}");
+}
+
+#[test]
+fn http_proxy_is_not_used_for_a_loopback_address() {
+    let (proxy, proxied) = serve(|_| reply(200, EMPTY));
+    let (address, direct) = serve(|_| reply(200, EMPTY));
+    succeeded(command(&["--prometheus", &address]).env("HTTP_PROXY", format!("http://{proxy}")).output().unwrap());
+    assert!(direct.try_recv().unwrap().starts_with("POST /api/v1/query "));
+    assert!(proxied.try_recv().is_err());
+}
+
+#[test]
+fn a_wait_reason_from_a_newer_version_stays_in_the_json() {
+    let series = r#"[{"metric":{"application_id":"a","stage":"scheduling","reason":"new"},"value":[0,"60"]}]"#;
+    let (address, _) = serve(move |request| {
+        let is_about_waiting = request.contains("wait_seconds") || request.contains("pending_executors");
+        reply(200, &EMPTY.replace("[]", if is_about_waiting { series } else { "[]" }))
+    });
+    let application = &report_json(&["--prometheus", &address])["applications"][0];
+    assert_eq!(application["pending_reason"], "new");
+    assert!(application["advice"]["explanation"].as_str().unwrap().contains("waited for a node"));
+}
