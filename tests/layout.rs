@@ -10,29 +10,8 @@ const CALLERS: [&str; 4] = ["cli", "fuzzing", "lib", "main"];
 /// These touch no file, clock or network, and import only each other.
 const PURE: [&str; 5] = ["advice", "estimate", "math", "model", "spark"];
 /// How code would reach the outside: through these parts of the standard library, or through these crates.
-const OUTSIDE: [&str; 21] = [
-    "fs::",
-    "io::",
-    "net::",
-    "env::",
-    "std::process",
-    "std::thread",
-    "File",
-    "Instant",
-    "SystemTime",
-    "now()",
-    "print!",
-    "println!",
-    "fastrand",
-    "hyper",
-    "jiff",
-    "kube::",
-    "procfs::",
-    "reqwest",
-    "rustix",
-    "tokio",
-    "tracing",
-];
+const OUTSIDE: &str = "fs io net env process thread File Instant SystemTime print println eprintln \
+    fastrand hyper jiff kube procfs reqwest rustix tokio tracing";
 
 struct SourceFile {
     path: PathBuf,
@@ -73,6 +52,35 @@ fn imported_modules(code: &str) -> BTreeSet<String> {
     modules
 }
 
+/// `fs`, `process` and the like are also ordinary words, so they count only in a path from `std` or from themselves.
+fn ways_outside(code: &str) -> Vec<&'static str> {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let words = |text: &str| -> Vec<String> { text.split(|c| !is_in_word(c)).map(str::to_owned).collect() };
+    let from_std = code.split("std::").skip(1).flat_map(|path| words(path.split([';', '(']).next().unwrap()));
+    let before_colons = code.split("::").filter_map(|before| words(before).pop());
+    let macros = code.split("!(").filter_map(|before| words(before).pop());
+    let used: BTreeSet<String> = from_std.chain(before_colons).chain(macros).collect();
+    OUTSIDE.split_whitespace().filter(|name| used.contains(*name)).collect()
+}
+
+#[test]
+fn ways_outside_are_found_as_whole_words() {
+    assert_eq!(
+        ways_outside("use std::{env, fs};\nlet now = Instant::now(); println!();"),
+        ["fs", "env", "Instant", "println"]
+    );
+    assert_eq!(ways_outside("let process = Ratio::of(thread, Profile::new());"), [""; 0]);
+}
+
+#[test]
+fn no_relative_path_leaves_its_module() {
+    for file in source_files().iter().filter(|file| file.module != "lib") {
+        let below_src = file.path.iter().rev().take_while(|part| *part != "src").count();
+        let depth = below_src - usize::from(file.path.ends_with("mod.rs"));
+        assert!(!file.code.contains(&"super::".repeat(depth)), "{} should use crate::", file.path.display());
+    }
+}
+
 fn assert_imports_none_of(file: &SourceFile, forbidden: impl Fn(&str) -> bool) {
     let mut imported = imported_modules(&file.code);
     imported.retain(|module| *module != file.module && forbidden(module));
@@ -111,7 +119,7 @@ fn the_estimator_and_the_adviser_touch_no_file_clock_or_network() {
         for file in of_module {
             // `seeded` only configures the property tests.
             assert_imports_none_of(file, |module| !PURE.contains(&module) && module != "seeded");
-            let used: Vec<_> = OUTSIDE.iter().filter(|name| file.code.contains(**name)).collect();
+            let used = ways_outside(&file.code);
             assert!(used.is_empty(), "{} uses {used:?}", file.path.display());
         }
     }

@@ -120,6 +120,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_sampling_loop_that_ends_fails_health() {
+        let live = LiveTracker::new(Tracker::new("node", "0", 1.0), Some(Duration::from_secs(3600)));
+        drop(live.fail_when_dropped());
+        assert_eq!(live.health(), Err(DIED.to_owned()));
+    }
+
+    #[test]
     fn a_panic_while_sampling_fails_health_and_scrapes() {
         let live = LiveTracker::new(Tracker::new("node", "0", 1.0), Some(Duration::from_secs(3600)));
         assert_eq!(live.health(), Ok(()));

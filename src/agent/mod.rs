@@ -134,9 +134,7 @@ fn sample_for_ever(
         discovery.add_health(&mut sample);
         recorder.add(&sample);
         live.observe(sample, taken_at, is_ready);
-        if sampler.is_everything_idle() {
-            schedule.skip_slices();
-        }
+        schedule.set_slice_length(sampler.wanted_slice_length());
     }
 }
 

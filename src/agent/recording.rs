@@ -1,4 +1,4 @@
-//! Raw samples and measured runs as JSON NumberedLines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
+//! Raw samples and measured runs as JSON Lines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
 
 use std::fs::File;
 use std::io;
@@ -105,7 +105,7 @@ impl RecordingReader {
             if gzipped { Box::new(BufReader::new(MultiGzDecoder::new(input))) } else { Box::new(input) };
         let mut lines = NumberedLines { name: name.clone(), input, number: 0 };
         let first = lines.next()?.unwrap_or_default();
-        let header = text::decode(&first).ok().and_then(|line| serde_json::from_str::<Header>(&line).ok());
+        let header = text::decode(&first).exact().ok().and_then(|line| serde_json::from_str::<Header>(&line).ok());
         let Some(header) = header.filter(|header| header.format == FORMAT) else {
             bail!("{name}:1: this is not the header of a recording in UTF-8; {REMEDY}");
         };

@@ -169,10 +169,10 @@ impl CgroupChain {
         if self.leaf.is_none() { None } else { self.innermost().borrow_mut().read_usage_ns().ok() }
     }
 
-    /// The kernel adds to PSI at each read: the mean stall of the CPUs that had work since the last one. A thread that
-    /// has visited several CPUs in that time counts as several threads that each stalled little, so reading often
-    /// keeps the total right. The value itself is not needed.
-    pub fn settle_pressure(&mut self) {
+    /// Reads `cpu.pressure` only to make the kernel update its totals. At each read it adds the mean stall of the CPUs
+    /// that had work since the last one. A thread that has visited four CPUs in that time counts as four threads that
+    /// each stalled a quarter as long, so the totals are right only if the file is read often.
+    pub fn refresh_pressure(&mut self) {
         if let Some(leaf) = &mut self.leaf {
             let _ = leaf.pressure();
         }

@@ -11,7 +11,7 @@ pub struct Args {
     #[arg(long)]
     serve: bool,
     /// How to print the result
-    #[arg(long, default_value = "table")]
+    #[arg(long, short, default_value = "table")]
     output: Format,
     #[command(flatten)]
     paths: paths::Args,

@@ -10,14 +10,14 @@ use tracing_subscriber::prelude::*;
 pub struct Args {
     /// The least severe messages to log
     #[arg(long = "log.level", env = "THROTTLESCOPE_LOG_LEVEL", global = true, default_value = "info")]
-    log_level: Level,
+    log_level: LogLevel,
     /// How to write log lines to stderr
     #[arg(long = "log.format", env = "THROTTLESCOPE_LOG_FORMAT", global = true, default_value = "text")]
-    log_format: Format,
+    log_format: LogFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Level {
+enum LogLevel {
     Debug,
     Info,
     Warn,
@@ -25,7 +25,7 @@ enum Level {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum LogFormat {
     Text,
     Json,
 }
@@ -33,18 +33,18 @@ enum Format {
 impl Args {
     pub fn init(&self) {
         let level = match self.log_level {
-            Level::Debug => LevelFilter::DEBUG,
-            Level::Info => LevelFilter::INFO,
-            Level::Warn => LevelFilter::WARN,
-            Level::Error => LevelFilter::ERROR,
+            LogLevel::Debug => LevelFilter::DEBUG,
+            LogLevel::Info => LevelFilter::INFO,
+            LogLevel::Warn => LevelFilter::WARN,
+            LogLevel::Error => LevelFilter::ERROR,
         };
         // Libraries stay silent: the Kubernetes client logs whole pods, environment included.
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
         let registry = tracing_subscriber::registry().with(ours);
         let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
         match self.log_format {
-            Format::Text => registry.with(layer).init(),
-            Format::Json => registry.with(layer.json().flatten_event(true)).init(),
+            LogFormat::Text => registry.with(layer).init(),
+            LogFormat::Json => registry.with(layer.json().flatten_event(true)).init(),
         }
     }
 }

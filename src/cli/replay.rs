@@ -11,7 +11,7 @@ pub struct Args {
     /// A recording from `compare --record` or `agent --record`
     file: PathBuf,
     /// How to print the result
-    #[arg(long, default_value = "table")]
+    #[arg(long, short, default_value = "table")]
     output: Format,
     /// Print the snapshot after every sample instead, as JSON Lines
     #[arg(long, conflicts_with = "output")]

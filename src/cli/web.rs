@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::http::server::{ListenAddress, Options, Server, TelemetryPath};
+use crate::http::server::{ListenAddress, Options, TelemetryPath};
 
 #[derive(clap::Args)]
 #[group(id = "web")]
@@ -40,9 +40,5 @@ impl Args {
             telemetry_path: self.telemetry_path.clone(),
             config_file: self.web_config_file.clone(),
         }
-    }
-
-    pub async fn bind(&self) -> anyhow::Result<Server> {
-        Server::bind(self.options()).await
     }
 }

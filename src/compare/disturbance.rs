@@ -4,7 +4,8 @@ use crate::model::{Disturbance, NodeReading, Sample};
 use crate::output::figure::percent;
 
 /// Steal spoils a run from this share of the CPU time that the machine asked its host for.
-const SPOILING_STEAL_SHARE: f64 = 0.05;
+/// Merely waking an idle virtual CPU counts as steal, so a few per cent are normal.
+const SPOILING_STEAL_SHARE: f64 = 0.1;
 /// Other processes spoil it from this share of the machine.
 const SPOILING_LOAD_SHARE: f64 = 0.1;
 /// The kernel counts in hundredths of a second on each CPU, so less than this is rounding.

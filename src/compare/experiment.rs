@@ -127,6 +127,7 @@ impl Experiment {
         let mut schedule = Schedule::new(SAMPLE_INTERVAL);
         schedule.advance();
         let first = self.sweep()?;
+        schedule.set_slice_length(self.sampler.wanted_slice_length());
         let (statuses, elapsed) = self.sample_until_all_end(children, schedule)?;
         let last = self.sweep()?;
         // A further sample, without them, marks their end.
@@ -163,7 +164,10 @@ impl Experiment {
             }
             self.check_signal()?;
             match schedule.advance() {
-                Tick::Sweep => _ = self.sweep()?,
+                Tick::Sweep => {
+                    self.sweep()?;
+                    schedule.set_slice_length(self.sampler.wanted_slice_length());
+                }
                 Tick::Slice => self.sampler.slice(),
             }
         }

@@ -1,164 +1,111 @@
-//! The delay in one interval between two samples.
+//! Splits the time that a container lost in one interval between its limit and its neighbours.
 
-use std::ops::Range;
+use super::freeze::Freeze;
+use super::quiet_node::QuietRun;
+use super::{Interval, Throttling, WorkSpan};
+use crate::model::DemandEvidence;
 
-use super::WorkSpan;
-
-/// The cpu_seconds still takes some time without a limit, which keeps the slowdown finite.
+/// The work still takes some time without a limit, which keeps the slowdown finite.
 const LARGEST_DELAY_SHARE: f64 = 0.999;
-/// Busy threads that move between CPUs lower the stall just as light ones do, and on a wide node without bound.
-/// So the stall may explain away only this many CPUs' throttled time.
-const MOST_LIGHT_CPUS: f64 = 1.0;
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Interval {
-    pub seconds: f64,
-    /// CPU time used.
-    pub usage_seconds: f64,
-    /// The CPUs that the container may run on.
-    pub cpus: f64,
-    pub throttling: Option<Throttling>,
-    /// PSI `full`: wall time in which the container had cpu_seconds and none of it ran.
-    pub stalled_seconds: Option<f64>,
-    /// The cores that the node would have given it without a limit.
-    pub available: Option<f64>,
-    /// The interval in finer parts, where those were measured.
-    pub slices: Vec<WorkSpan>,
-}
-
-/// The periods of an interval in which the quota ran out.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Throttling {
-    pub period_seconds: f64,
-    /// Their total length.
-    pub length_seconds: f64,
-    /// The CPU time that the container used in them.
-    pub cpu_seconds: f64,
-    /// Bounds on the throttled time, summed over CPUs. They are equal where the kernel has `cpu.stat.local`.
-    pub min_throttled_cpu_seconds: f64,
-    pub max_throttled_cpu_seconds: f64,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Estimate {
     /// Throttled time, summed over CPUs.
-    pub throttled: f64,
-    pub limit_delay: f64,
-    pub contention_delay: Option<f64>,
-    /// The length of the throttled periods.
-    length_seconds: f64,
-    /// The interval's cpu_seconds, as it would have run without a limit.
+    pub throttled_cpu_seconds: f64,
+    pub limit_delay_seconds: f64,
+    pub contention_delay_seconds: Option<f64>,
+    /// The total length of the throttled periods.
+    throttled_periods_seconds: f64,
+    /// The interval's work, as it would have run with no limit on a quiet node.
     pub demand: Vec<WorkSpan>,
+    pub demand_evidence: DemandEvidence,
 }
 
 impl Estimate {
-    /// The limit delay that would remain at `factor` times the limit.
+    /// The limit delay that would remain at `factor` times the limit, which shortens the throttled periods by as much.
     pub fn delay_at(&self, factor: f64) -> f64 {
-        (self.limit_delay - self.length_seconds * (1.0 - 1.0 / factor)).max(0.0)
+        (self.limit_delay_seconds - self.throttled_periods_seconds * (1.0 - 1.0 / factor)).max(0.0)
     }
 }
 
+/// The cores that a container would have used in this interval with no limit on a quiet node.
+pub fn wanted_cores(interval: &Interval) -> f64 {
+    let waited_seconds = interval.waited_seconds();
+    let freeze = interval.throttled().map(|throttling| Freeze::of(interval, &throttling, waited_seconds));
+    interval.usage_seconds / QuietRun::of(interval, freeze, waited_seconds).seconds.max(f64::MIN_POSITIVE)
+}
+
+/// Estimates one container's intervals, in order.
 #[derive(Debug, Clone, Default)]
 pub struct Estimator {
-    /// Stalled time not yet explained. Pressure counts a freeze as it happens and `cpu.stat` only when it ends,
-    /// so up to a period_seconds of it belongs to the next interval.
-    pending_stall: f64,
+    /// Waiting that is not yet explained. Pressure counts a freeze as it happens and `cpu.stat` only when it ends,
+    /// so up to a period of it belongs to the next interval.
+    pending_wait_seconds: f64,
     /// Delay that did not fit its interval, because a freeze is reported whole and can be longer than that.
-    pending_delay: f64,
+    pending_delay_seconds: f64,
 }
 
 impl Estimator {
     pub fn step(&mut self, interval: &Interval) -> Estimate {
-        let stalled_seconds = interval.stalled_seconds.map(|stalled_seconds| stalled_seconds + self.pending_stall);
-        let mut estimate = match interval.throttling.filter(|throttling| throttling.length_seconds > 0.0) {
-            Some(throttling) => throttled(interval, &throttling, stalled_seconds),
-            None => Estimate { demand: unthrottled_demand(interval), ..Estimate::default() },
-        };
-        let unexplained = stalled_seconds.map(|stalled_seconds| (stalled_seconds - estimate.limit_delay).max(0.0));
         let period_seconds = interval.throttling.map_or(0.0, |throttling| throttling.period_seconds);
-        self.pending_stall = unexplained.unwrap_or(0.0).min(period_seconds);
-        let due = estimate.limit_delay + self.pending_delay;
-        estimate.limit_delay = due.min(interval.seconds * LARGEST_DELAY_SHARE);
-        self.pending_delay = (due - estimate.limit_delay).min(period_seconds);
-        let rest = interval.seconds - estimate.limit_delay;
-        estimate.contention_delay = unexplained.map(|unexplained| (unexplained - self.pending_stall).min(rest));
-        estimate
-    }
-}
+        let waited_seconds = interval.waited_seconds().map(|waited| waited + self.pending_wait_seconds);
+        let throttling = interval.throttled();
+        let freeze = throttling.map(|throttling| Freeze::of(interval, &throttling, waited_seconds));
+        let by_limit_seconds = match throttling.zip(freeze) {
+            Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, waited_seconds),
+            None => 0.0,
+        };
+        let due_seconds = by_limit_seconds + self.pending_delay_seconds;
+        let limit_delay_seconds = due_seconds.min(interval.seconds * LARGEST_DELAY_SHARE);
+        self.pending_delay_seconds = (due_seconds - limit_delay_seconds).min(period_seconds);
 
-fn throttled(interval: &Interval, throttling: &Throttling, stalled_seconds: Option<f64>) -> Estimate {
-    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
-    let cpus = interval.cpus.max(1.0);
-    let throttled = reconcile(throttling, cpus, stalled_seconds);
-
-    // A group on P CPUs runs for cpu_seconds/P and is frozen for the rest, which the kernel counts P times.
-    let parallelism = ((throttled + cpu_seconds) / length_seconds).clamp(1.0, cpus);
-    let mut frozen = throttled / parallelism;
-    if let Some(stalled_seconds) = stalled_seconds.filter(|&stalled_seconds| stalled_seconds < frozen) {
-        frozen = without_light_threads(throttling, throttled, stalled_seconds..frozen.min(length_seconds));
-    }
-
-    // Unfrozen, the cpu_seconds would still run no faster than the node allows.
-    let rate = interval.available.unwrap_or(cpus).clamp(f64::MIN_POSITIVE, parallelism);
-    let recoverable = (length_seconds - cpu_seconds / rate).max(0.0);
-    // Each thaw also puts the group back in the queue behind its neighbours, so the saving lies between the
-    // frozen time and the whole stall.
-    let stalled_seconds = stalled_seconds.map_or(frozen, |stalled_seconds| stalled_seconds.max(frozen));
-    let limit_delay = frozen.min(recoverable).midpoint(stalled_seconds.min(recoverable));
-
-    let busy = WorkSpan { seconds: length_seconds - limit_delay, cpu_seconds };
-    let rest = WorkSpan {
-        seconds: (interval.seconds - length_seconds).max(0.0),
-        cpu_seconds: (interval.usage_seconds - cpu_seconds).max(0.0),
-    };
-    // Periods straddle samples, so the rest can seem to hold more cpu_seconds than the limit let through.
-    let rest = WorkSpan { cpu_seconds: rest.cpu_seconds.min(rest.seconds * cpu_seconds / length_seconds), ..rest };
-    Estimate { throttled, limit_delay, contention_delay: None, length_seconds, demand: vec![busy, rest] }
-}
-
-/// A light thread that wakes on another CPU during a freeze adds to the throttled time like a busy one. It also
-/// lowers the stall, which is a mean over CPUs, each weighted by the time that it had cpu_seconds. This finds the frozen
-/// time, between the stall and the plain formula's, that explains both.
-fn without_light_threads(throttling: &Throttling, throttled: f64, bounds: Range<f64>) -> f64 {
-    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
-    let stalled_seconds = bounds.start;
-    let is_too_short = |frozen: f64| {
-        let busy_cpus = cpu_seconds / (length_seconds - frozen);
-        let light = (throttled - busy_cpus * frozen).max(0.0);
-        // A light thread wakes half-way through a freeze, on average.
-        let implied_stall = (busy_cpus * length_seconds * frozen + light * light.min(frozen / 2.0))
-            / (busy_cpus * length_seconds + light);
-        implied_stall < stalled_seconds || light > frozen * MOST_LIGHT_CPUS
-    };
-    let narrowed = (0..20).fold(bounds, |Range { start, end }, _| {
-        let middle = start.midpoint(end);
-        if is_too_short(middle) { middle..end } else { start..middle }
-    });
-    narrowed.end
-}
-
-/// Levels with equal quotas throttle in turn or at once, so the total lies between the largest and the sum.
-fn reconcile(throttling: &Throttling, cpus: f64, stalled_seconds: Option<f64>) -> f64 {
-    let &Throttling { length_seconds, cpu_seconds, min_throttled_cpu_seconds, max_throttled_cpu_seconds, .. } =
-        throttling;
-    let max_throttled_cpu_seconds =
-        max_throttled_cpu_seconds.min(cpus * length_seconds - cpu_seconds).max(min_throttled_cpu_seconds);
-    let guess = match stalled_seconds {
-        Some(stalled_seconds) if stalled_seconds < length_seconds => {
-            stalled_seconds * (cpu_seconds / (length_seconds - stalled_seconds)).max(1.0)
+        let lost_share = freeze.map_or(1.0, |freeze| freeze.lost_share);
+        let unexplained_seconds = waited_seconds.map(|waited| (waited * lost_share - by_limit_seconds).max(0.0));
+        self.pending_wait_seconds = unexplained_seconds.unwrap_or(0.0).min(period_seconds);
+        let quiet = QuietRun::of(interval, freeze, interval.waited_seconds());
+        let contention_delay_seconds = unexplained_seconds.map(|unexplained| {
+            let queued_seconds =
+                behind_neighbours_seconds(interval, unexplained - self.pending_wait_seconds, limit_delay_seconds);
+            (queued_seconds + quiet.doubling_up_delay_seconds).min(interval.seconds - limit_delay_seconds)
+        });
+        Estimate {
+            throttled_cpu_seconds: freeze.map_or(0.0, |freeze| freeze.throttled_cpu_seconds),
+            limit_delay_seconds,
+            contention_delay_seconds,
+            throttled_periods_seconds: throttling.map_or(0.0, |throttling| throttling.length_seconds),
+            demand: quiet.spans(),
+            demand_evidence: quiet.evidence(),
         }
-        Some(_) => max_throttled_cpu_seconds,
-        None => (min_throttled_cpu_seconds * max_throttled_cpu_seconds).sqrt(),
-    };
-    guess.clamp(min_throttled_cpu_seconds, max_throttled_cpu_seconds)
+    }
 }
 
-fn unthrottled_demand(interval: &Interval) -> Vec<WorkSpan> {
-    if interval.slices.is_empty() {
-        vec![WorkSpan { seconds: interval.seconds, cpu_seconds: interval.usage_seconds }]
-    } else {
-        interval.slices.clone()
+fn limit_delay_seconds(
+    interval: &Interval,
+    throttling: &Throttling,
+    freeze: &Freeze,
+    waited_seconds: Option<f64>,
+) -> f64 {
+    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
+    let stopped_seconds = waited_seconds.map_or(freeze.seconds, |waited| waited.max(freeze.seconds));
+    let running_cores = cpu_seconds / (length_seconds - stopped_seconds).max(f64::MIN_POSITIVE);
+    let usable_cores = freeze.occupied_cpus.max(running_cores.min(interval.usable_cpus()));
+    // Unfrozen, the work would still run no faster than the node allows.
+    let cores = interval.available_cores.unwrap_or(usable_cores).clamp(f64::MIN_POSITIVE, usable_cores);
+    let recoverable_seconds = (length_seconds - cpu_seconds / cores).max(0.0);
+    // Each thaw also puts the threads back in the queue behind their neighbours, so the saving lies between the
+    // frozen time and the whole wait.
+    let saved = |seconds: f64| (seconds * freeze.lost_share).min(recoverable_seconds);
+    saved(freeze.seconds).midpoint(saved(stopped_seconds))
+}
+
+/// Threads' waits, unlike PSI `full`, include the time behind the container's own other threads. That is taken out.
+fn behind_neighbours_seconds(interval: &Interval, waited_seconds: f64, limit_delay_seconds: f64) -> f64 {
+    if interval.stalled_seconds.is_some() {
+        return waited_seconds;
     }
+    let on_all_cpus_seconds = interval.usage_seconds / interval.usable_cpus();
+    let most_seconds = (interval.seconds - limit_delay_seconds - on_all_cpus_seconds).max(0.0);
+    waited_seconds.min(most_seconds).min(interval.neighbours_cpu_seconds().unwrap_or(f64::INFINITY))
 }
 
 #[cfg(test)]
@@ -177,7 +124,7 @@ mod tests {
         let interval = Interval { seconds: 1.0, usage_seconds: limit, cpus: 64.0, ..Interval::default() };
         Estimator::default()
             .step(&Interval { throttling: Some(throttling), stalled_seconds: Some(stalled_seconds), ..interval })
-            .limit_delay
+            .limit_delay_seconds
     }
 
     #[test]
@@ -190,6 +137,35 @@ mod tests {
     fn threads_that_move_between_cpus_do_not_hide_a_freeze() {
         // Eight busy threads are frozen for 0.5 s, but spread over forty CPUs the mean stall is a fifth of that.
         assert!((0.45..=0.5).contains(&delay(4.0, 4.0, 0.1)));
+    }
+
+    /// A second under a limit of 2, read in short slices, in which 5 CPUs were frozen for 0.4 s.
+    fn delay_with_slots(task_slots: f64) -> f64 {
+        let (min_throttled_cpu_seconds, max_throttled_cpu_seconds) = (2.0, 2.0);
+        let throttling = Throttling {
+            period_seconds: 0.1,
+            length_seconds: 1.0,
+            cpu_seconds: 2.0,
+            min_throttled_cpu_seconds,
+            max_throttled_cpu_seconds,
+        };
+        let interval = Interval {
+            seconds: 1.0,
+            usage_seconds: 2.0,
+            cpus: 64.0,
+            task_slots: Some(task_slots),
+            throttling: Some(throttling),
+            stalled_seconds: Some(0.4),
+            slices: vec![WorkSpan { seconds: 0.02, cpu_seconds: 0.04 }; 50],
+            ..Interval::default()
+        };
+        Estimator::default().step(&interval).limit_delay_seconds
+    }
+
+    #[test]
+    fn tasks_that_wait_for_io_during_a_freeze_lose_less_than_its_length() {
+        assert!((delay_with_slots(4.0) - 0.4).abs() < 1e-9, "every task was frozen");
+        assert!((delay_with_slots(6.0) - 2.0 / 6.0).abs() < 1e-9, "one of six was waiting anyway");
     }
 
     #[test]
@@ -216,8 +192,10 @@ mod tests {
             throttling: Some(throttling),
             ..Interval::default()
         };
-        let total: f64 =
-            [frozen, running, running, running].map(|it| estimator.step(&step(it)).limit_delay).iter().sum();
+        let total: f64 = [frozen, running, running, running]
+            .map(|throttling| estimator.step(&step(throttling)).limit_delay_seconds)
+            .iter()
+            .sum();
         assert!((total - 0.05).abs() < 1e-9);
     }
 }

@@ -1,11 +1,15 @@
 //! How long a container wanted how many cores, from which the cost of any limit follows.
 
 use std::collections::BTreeMap;
+use std::ops::AddAssign;
 
-use crate::model::TOLERATED_SLOWDOWN;
+use crate::model::{DemandEvidence, TOLERATED_SLOWDOWN};
 
 const SMALLEST_LIMIT_CORES: f64 = 0.1;
+const LARGEST_LIMIT_CORES: f64 = 4096.0;
 const BINS_PER_DOUBLING: f64 = 8.0;
+/// Evidence of a kind describes the whole once it is all there is for this share of the CPU time.
+const TELLING_SHARE: f64 = 0.1;
 
 /// A length of time and the CPU time used in it.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -15,41 +19,65 @@ pub struct WorkSpan {
 }
 
 impl WorkSpan {
-    /// How much longer the cpu_seconds takes under a limit.
+    pub fn cores(self) -> f64 {
+        self.cpu_seconds / self.seconds
+    }
+
+    /// How many seconds longer the work takes under a limit.
     pub fn delay_at(self, limit_cores: f64) -> f64 {
         (self.cpu_seconds / limit_cores - self.seconds).max(0.0)
     }
 }
 
-/// Stretches of unbounded running, merged by their rate so that memory does not grow with time.
+impl AddAssign for WorkSpan {
+    fn add_assign(&mut self, other: Self) {
+        self.seconds += other.seconds;
+        self.cpu_seconds += other.cpu_seconds;
+    }
+}
+
+/// Spans of undisturbed running, merged by their rate so that memory does not grow with time.
 #[derive(Debug, Clone, Default)]
 pub struct Demand {
     bins: BTreeMap<i16, WorkSpan>,
+    cpu_seconds_by_evidence: BTreeMap<DemandEvidence, f64>,
 }
 
 impl Demand {
-    pub fn add(&mut self, span: WorkSpan) {
+    pub fn add(&mut self, span: WorkSpan, evidence: DemandEvidence) {
         if span.seconds > 0.0 {
-            let cores = (span.cpu_seconds / span.seconds).clamp(SMALLEST_LIMIT_CORES / 2.0, 4096.0);
-            let bin = self.bins.entry((cores.log2() * BINS_PER_DOUBLING).floor() as i16).or_default();
-            bin.seconds += span.seconds;
-            bin.cpu_seconds += span.cpu_seconds;
+            let cores = span.cores().clamp(SMALLEST_LIMIT_CORES / 2.0, LARGEST_LIMIT_CORES);
+            *self.bins.entry((cores.log2() * BINS_PER_DOUBLING).floor() as i16).or_default() += span;
+            *self.cpu_seconds_by_evidence.entry(evidence).or_default() += span.cpu_seconds;
         }
     }
 
+    /// The weakest evidence on which a telling share of the work rests.
+    pub fn evidence(&self) -> Option<DemandEvidence> {
+        let all_cpu_seconds: f64 = self.cpu_seconds_by_evidence.values().sum();
+        let mut weakest_first = self.cpu_seconds_by_evidence.iter().rev();
+        weakest_first.find(|(_, cpu_seconds)| **cpu_seconds >= TELLING_SHARE * all_cpu_seconds).map(|(kind, _)| *kind)
+    }
+
+    /// Too high a limit costs nothing, so where demand is hidden this is never less than Spark's cores.
+    pub fn safe_limit(&self, cpus: f64, spark_cores: Option<f64>) -> Option<f64> {
+        let least_cores = spark_cores.filter(|_| self.evidence() == Some(DemandEvidence::Hidden));
+        Some(self.recommended_limit(cpus)?.max(least_cores.unwrap_or(0.0)))
+    }
+
     /// The smallest limit with a tolerable slowdown, rounded up to 10 millicores as runtimes round it.
-    pub fn recommended_limit(&self, cpus: f64) -> Option<f64> {
-        let total: f64 = self.bins.values().map(|bin| bin.seconds).sum();
-        let tolerated = total * (TOLERATED_SLOWDOWN - 1.0);
-        // The delay at a limit is the largest `cpu_seconds / limit - seconds` of any set of the fastest bins.
+    pub(super) fn recommended_limit(&self, cpus: f64) -> Option<f64> {
+        let total_seconds: f64 = self.bins.values().map(|bin| bin.seconds).sum();
+        let tolerated_seconds = total_seconds * (TOLERATED_SLOWDOWN - 1.0);
+        // A limit stretches only the bins that are faster than it. So it must let every set of the fastest bins finish
+        // within their own time and the tolerated delay.
         let mut fastest = WorkSpan::default();
-        let needed = self.bins.values().rev().map(|bin| {
-            fastest =
-                WorkSpan { seconds: fastest.seconds + bin.seconds, cpu_seconds: fastest.cpu_seconds + bin.cpu_seconds };
-            fastest.cpu_seconds / (fastest.seconds + tolerated)
+        let needed = self.bins.values().rev().map(|&bin| {
+            fastest += bin;
+            fastest.cpu_seconds / (fastest.seconds + tolerated_seconds)
         });
-        let needed = needed.reduce(f64::max)?;
-        Some(((needed * 100.0).ceil() / 100.0).max(SMALLEST_LIMIT_CORES).min(cpus))
+        let needed_cores = needed.reduce(f64::max)?;
+        Some(((needed_cores * 100.0).ceil() / 100.0).max(SMALLEST_LIMIT_CORES).min(cpus))
     }
 }
 
@@ -59,7 +87,9 @@ mod tests {
 
     fn demand(spans: &[(f64, f64)]) -> Demand {
         let mut demand = Demand::default();
-        spans.iter().for_each(|&(seconds, cpu_seconds)| demand.add(WorkSpan { seconds, cpu_seconds }));
+        spans.iter().for_each(|&(seconds, cpu_seconds)| {
+            demand.add(WorkSpan { seconds, cpu_seconds }, DemandEvidence::Measured)
+        });
         demand
     }
 
@@ -70,7 +100,7 @@ mod tests {
 
     #[test]
     fn bursty_work_needs_more_than_its_mean() {
-        // The mean is 0.8 cores; the burst may span from 1 s to 1.5 s.
+        // The mean is 0.8 cores; the burst may grow from 1 s to 1.5 s.
         assert_eq!(demand(&[(1.0, 8.0), (9.0, 0.0)]).recommended_limit(16.0), Some(5.34));
     }
 

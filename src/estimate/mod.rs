@@ -1,19 +1,27 @@
 //! How much wall time a limit cost, and what other limits would cost. Pure arithmetic, in seconds and cores;
 //! docs/model.md explains it.
+//!
+//! For each [`Interval`], `freeze` finds how long the container stood frozen, `share` what the node could have given
+//! it, `delay` what the limit and the neighbours each cost, and `quiet_node` how the work would have run undisturbed.
+//! `demand` adds that up into a recommended limit.
 
 mod delay;
 mod demand;
+mod freeze;
+mod interval;
 #[cfg(test)]
 mod properties;
+mod quiet_node;
 mod share;
 #[cfg(test)]
 mod simulation;
 
-pub use delay::{Estimator, Interval, Throttling};
+pub use delay::{Estimator, wanted_cores};
 pub use demand::{Demand, WorkSpan};
-pub use share::{GroupUsage, Shares};
+pub use interval::{Interval, NodeLoad, ThreadSeconds, Throttling};
+pub use share::{FreedContainer, GroupUsage, Shares};
 
-/// Observed time over the time that the same work would have taken without `delay`.
-pub fn slowdown(observed: f64, delay: f64) -> Option<f64> {
-    (observed > delay).then(|| observed / (observed - delay))
+/// Observed time over the time that the same work would have taken without the delay.
+pub fn slowdown(observed_seconds: f64, delay_seconds: f64) -> Option<f64> {
+    (observed_seconds > delay_seconds).then(|| observed_seconds / (observed_seconds - delay_seconds))
 }

@@ -40,8 +40,8 @@ fn any_interval() -> impl Strategy<Value = Interval> {
             cpus: cpus.into(),
             throttling,
             stalled_seconds,
-            available,
-            slices: Vec::new(),
+            available_cores: available,
+            ..Interval::default()
         })
 }
 
@@ -53,24 +53,24 @@ proptest! {
         let mut estimator = Estimator::default();
         for interval in &intervals {
             let estimate = estimator.step(interval);
-            let contention = estimate.contention_delay.unwrap_or(0.0);
-            prop_assert!((0.0..interval.seconds).contains(&estimate.limit_delay), "{estimate:?}");
-            prop_assert!(contention >= 0.0 && estimate.limit_delay + contention <= interval.seconds * (1.0 + 1e-12));
-            prop_assert!(estimate.throttled.is_finite());
+            let contention = estimate.contention_delay_seconds.unwrap_or(0.0);
+            prop_assert!((0.0..interval.seconds).contains(&estimate.limit_delay_seconds), "{estimate:?}");
+            prop_assert!(contention >= 0.0 && estimate.limit_delay_seconds + contention <= interval.seconds * (1.0 + 1e-12));
+            prop_assert!(estimate.throttled_cpu_seconds.is_finite());
             prop_assert!([1.0, 1.5, 2.0, 4.0].map(|factor| estimate.delay_at(factor)).is_sorted_by(|a, b| a >= b && *b >= 0.0));
         }
     }
 
     #[test]
     fn a_larger_limit_never_shows_more_delay((stages, node, limit) in scenario()) {
-        let delays = [1.0, 1.5, 2.0, 4.0].map(|factor| run(&stages, node, limit * factor).total(|estimate| estimate.limit_delay));
+        let delays = [1.0, 1.5, 2.0, 4.0].map(|factor| run(&stages, node, limit * factor).total(|estimate| estimate.limit_delay_seconds));
         prop_assert!(delays.is_sorted_by(|a, b| a >= b), "{delays:?}");
     }
 
     #[test]
     fn wide_nodes_get_the_time_at_no_limit_and_at_larger_ones_right((stages, node, limit) in scenario()) {
         let limited = run(&stages, node, limit);
-        let free = limited.seconds - limited.total(|estimate| estimate.limit_delay);
+        let free = limited.seconds - limited.total(|estimate| estimate.limit_delay_seconds);
         prop_assert!((free / unbounded(&stages, node) - 1.0).abs() < 0.1, "{free}");
         for factor in [1.5, 2.0, 4.0] {
             let predicted = free + limited.total(|estimate| estimate.delay_at(factor));
@@ -80,9 +80,11 @@ proptest! {
 
     #[test]
     fn the_recommended_limit_is_enough_and_not_wasteful((stages, node, limit) in scenario()) {
-        let recommended = run(&stages, node, limit).demand.recommended_limit(node.cpus.into()).unwrap();
-        let slowdown = |limit| run(&stages, node, limit).seconds / unbounded(&stages, node);
-        prop_assert!(recommended <= node.available + 0.01);
+        // Without PSI only a quiet node shows demand. With it, a busy node must give the quiet node's answer.
+        let quiet = SimulatedNode { available: node.cpus.into(), ..node };
+        let observed_on = if node.has_pressure { node } else { quiet };
+        let recommended = run(&stages, observed_on, limit).demand.recommended_limit(node.cpus.into()).unwrap();
+        let slowdown = |limit| run(&stages, quiet, limit).seconds / unbounded(&stages, quiet);
         prop_assert!(slowdown(recommended) < 1.1, "{} at {recommended}", slowdown(recommended));
         prop_assert!(slowdown(recommended * 0.7) > 1.05, "{} at 70% of {recommended}", slowdown(recommended * 0.7));
     }

@@ -9,7 +9,7 @@ const SMALLEST_WEIGHT: f64 = 0.002;
 /// A bound on the climb to the root, which a damaged recording could make endless.
 const MAX_DEPTH: usize = 64;
 
-/// What a cgroup used in an interval. Neighbours are assumed to want no more than that.
+/// What a cgroup used in an interval. Other runs are assumed to want no more than that.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct GroupUsage {
     pub group: GroupId,
@@ -18,7 +18,23 @@ pub struct GroupUsage {
     pub cores: f64,
 }
 
+/// One of the containers whose limits are lifted together.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct FreedContainer {
+    pub group: Option<GroupId>,
+    pub used_cores: f64,
+    pub wanted_cores: f64,
+}
+
+impl FreedContainer {
+    fn extra_cores(&self) -> f64 {
+        (self.wanted_cores - self.used_cores).max(0.0)
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Sibling {
+    /// Absent for the threads that run in the parent itself.
     group: Option<GroupId>,
     weight: f64,
     cores: f64,
@@ -28,60 +44,114 @@ pub struct Shares {
     cpus: f64,
     idle_cores: f64,
     usages: HashMap<GroupId, GroupUsage>,
-    /// By parent, with those that want least for their weight first.
-    families: HashMap<Option<GroupId>, Vec<Sibling>>,
+    /// By parent.
+    children: HashMap<Option<GroupId>, Vec<Sibling>>,
 }
 
 impl Shares {
-    pub fn new(cpus: f64, idle_cores: f64, usages: impl IntoIterator<Item = GroupUsage>) -> Self {
-        let floored =
-            |usage: GroupUsage| (usage.group, GroupUsage { weight: usage.weight.max(SMALLEST_WEIGHT), ..usage });
-        let mut families: HashMap<_, Vec<Sibling>> = HashMap::new();
-        let usages = usages.into_iter().map(floored).inspect(|&(_, GroupUsage { group, parent, weight, cores })| {
-            families.entry(parent).or_default().push(Sibling { group: Some(group), weight, cores });
-        });
-        let usages: HashMap<_, _> = usages.collect();
-        for (parent, members) in &mut families {
-            let total = match parent {
+    pub fn new(cpus: f64, idle_cores: f64, groups: impl IntoIterator<Item = GroupUsage>) -> Self {
+        let mut usages = HashMap::new();
+        let mut children: HashMap<Option<GroupId>, Vec<Sibling>> = HashMap::new();
+        for usage in groups {
+            let weight = usage.weight.max(SMALLEST_WEIGHT);
+            children.entry(usage.parent).or_default().push(Sibling {
+                group: Some(usage.group),
+                weight,
+                cores: usage.cores,
+            });
+            usages.insert(usage.group, GroupUsage { weight, ..usage });
+        }
+        for (parent, siblings) in &mut children {
+            let parent_cores = match parent {
                 Some(parent) => usages.get(parent).map_or(0.0, |usage| usage.cores),
                 None => cpus - idle_cores,
             };
             // What no listed child used went to threads in the parent itself, each of default weight.
-            let cores = total - members.iter().map(|member| member.cores).sum::<f64>();
+            let cores = parent_cores - siblings.iter().map(|sibling| sibling.cores).sum::<f64>();
             if cores > 0.0 {
-                members.push(Sibling { group: None, weight: cores.ceil(), cores });
+                siblings.push(Sibling { group: None, weight: cores.ceil(), cores });
             }
-            members.sort_by(|a, b| (a.cores / a.weight).total_cmp(&(b.cores / b.weight)));
         }
-        Self { cpus, idle_cores, usages, families }
+        Self { cpus, idle_cores, usages, children }
     }
 
-    /// The cores available to a container that used `cores`: what was idle, or its weighted share if more.
-    pub fn available(&self, group: Option<GroupId>, cores: f64) -> f64 {
-        let fair = group.and_then(|group| self.fair_share(group, 0)).unwrap_or(0.0);
-        fair.max(cores + self.idle_cores).min(self.cpus)
+    /// The cores that each container could get if all of these lost their limits at once, and all others kept theirs.
+    /// That is its usage and its part of the idle cores, or its share by weight if that is more.
+    pub fn available_together(&self, freed: &[FreedContainer]) -> Vec<f64> {
+        let mut extra_cores: HashMap<GroupId, f64> = HashMap::new();
+        for container in freed {
+            let way_to_root = std::iter::successors(container.group, |group| self.usages.get(group)?.parent);
+            for group in way_to_root.take(MAX_DEPTH) {
+                *extra_cores.entry(group).or_default() += container.extra_cores();
+            }
+        }
+        let available = |(index, container): (usize, &FreedContainer)| {
+            let peers = freed[..index].iter().chain(&freed[index + 1..]);
+            let peers = peers.map(|peer| Sibling { group: peer.group, weight: 1.0, cores: peer.extra_cores() });
+            let with_idle_cores = container.used_cores + greediest_share(self.idle_cores, 1.0, peers.collect());
+            let by_weight = container.group.and_then(|group| self.share_by_weight(group, &extra_cores, 0));
+            with_idle_cores.max(by_weight.unwrap_or(0.0)).min(self.cpus)
+        };
+        freed.iter().enumerate().map(available).collect()
     }
 
-    fn fair_share(&self, group: GroupId, depth: usize) -> Option<f64> {
+    fn share_by_weight(&self, group: GroupId, extra_cores: &HashMap<GroupId, f64>, depth: usize) -> Option<f64> {
         let own = self.usages.get(&group).filter(|_| depth < MAX_DEPTH)?;
-        let mut left = own.parent.map_or(Some(self.cpus), |parent| self.fair_share(parent, depth + 1))?;
-        let siblings = || self.families[&own.parent].iter().filter(|member| member.group != Some(group));
-        let mut weights = own.weight + siblings().map(|sibling| sibling.weight).sum::<f64>();
-        // Those that want less than their share get what they want; the rest is split by weight.
-        for sibling in siblings() {
-            if sibling.cores * weights > left * sibling.weight {
-                break;
-            }
-            left -= sibling.cores;
-            weights -= sibling.weight;
-        }
-        Some(left * own.weight / weights.max(own.weight))
+        let parent_cores = match own.parent {
+            Some(parent) => self.share_by_weight(parent, extra_cores, depth + 1)?,
+            None => self.cpus,
+        };
+        let siblings = self.children[&own.parent].iter().filter(|sibling| sibling.group != Some(group));
+        let siblings = siblings.map(|sibling| {
+            let extra = sibling.group.and_then(|group| extra_cores.get(&group));
+            Sibling { cores: sibling.cores + extra.unwrap_or(&0.0), ..*sibling }
+        });
+        Some(greediest_share(parent_cores, own.weight, siblings.collect()))
     }
+}
+
+/// What a group of this weight gets of `cores` if it takes all that it can. Siblings that want less than their share
+/// get what they want, and the rest is split by weight.
+fn greediest_share(mut cores: f64, weight: f64, mut siblings: Vec<Sibling>) -> f64 {
+    siblings.sort_by(|a, b| (a.cores / a.weight).total_cmp(&(b.cores / b.weight)));
+    let mut total_weight = weight + siblings.iter().map(|sibling| sibling.weight).sum::<f64>();
+    for sibling in siblings {
+        if sibling.cores * total_weight > cores * sibling.weight {
+            break;
+        }
+        cores -= sibling.cores;
+        total_weight -= sibling.weight;
+    }
+    cores * weight / total_weight.max(weight)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Shares {
+        fn available(&self, group: Option<GroupId>, used_cores: f64) -> f64 {
+            self.available_together(&[FreedContainer { group, used_cores, wanted_cores: used_cores }])[0]
+        }
+    }
+
+    /// Three containers use 4 cores each of 16, and the first few of them are freed, wanting this much.
+    fn freed_together(wanted: &[f64]) -> Vec<f64> {
+        let shares = Shares::new(16.0, 4.0, [1, 2, 3].map(|group| usage(group, None, 1.0, 4.0)));
+        let freed = wanted.iter().zip(1..).map(|(&wanted_cores, group)| FreedContainer {
+            group: Some(group),
+            used_cores: 4.0,
+            wanted_cores,
+        });
+        shares.available_together(&freed.collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn containers_that_are_freed_together_share_the_idle_cores() {
+        assert_eq!(freed_together(&[8.0]), [8.0]);
+        assert_eq!(freed_together(&[8.0, 8.0]), [6.0, 6.0]);
+        assert_eq!(freed_together(&[8.0, 5.0])[0], 7.0, "a peer takes no more than it wants");
+    }
 
     fn usage(group: GroupId, parent: Option<GroupId>, weight: f64, cores: f64) -> GroupUsage {
         GroupUsage { group, parent, weight, cores }

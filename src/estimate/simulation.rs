@@ -68,10 +68,11 @@ pub fn run(stages: &[SimulatedStage], node: SimulatedNode, limit: f64) -> Simula
                 max_throttled_cpu_seconds,
             }),
             stalled_seconds: node.has_pressure.then_some(counters.stalled),
-            available: Some(node.available),
+            available_cores: Some(node.available),
             slices: if std::mem::replace(&mut was_throttled, span > 0.0) { Vec::new() } else { counters.slices },
+            ..Interval::default()
         });
-        estimate.demand.iter().for_each(|&span| outcome.demand.add(span));
+        estimate.demand.iter().for_each(|&span| outcome.demand.add(span, estimate.demand_evidence));
         outcome.estimates.push(estimate);
         outcome.seconds += f64::from(counters.steps) * STEP;
     };

@@ -1,6 +1,6 @@
 //! LZF decompression. It is written out here because the `lzf` crate is deprecated.
 
-/// Expands `packed` into the empty `output`, or gives `None` unless it makes exactly `length` bytes.
+/// Expands `compressed` into the empty `output`, or gives `None` unless it makes exactly `length` bytes.
 pub fn decompress(mut compressed: &[u8], output: &mut Vec<u8>, length: usize) -> Option<()> {
     while let Some(&control) = compressed.split_off_first() {
         // With its top three bits zero, a control byte starts literal bytes. Otherwise it refers to earlier output.

@@ -48,8 +48,6 @@ pub enum LogProblem {
     Damaged { line: u64, cause: io::Error },
     #[error("line {line} is longer than the limit of {limit_mib} MiB; raise --max-line-mib to read it")]
     LongLine { line: u64, limit_mib: u32 },
-    #[error("line {line} has bytes that are not text; {UNREADABLE_LINE_REMEDY}")]
-    NotText { line: u64 },
     #[error("line {line} is not a Spark event ({cause}); {UNREADABLE_LINE_REMEDY}")]
     NotAnEvent { line: u64, cause: String },
     #[error("line {line} starts a second application; give each run as its own file")]
@@ -69,21 +67,28 @@ impl LogProblem {
 pub fn read(path: &Path, max_line_mib: u32, mut progress: impl FnMut(u64, Option<u64>)) -> Result<LoggedRun, Error> {
     let mut parser = EventLogParser::new(max_line_mib);
     let mut read_bytes = 0;
-    let mut feed = |input: &mut dyn Read, total_bytes| {
+    let mut feed = |input: &mut dyn Read, file: &Path, total_bytes| {
         let on_read = |bytes: usize| {
             read_bytes += bytes as u64;
             progress(read_bytes, total_bytes);
         };
-        parser.feed(CountingReader { input, on_read })
+        parser.feed(CountingReader { input, on_read }).map_err(|problem| problem.at(file))?;
+        if let Some(line) = parser.first_invalid_line.take() {
+            tracing::warn!(
+                ?file,
+                "line {line} has bytes that are not UTF-8, so names may be garbled; save it as UTF-8"
+            );
+        }
+        Ok(())
     };
     if path == Path::new("-") {
-        feed(&mut io::stdin().lock(), None).map_err(|problem| problem.at(path))?;
+        feed(&mut io::stdin().lock(), path, None)?;
         return parser.finish().map_err(|problem| problem.at(path));
     }
     let files = files::list(path).map_err(|problem| problem.at(path))?;
     for part in &files.paths {
         let mut file = File::open(part).map_err(|error| LogProblem::Open(error).at(part))?;
-        feed(&mut file, files.total_bytes).map_err(|problem| problem.at(part))?;
+        feed(&mut file, part, files.total_bytes)?;
     }
     let run = parser.finish().map_err(|problem| problem.at(path))?;
     Ok(LoggedRun { compacted: files.compacted, marked_complete: files.marked_complete, ..run })

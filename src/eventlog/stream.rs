@@ -10,11 +10,13 @@ use crate::text;
 pub struct EventLogParser {
     run: LoggedRun,
     max_line_mib: u32,
+    /// A line with bytes that are not UTF-8. The reader takes it after each file, and warns.
+    pub(super) first_invalid_line: Option<u64>,
 }
 
 impl EventLogParser {
     pub fn new(max_line_mib: u32) -> Self {
-        Self { run: LoggedRun::default(), max_line_mib }
+        Self { run: LoggedRun::default(), max_line_mib, first_invalid_line: None }
     }
 
     /// Adds one file, in any of Spark's codecs.
@@ -62,8 +64,11 @@ impl EventLogParser {
     }
 
     fn record_line(&mut self, bytes: &[u8], line: u64) -> Result<(), LogProblem> {
-        let text = text::decode(bytes).map_err(|_| LogProblem::NotText { line })?;
-        let text = text.trim_ascii();
+        let decoded = text::decode(bytes);
+        if decoded.invalid.is_some() {
+            self.first_invalid_line.get_or_insert(line);
+        }
+        let text = decoded.text.trim_ascii();
         if text.is_empty() {
             return Ok(());
         }

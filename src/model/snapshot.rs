@@ -29,6 +29,18 @@ label_enum!(
     ThrottleSource { Local = "local", Levels = "levels" }
 );
 
+label_enum!(
+    /// How well a container's demand is known, from the best evidence to the weakest.
+    DemandEvidence {
+        /// It ran freely, so its usage was its demand.
+        Measured = "measured",
+        /// It was held back, and the kernel's counters say by how much.
+        Inferred = "inferred",
+        /// It may have been held back by more than the counters show.
+        Hidden = "hidden",
+    }
+);
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub node: String,
@@ -36,6 +48,7 @@ pub struct Snapshot {
     pub timestamp_seconds: f64,
     pub node_cpu_cores: Option<f64>,
     pub node_cpu_idle_seconds: Option<f64>,
+    pub node_cpu_steal_seconds: Option<f64>,
     /// Absent when the agent watches no cluster.
     pub pod_watch_up: Option<bool>,
     pub errors: BTreeMap<ErrorReason, u64>,
@@ -81,6 +94,8 @@ pub struct Current {
 pub struct Evidence {
     pub throttle_source: ThrottleSource,
     pub pressure: bool,
+    /// Absent until the first estimate.
+    pub demand: Option<DemandEvidence>,
 }
 
 /// The kernel's counters.

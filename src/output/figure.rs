@@ -35,14 +35,19 @@ pub fn cores(cores: impl Into<Option<f64>>) -> String {
     or_unknown(cores.into(), |cores| format!("{cores:.2}"))
 }
 
-/// Cores as they would be typed into a setting: `1`, `1.7`.
+/// Cores as they would be typed into a setting: `1`, `1.7`, `0.125`.
 pub fn cores_as_set(cores: impl Into<Option<f64>>) -> String {
-    or_unknown(cores.into(), |cores| ((cores * 100.0).round() / 100.0).to_string())
+    or_unknown(cores.into(), |cores| ((cores * 1000.0).round() / 1000.0).to_string())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_setting_keeps_its_millicores() {
+        assert_eq!([1.0, 0.1 + 0.2, 0.125, 0.004].map(cores_as_set), ["1", "0.3", "0.125", "0.004"]);
+    }
 
     #[test]
     fn durations_change_unit_as_they_grow() {

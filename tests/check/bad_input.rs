@@ -63,12 +63,13 @@ fn a_setting_that_runs_into_another_is_not_quoted() {
 }
 
 #[test]
-fn bytes_that_are_not_utf8_are_refused_with_their_line() {
+fn bytes_that_are_not_utf8_are_reported_with_their_line_and_refused_in_a_number() {
     for (name, text) in [("app.yaml", KUBEFLOW), ("spark.conf", DEFAULTS)] {
-        let latin_1 = [b"# one\n# caf\xe9\n", text.as_bytes()].concat();
+        let run = check(&[(name, [b"# one\n# caf\xe9\n", text.as_bytes()].concat())], &[]);
         let message = format!("{name}:2: it has bytes that are not UTF-8 text; save it as UTF-8");
-        check(&[(name, latin_1)], &[]).assert_bad_input(&message);
+        assert!(run.stderr.contains(&message) && run.status != Some(2), "{run:#?}");
     }
+    check(&[("spark.conf", b"spark.executor.cores 2\xa0\n")], &[]).assert_bad_input("spark.conf:1: spark.executor.cores");
 }
 
 #[test]

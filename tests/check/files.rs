@@ -25,6 +25,7 @@ fn encodings_line_endings_and_clutter_change_nothing() {
         clean.replace('"', "").into_bytes(),
         clean.replace("cores: 2", "cores: '2'").replace("400m", "0.4").into_bytes(),
         format!("{unrelated}{clean}...\n").into_bytes(),
+        [b"# caf\xe9\n", clean.as_bytes()].concat(),
         clean.replace('\n', "\r").into_bytes(),
         list.into_bytes(),
         utf16,

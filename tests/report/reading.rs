@@ -174,9 +174,12 @@ fn secrets_in_the_settings_are_never_shown() {
 }
 
 #[test]
-fn bytes_that_are_not_utf_8_are_refused_with_file_line_and_remedy() {
-    let log = save(b"{\"Event\":\"plan\"}\n{\"Event\":\"plan\",\"text\":\"caf\xe9\"}\n");
-    refused(&[log.path()], &[log.path(), "line 2", "must be UTF-8"]);
+fn bytes_that_are_not_utf_8_are_reported_with_file_and_line_and_cost_no_figure() {
+    let log = save([b"{\"Event\":\"plan\"}\n{\"Event\":\"plan\",\"text\":\"caf\xe9\"}\n", plain().as_bytes()].concat());
+    let output = command(&[log.path()]).output().unwrap();
+    let warning = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(warning.contains(log.path()) && warning.contains("line 2 has bytes that are not UTF-8"), "{warning}");
+    assert_eq!(succeeded(output), report(&[save(plain()).path()]));
 }
 
 #[test]

@@ -119,7 +119,7 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
         Family::new(
             "throttlescope_limit_delay_seconds_total",
             &[],
-            "Estimated wall time that removing the limit would have saved, beside the same neighbours.",
+            "Estimated wall time that removing the role's limit would have saved, beside the same other runs.",
         ),
         |row| row.value(row.container.estimates.limit_delay_seconds),
     ),
@@ -165,7 +165,7 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
         Family::new(
             "throttlescope_recommended_limit_cores",
             &[],
-            "The smallest limit that would have kept the slowdown under 1.05.",
+            "The smallest limit that would keep the slowdown under 1.05 on a quiet node.",
         ),
         |row| row.value(row.container.estimates.recommended_limit_cores),
     ),
@@ -182,12 +182,14 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
     (
         Family::new(
             "throttlescope_estimate_info",
-            &["throttle_source", "pressure"],
-            "What the kernel offers to the estimates; always 1.",
+            &["throttle_source", "pressure", "demand"],
+            "What the kernel offers to the estimates, and how well demand is known; always 1.",
         ),
         |row| {
-            if let Some(Evidence { throttle_source, pressure }) = row.container.evidence {
-                row.labelled(&[throttle_source.as_str(), if pressure { "true" } else { "false" }], Some(1.0));
+            if let Some(Evidence { throttle_source, pressure, demand }) = row.container.evidence {
+                let pressure = if pressure { "true" } else { "false" };
+                let demand = demand.map_or("", |demand| demand.as_str());
+                row.labelled(&[throttle_source.as_str(), pressure, demand], Some(1.0));
             }
         },
     ),

@@ -16,6 +16,14 @@ pub const FAMILIES: &[(Family, FillNode)] = &[
         |snapshot, add| add(&[], snapshot.node_cpu_idle_seconds),
     ),
     (
+        Family::new(
+            "throttlescope_node_cpu_steal_seconds_total",
+            &[],
+            "Time that the node's hypervisor kept from it, summed over CPUs.",
+        ),
+        |snapshot, add| add(&[], snapshot.node_cpu_steal_seconds),
+    ),
+    (
         Family::new("throttlescope_containers", &[], "Drivers and executors that are running and being sampled."),
         |snapshot, add| {
             add(

@@ -5,14 +5,16 @@ use crate::model::{CpuReading, Level};
 /// Below this much CPU, and this much waiting for it, a container has nothing to lose.
 const IDLE_CORES: f64 = 0.01;
 const IDLE_WAITING_SHARE: f64 = 0.02;
-/// An idle container still has all its files read in one sweep of this many.
+/// An idle container still has all its files read after this many sweeps or this many seconds, whichever comes first.
 const SWEEPS_PER_FULL_READ: u32 = 10;
+const SECONDS_PER_FULL_READ: f64 = 10.0;
 
 #[derive(Default)]
 pub struct Activity {
     last_full_read: Option<(f64, CpuReading)>,
     /// The clock and the usage in the last sweep, whether or not that read every file.
-    last_usage: (f64, u64),
+    last_clock: f64,
+    last_usage_ns: u64,
     sweeps_since_full_read: u32,
     is_idle: bool,
     is_waiting: bool,
@@ -38,7 +40,8 @@ impl Activity {
             None => (false, true),
         };
         self.last_full_read = Some((clock, reading.clone()));
-        self.last_usage = (clock, reading.usage_ns);
+        self.last_clock = clock;
+        self.last_usage_ns = reading.usage_ns;
         self.sweeps_since_full_read = 0;
     }
 
@@ -49,24 +52,26 @@ impl Activity {
         read_usage_ns: impl FnOnce() -> Option<u64>,
     ) -> Option<CpuReading> {
         self.sweeps_since_full_read += 1;
-        if !self.is_idle || self.sweeps_since_full_read >= SWEEPS_PER_FULL_READ {
+        let (full_read_clock, full_reading) = self.last_full_read.as_ref()?;
+        let is_due =
+            self.sweeps_since_full_read >= SWEEPS_PER_FULL_READ || clock - full_read_clock >= SECONDS_PER_FULL_READ;
+        if !self.is_idle || is_due {
             return None;
         }
         let usage_ns = read_usage_ns().filter(|&usage_ns| self.has_barely_run(clock, usage_ns))?;
-        let (_, full_reading) = self.last_full_read.as_ref()?;
         let mut reading = CpuReading { usage_ns, ..full_reading.clone() };
         // A level whose usage seemed to catch up later would be taken for one that holds other work too.
         for level in reading.levels.iter_mut().filter(|level| level.level != Level::Ancestor && level.usage_ns > 0) {
             level.usage_ns = level.usage_ns.saturating_add(usage_ns - full_reading.usage_ns);
         }
-        self.last_usage = (clock, usage_ns);
+        self.last_clock = clock;
+        self.last_usage_ns = usage_ns;
         Some(reading)
     }
 
     fn has_barely_run(&self, clock: f64, usage_ns: u64) -> bool {
-        let (earlier_clock, earlier_usage_ns) = self.last_usage;
-        let used_ns = usage_ns.checked_sub(earlier_usage_ns);
-        used_ns.is_some_and(|used_ns| (used_ns as f64 / 1e9) < IDLE_CORES * (clock - earlier_clock))
+        let used_ns = usage_ns.checked_sub(self.last_usage_ns);
+        used_ns.is_some_and(|used_ns| (used_ns as f64 / 1e9) < IDLE_CORES * (clock - self.last_clock))
     }
 }
 

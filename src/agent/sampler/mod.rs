@@ -12,7 +12,7 @@ mod watched;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -29,6 +29,8 @@ const RESERVED_DESCRIPTORS: u64 = 400;
 const MOST_HELD_DESCRIPTORS: u64 = 16_384;
 
 const LONGEST_SWEEP_SECONDS: f64 = 5.0;
+/// Without `hostPID` no pod ever shows a process, so looking for its threads again is all but useless.
+const SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS: f64 = 120.0;
 
 pub struct Sampler {
     reader: CgroupReader,
@@ -77,8 +79,9 @@ impl Sampler {
         }
     }
 
-    pub fn is_everything_idle(&self) -> bool {
-        self.watched.values().all(Watched::is_idle)
+    /// How long slices should be until the next sweep. `None` when every workload is idle.
+    pub fn wanted_slice_length(&self) -> Option<Duration> {
+        self.watched.values().filter_map(Watched::wanted_slice_length).min()
     }
 
     pub fn slice(&mut self) {
@@ -118,8 +121,12 @@ impl Sampler {
             *self.errors.entry(ErrorReason::CgroupRead).or_default() += 1;
         }
         // Neighbours matter only to what lifting a limit would gain.
-        let chains = self.watched.values().filter(|_| any_busy_and_limited).filter_map(Watched::chain);
-        sample.competitors = self.reader.competitors(chains);
+        let chains = self.watched.values().filter_map(Watched::chain);
+        sample.competitors = match any_busy_and_limited {
+            true => self.reader.competitors(chains),
+            // This also closes the files of the neighbours that were being read.
+            false => self.reader.competitors(std::iter::empty()),
+        };
         // Threads take far longer to read, so they come last and leave the counters close together in time.
         for reading in &mut sample.readings {
             if let (Some(cpu), Some(watched)) = (&mut reading.cpu, self.watched.get_mut(&reading.container_id)) {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS;
 use crate::model::ThreadTime;
 
 /// Up to this many threads are all read in every sweep. Of more, only the busy ones are.
@@ -14,19 +15,18 @@ const BUSY_SHARE: f64 = 0.01;
 /// All threads are looked at again when the busy ones account for less than this share, but not too often.
 const ENOUGH_SHARE: f64 = 0.8;
 const SECONDS_BETWEEN_LISTINGS: f64 = 3.0;
-/// Without `hostPID` no pod ever shows a process, so looking again is all but useless.
-const SECONDS_BETWEEN_LISTINGS_WHILE_HIDDEN: f64 = 120.0;
 
 #[derive(Default)]
 pub struct QueueWaits {
     /// By the path of the thread's `schedstat`.
-    threads: HashMap<PathBuf, KnownThread>,
+    threads: HashMap<PathBuf, ListedThread>,
     next_listing_clock: f64,
+    last_clock: f64,
     last_usage_ns: Option<u64>,
 }
 
 #[derive(Default)]
-struct KnownThread {
+struct ListedThread {
     total: ThreadTime,
     is_busy: bool,
 }
@@ -50,14 +50,22 @@ impl QueueWaits {
         if clock >= self.next_listing_clock && (has_few || !is_explained) {
             let listed = schedstat_files(procfs, &pids());
             self.next_listing_clock = match listed.len() {
-                0 => clock + SECONDS_BETWEEN_LISTINGS_WHILE_HIDDEN,
+                0 => clock + SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS,
                 1..=FEW_THREADS => clock,
                 _ => clock + SECONDS_BETWEEN_LISTINGS,
             };
             times.extend(self.read_the_rest(listed, used_ns.unwrap_or(f64::INFINITY)));
         }
         times.retain(|time| time.ran_ns > 0 && used_ns.is_some());
-        times
+        let interval_ns = (clock - self.last_clock) * 1e9;
+        self.last_clock = clock;
+        times.into_iter().map(|time| cut_to(time, interval_ns)).collect()
+    }
+
+    /// Notes a sweep in which no thread is read, so that the next read covers one interval.
+    pub fn skip(&mut self, usage_ns: u64, clock: f64) {
+        self.last_usage_ns = self.last_usage_ns.and(Some(usage_ns));
+        self.last_clock = clock;
     }
 
     /// Reads the listed threads that are not known to be busy, and forgets the threads that are not listed.
@@ -91,6 +99,12 @@ impl QueueWaits {
     }
 }
 
+/// A thread that was not read in the last sweep has times from longer ago too. No more can be this interval's than fits.
+fn cut_to(time: ThreadTime, interval_ns: f64) -> ThreadTime {
+    let share = (interval_ns / (time.ran_ns as f64 + time.queued_ns as f64)).min(1.0);
+    ThreadTime { ran_ns: (time.ran_ns as f64 * share) as u64, queued_ns: (time.queued_ns as f64 * share) as u64 }
+}
+
 fn schedstat_files(procfs: &Path, pids: &[i32]) -> Vec<PathBuf> {
     let threads = pids.iter().filter_map(|pid| fs::read_dir(procfs.join(format!("{pid}/task"))).ok());
     threads.flatten().flatten().map(|thread| thread.path().join("schedstat")).collect()
@@ -122,6 +136,17 @@ mod tests {
         assert_eq!(waits.read(procfs.path(), || vec![7], 9050, 0.0), []);
         write(&procfs, 7, 9600, 9400);
         assert_eq!(waits.read(procfs.path(), || vec![7], 9650, 1.0), [ThreadTime { ran_ns: 600, queued_ns: 400 }]);
+    }
+
+    #[test]
+    fn a_thread_that_is_found_late_gives_no_more_than_one_interval() {
+        let (procfs, mut waits) = (TempDir::new().unwrap(), QueueWaits::default());
+        write(&procfs, 7, 0, 0);
+        waits.read(procfs.path(), || vec![7], 0, 0.0);
+        waits.skip(0, 99.0);
+        write(&procfs, 8, 6_000_000_000, 2_000_000_000);
+        let times = waits.read(procfs.path(), || vec![7], 750_000_000, 100.0);
+        assert_eq!(times, [ThreadTime { ran_ns: 750_000_000, queued_ns: 250_000_000 }]);
     }
 
     #[test]

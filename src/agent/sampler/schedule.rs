@@ -1,10 +1,16 @@
-//! When to read: a sweep every interval, and usage alone a few times in between.
+//! When to read: a sweep every interval, and slices in between.
 
 use std::time::{Duration, Instant};
 
-/// This is the default CFS period, so a slice shows what a limit would have had to let through in one period.
-const SLICE_LENGTH: Duration = Duration::from_millis(100);
+/// While every container runs freely, a slice is as long as the default CFS period. It then shows what a limit would
+/// have had to let through in one period.
+pub const LONG_SLICE: Duration = Duration::from_millis(100);
+/// While one is frozen or queued at times, a slice is short enough to tell those times from the rest of a period.
+pub const SHORT_SLICE: Duration = Duration::from_millis(20);
+/// A longer interval between sweeps makes slices longer, because it asks for less cost.
 const MOST_SLICES: u32 = 100;
+/// A sweep that is later than this share of the interval is followed by a whole interval, and not by a short one.
+const LATE_SHARE: f64 = 0.2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tick {
@@ -13,38 +19,49 @@ pub enum Tick {
 }
 
 pub struct Schedule {
-    step: Duration,
-    steps_per_sweep: u32,
-    steps_taken: u32,
-    due: Instant,
+    interval: Duration,
+    next_sweep: Instant,
+    next_tick: Instant,
+    /// Absent while there is nothing to read between sweeps. Waking up costs CPU even then.
+    slice: Option<Duration>,
 }
 
 impl Schedule {
     /// The first tick is a sweep, due at once.
     pub fn new(interval: Duration) -> Self {
-        let steps_per_sweep = (interval.div_duration_f64(SLICE_LENGTH).round() as u32).clamp(1, MOST_SLICES);
-        Self { step: interval / steps_per_sweep, steps_per_sweep, steps_taken: 0, due: Instant::now() }
+        let now = Instant::now();
+        Self { interval, next_sweep: now, next_tick: now, slice: None }
     }
 
     pub fn until_next_tick(&self) -> Duration {
-        self.due.saturating_duration_since(Instant::now())
+        self.next_tick.saturating_duration_since(Instant::now())
     }
 
-    /// Makes the next tick a sweep, at its usual time. Waking up costs CPU even when there is nothing to read.
-    pub fn skip_slices(&mut self) {
-        self.due += self.step * ((self.steps_per_sweep - self.steps_taken) % self.steps_per_sweep);
-        self.steps_taken = 0;
-    }
-
+    /// Says what is due. After a stall that is a sweep, and the ticks that were missed are not made up for.
     pub fn advance(&mut self) -> Tick {
         let now = Instant::now();
-        // After a stall, sweep at once and do not make up for the ticks that were missed.
-        if now > self.due + self.step {
-            (self.due, self.steps_taken) = (now, 0);
+        let tick = if now >= self.next_sweep { Tick::Sweep } else { Tick::Slice };
+        if tick == Tick::Sweep {
+            if now > self.next_sweep + self.interval.mul_f64(LATE_SHARE) {
+                self.next_sweep = now;
+            }
+            self.next_sweep += self.interval;
         }
-        let tick = if self.steps_taken == 0 { Tick::Sweep } else { Tick::Slice };
-        self.due += self.step;
-        self.steps_taken = (self.steps_taken + 1) % self.steps_per_sweep;
+        self.plan_next_tick(now);
         tick
+    }
+
+    /// Holds from now until it is set again.
+    pub fn set_slice_length(&mut self, slice: Option<Duration>) {
+        self.slice = slice.map(|slice| slice.max(self.interval / MOST_SLICES));
+        self.plan_next_tick(Instant::now());
+    }
+
+    fn plan_next_tick(&mut self, now: Instant) {
+        self.next_tick = match self.slice {
+            // A slice just before a sweep would tell nothing that the sweep does not.
+            Some(slice) if now + slice + slice / 2 < self.next_sweep => now + slice,
+            _ => self.next_sweep,
+        };
     }
 }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
+use super::SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS;
 use crate::agent::process::ThreadMeter;
 use crate::model::{Location, ThreadUsage};
 
 /// A little under ten seconds, so that jitter does not put a read off to the sweep after.
 const INTERVAL_SECONDS: f64 = 9.95;
-/// Without `hostPID` no pod ever shows a process, so looking again is all but useless.
-const INTERVAL_WHILE_HIDDEN_SECONDS: f64 = 120.0;
 
 #[derive(Default)]
 pub struct ThreadReads {
@@ -23,7 +22,7 @@ impl ThreadReads {
 
     pub fn read(&mut self, procfs: &Path, pids: &[i32], location: &Location, clock: f64) -> Option<ThreadUsage> {
         let is_hidden = pids.is_empty() && matches!(location, Location::Pod { .. });
-        self.due_clock = clock + if is_hidden { INTERVAL_WHILE_HIDDEN_SECONDS } else { INTERVAL_SECONDS };
+        self.due_clock = clock + if is_hidden { SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS } else { INTERVAL_SECONDS };
         self.meter.sample(procfs, pids)
     }
 }

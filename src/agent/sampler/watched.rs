@@ -3,12 +3,14 @@
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::SweepContext;
 use super::activity::Activity;
 use super::cgroup_search::{CgroupSearch, SearchResult};
 use super::description::Description;
 use super::queue_waits::QueueWaits;
+use super::schedule::{LONG_SLICE, SHORT_SLICE};
 use super::thread_reads::ThreadReads;
 use crate::cgroup::{self, CgroupChain, CgroupPaths};
 use crate::model::{CpuReading, ErrorReason, Location, Target, ThreadTime, ThreadUsage, UsageAt, Workload};
@@ -33,6 +35,7 @@ pub struct Watched {
     description: Description,
     activity: Activity,
     slices: Vec<UsageAt>,
+    last_slice_clock: f64,
     queue_waits: QueueWaits,
     threads: ThreadReads,
 }
@@ -50,6 +53,7 @@ impl Watched {
             description: Description::default(),
             activity: Activity::default(),
             slices: Vec::new(),
+            last_slice_clock: 0.0,
             queue_waits: QueueWaits::default(),
             threads: ThreadReads::default(),
         }
@@ -77,16 +81,27 @@ impl Watched {
         self.chain.is_none() || self.activity.is_idle()
     }
 
+    pub fn wanted_slice_length(&self) -> Option<Duration> {
+        let slice = if self.activity.is_waiting() { SHORT_SLICE } else { LONG_SLICE };
+        (!self.is_idle()).then_some(slice)
+    }
+
     pub fn slice(&mut self, clock: f64) {
-        let Some(chain) = self.chain.as_mut().filter(|_| !self.activity.is_idle()) else { return };
+        let (Some(wanted), Some(chain)) = (self.wanted_slice_length(), &mut self.chain) else { return };
+        // Another workload may be why ticks come this often.
+        if clock - self.last_slice_clock < (wanted - SHORT_SLICE / 2).as_secs_f64() {
+            return;
+        }
+        self.last_slice_clock = clock;
         self.slices.extend(chain.usage_ns().map(|usage_ns| (clock, usage_ns)));
         if self.activity.is_waiting() {
-            chain.settle_pressure();
+            chain.refresh_pressure();
         }
     }
 
     pub fn read(&mut self, context: &mut SweepContext) -> Result<CpuReading, NoReading> {
         let slices = std::mem::take(&mut self.slices);
+        self.last_slice_clock = context.clock;
         if let Some(chain) = &self.chain
             && let Some(reading) = self.activity.reading_from_usage(context.clock, || chain.usage_ns())
         {
@@ -111,6 +126,7 @@ impl Watched {
 
     pub fn read_queue_waits(&mut self, procfs: &Path, usage_ns: u64, clock: f64) -> Vec<ThreadTime> {
         if self.is_idle() {
+            self.queue_waits.skip(usage_ns, clock);
             return Vec::new();
         }
         let mut queue_waits = std::mem::take(&mut self.queue_waits);

@@ -2,26 +2,29 @@
 
 use super::interval::seconds;
 use crate::model::{
-    Bandwidth, Counters, CpuReading, Current, Evidence, GroupId, Level, LimitSource, Manager, ThrottleSource, Weight,
-    Workload,
+    Bandwidth, Counters, CpuReading, Current, DemandEvidence, Evidence, GroupId, Level, LimitSource, Manager,
+    ThrottleSource, Weight, Workload,
 };
 
 /// The container's and the pod's cgroups that have enforced its limit; an ancestor's counters belong to others too.
-/// None is ever dropped, or the largest of their counters could fall when a resize reaches one level first.
+/// A cgroup stays in the list once it is there. Otherwise the largest of their counters could fall when a resize
+/// reaches one of them before the other.
 #[derive(Default)]
-pub struct OwnLevels(Vec<GroupId>);
+pub struct OwnLevels {
+    groups: Vec<GroupId>,
+}
 
 impl OwnLevels {
     pub fn update(&mut self, reading: &CpuReading) {
         let limit = reading.binding_level().and_then(Bandwidth::limit_cores);
         let is_own = |level: &&Bandwidth| {
-            level.level != Level::Ancestor && (level.limit_cores() == limit || self.0.contains(&level.group))
+            level.level != Level::Ancestor && (level.limit_cores() == limit || self.groups.contains(&level.group))
         };
-        self.0 = reading.levels.iter().filter(is_own).map(|level| level.group).collect();
+        self.groups = reading.levels.iter().filter(is_own).map(|level| level.group).collect();
     }
 
     fn largest(&self, reading: &CpuReading, counter: fn(&Bandwidth) -> u64) -> Option<u64> {
-        reading.levels.iter().filter(|level| self.0.contains(&level.group)).map(counter).max()
+        reading.levels.iter().filter(|level| self.groups.contains(&level.group)).map(counter).max()
     }
 
     /// Where reconciled throttled time starts.
@@ -59,29 +62,35 @@ pub fn cap_above_the_limit(reading: &CpuReading) -> Option<f64> {
 pub fn settings(reading: &CpuReading) -> Current {
     let binding = reading.binding_level();
     let level = binding.or(reading.levels.first().filter(|level| level.level != Level::Ancestor));
+    let (shares, weight) = match reading.weight {
+        Some(Weight::Shares(shares)) => (Some(shares), None),
+        Some(Weight::Weight(weight)) => (None, Some(weight)),
+        None => (None, None),
+    };
     Current {
         limit_cores: binding.and_then(Bandwidth::limit_cores),
         period_seconds: level.map(|level| level.period_us as f64 / 1e6),
         burst_allowance_seconds: level.and_then(|level| Some(level.burst_us? as f64 / 1e6)),
-        shares: if let Some(Weight::Shares(shares)) = reading.weight { Some(shares) } else { None },
-        weight: if let Some(Weight::Weight(weight)) = reading.weight { Some(weight) } else { None },
+        shares,
+        weight,
         ..Current::default()
     }
 }
 
-pub fn evidence(reading: &CpuReading) -> Evidence {
+pub fn evidence(reading: &CpuReading, demand: Option<DemandEvidence>) -> Evidence {
     Evidence {
+        demand,
         throttle_source: reading.local_throttled_ns.map_or(ThrottleSource::Levels, |_| ThrottleSource::Local),
         pressure: reading.pressure.is_some_and(|pressure| pressure.full_us.is_some()),
     }
 }
 
-/// The kernel says which level limits the container; the manager, who asked for that.
+/// The kernel says which cgroup limits the container, and the manager says who asked for that limit.
 pub fn limit_source(reading: &CpuReading, workload: &Workload) -> LimitSource {
     let Some(binding) = reading.binding_level() else {
         return if reading.limits_unknown { workload.declared_limit } else { LimitSource::None };
     };
-    // In a sandbox the pod's cgroup stands for the container's.
+    // Under a sandboxed runtime the pod's cgroup stands for the container's.
     let is_own = Some(binding.group) == reading.group;
     match (binding.level, workload.declared_limit) {
         (Level::Ancestor, _) => LimitSource::Ancestor,

@@ -1,7 +1,7 @@
 //! The difference between two readings of a container, in the estimator's terms.
 
-use crate::estimate::{Interval, Throttling, WorkSpan};
-use crate::model::{Bandwidth, CpuReading, Level, Pressure};
+use crate::estimate::{Interval, ThreadSeconds, Throttling, WorkSpan};
+use crate::model::{Bandwidth, CpuReading, Level, Pressure, ThreadTime};
 
 /// A counter fell or the cgroup was replaced, so the two readings cannot be compared.
 #[derive(Debug)]
@@ -36,33 +36,54 @@ pub fn at_birth(first: &CpuReading) -> Option<CpuReading> {
     })
 }
 
-/// Each reading comes with its clock. The caller fills in what the node had available.
-pub fn between(before: (f64, &CpuReading), after: (f64, &CpuReading), cpus: f64) -> Result<Interval, Reset> {
-    let ((start, before), (end, after)) = (before, after);
+/// A container's reading, and the clock at which it was taken.
+#[derive(Clone, Copy)]
+pub struct ReadingAt<'a> {
+    pub clock: f64,
+    pub reading: &'a CpuReading,
+}
+
+/// The caller fills in what it knows of Spark and of the node.
+pub fn between(start: ReadingAt, end: ReadingAt, cpus: f64) -> Result<Interval, Reset> {
+    let (before, after) = (start.reading, end.reading);
     if before.group != after.group {
         return Err(Reset);
     }
     let usage_seconds = seconds(rise(before.usage_ns, after.usage_ns)?);
     // Pressure that is still zero belongs to a v2 group that the processes never joined.
-    let full_us = |reading: &CpuReading| reading.pressure.and_then(|pressure| pressure.full_us);
-    let tracked = after.pressure.is_some_and(|pressure| pressure.some_us > 0);
-    let stalled_us = optional_rise(full_us(before), full_us(after).filter(|_| tracked))?;
-    let mut marks = vec![(start, before.usage_ns)];
-    marks.extend(after.slices.iter().filter(|(clock, _)| (start..end).contains(clock)));
-    marks.push((end, after.usage_ns));
-    let slice = |pair: &[(f64, u64)]| WorkSpan {
-        seconds: pair[1].0 - pair[0].0,
-        cpu_seconds: seconds(pair[1].1.saturating_sub(pair[0].1)).min((pair[1].0 - pair[0].0) * cpus),
+    let pressure_after = after.pressure.filter(|pressure| pressure.some_us > 0);
+    let pressure_rise_seconds = |total_us: fn(Pressure) -> Option<u64>| -> Result<Option<f64>, Reset> {
+        let rise_us = optional_rise(before.pressure.and_then(total_us), pressure_after.and_then(total_us))?;
+        Ok(rise_us.map(|microseconds| microseconds as f64 / 1e6))
     };
+    let full_seconds = pressure_rise_seconds(|pressure| pressure.full_us)?;
+    let some_seconds = pressure_rise_seconds(|pressure| Some(pressure.some_us))?;
+    let thread = |time: &ThreadTime| ThreadSeconds { ran: seconds(time.ran_ns), queued: seconds(time.queued_ns) };
     Ok(Interval {
-        seconds: end - start,
+        seconds: end.clock - start.clock,
         usage_seconds,
         cpus,
         throttling: throttling(before, after, usage_seconds)?,
-        stalled_seconds: stalled_us.map(|microseconds| microseconds as f64 / 1e6),
-        available: None,
-        slices: marks.windows(2).map(slice).collect(),
+        stalled_seconds: full_seconds,
+        doubled_up_seconds: some_seconds.zip(full_seconds).map_or(0.0, |(some, full)| (some - full).max(0.0)),
+        threads: after.thread_times.iter().map(thread).collect(),
+        slices: slices(start, end),
+        ..Interval::default()
     })
+}
+
+fn slices(start: ReadingAt, end: ReadingAt) -> Vec<WorkSpan> {
+    let within = end.reading.slices.iter().filter(|(clock, _)| (start.clock..end.clock).contains(clock));
+    let (mut earlier_clock, mut earlier_usage_ns) = (start.clock, start.reading.usage_ns);
+    let mut slices = Vec::new();
+    for &(clock, usage_ns) in within.chain([&(end.clock, end.reading.usage_ns)]) {
+        if clock > earlier_clock {
+            let cpu_seconds = seconds(usage_ns.saturating_sub(earlier_usage_ns));
+            slices.push(WorkSpan { seconds: clock - earlier_clock, cpu_seconds });
+            (earlier_clock, earlier_usage_ns) = (clock, usage_ns);
+        }
+    }
+    slices
 }
 
 /// `None` for a container that has no limit. Throttling is counted once, however many levels imposed it.
@@ -70,37 +91,42 @@ fn throttling(before: &CpuReading, after: &CpuReading, usage_seconds: f64) -> Re
     let mut total: Option<Throttling> = None;
     for level in &after.levels {
         let Some(earlier) = before.levels.iter().find(|earlier| earlier.group == level.group) else { continue };
-        // A limit that was lifted during the interval still explains the throttling before that.
-        let Some(limit) = level.limit_cores().or(earlier.limit_cores()) else { continue };
-        let period_seconds = level.period_us as f64 / 1e6;
-        let length_seconds = rise(earlier.nr_throttled, level.nr_throttled)? as f64 * period_seconds;
-        // A level's quota and throttled time are spread over all that it holds, sidecars included.
-        let level_usage = seconds(rise(earlier.usage_ns, level.usage_ns)?);
-        let share = if level_usage > usage_seconds { usage_seconds / level_usage } else { 1.0 };
-        let throttled = seconds(rise(earlier.throttled_ns, level.throttled_ns)?) * share;
-        let allowed = length_seconds * limit + seconds(rise(earlier.burst_ns, level.burst_ns)?);
-        // The first throttled period_seconds may have begun, and used its quota, before the interval.
-        let cpu_seconds = (allowed * share).min(usage_seconds + period_seconds * limit * share);
-        let this = Throttling {
-            period_seconds,
-            length_seconds,
-            cpu_seconds,
-            min_throttled_cpu_seconds: throttled,
-            max_throttled_cpu_seconds: throttled,
-        };
-        total = Some(total.map_or(this, |inner| Throttling {
-            min_throttled_cpu_seconds: inner.min_throttled_cpu_seconds.max(throttled),
-            max_throttled_cpu_seconds: inner.max_throttled_cpu_seconds + throttled,
-            ..if length_seconds > inner.length_seconds { this } else { inner }
-        }));
+        let Some(outer) = throttling_by_level(earlier, level, usage_seconds)? else { continue };
+        total = Some(match total {
+            None => outer,
+            Some(inner) => Throttling {
+                min_throttled_cpu_seconds: inner.min_throttled_cpu_seconds.max(outer.min_throttled_cpu_seconds),
+                max_throttled_cpu_seconds: inner.max_throttled_cpu_seconds + outer.max_throttled_cpu_seconds,
+                ..if outer.length_seconds > inner.length_seconds { outer } else { inner }
+            },
+        });
     }
-    let local = optional_rise(before.local_throttled_ns, after.local_throttled_ns)?.map(seconds);
-    Ok(total.map(|total| {
-        local.map_or(total, |local| Throttling {
-            min_throttled_cpu_seconds: local,
-            max_throttled_cpu_seconds: local,
-            ..total
-        })
+    if let (Some(total), Some(exact_ns)) =
+        (&mut total, optional_rise(before.local_throttled_ns, after.local_throttled_ns)?)
+    {
+        total.min_throttled_cpu_seconds = seconds(exact_ns);
+        total.max_throttled_cpu_seconds = seconds(exact_ns);
+    }
+    Ok(total)
+}
+
+fn throttling_by_level(before: &Bandwidth, after: &Bandwidth, usage_seconds: f64) -> Result<Option<Throttling>, Reset> {
+    // A limit that was lifted during the interval still explains the throttling before that.
+    let Some(limit_cores) = after.limit_cores().or(before.limit_cores()) else { return Ok(None) };
+    let period_seconds = after.period_us as f64 / 1e6;
+    let length_seconds = rise(before.nr_throttled, after.nr_throttled)? as f64 * period_seconds;
+    // A level's quota and throttled time are spread over all that it holds, sidecars included.
+    let level_usage_seconds = seconds(rise(before.usage_ns, after.usage_ns)?);
+    let share = if level_usage_seconds > usage_seconds { usage_seconds / level_usage_seconds } else { 1.0 };
+    let throttled_cpu_seconds = seconds(rise(before.throttled_ns, after.throttled_ns)?) * share;
+    let allowed_cpu_seconds = length_seconds * limit_cores + seconds(rise(before.burst_ns, after.burst_ns)?);
+    Ok(Some(Throttling {
+        period_seconds,
+        length_seconds,
+        // The first throttled period may have begun, and used its quota, before the interval.
+        cpu_seconds: (allowed_cpu_seconds * share).min(usage_seconds + period_seconds * limit_cores * share),
+        min_throttled_cpu_seconds: throttled_cpu_seconds,
+        max_throttled_cpu_seconds: throttled_cpu_seconds,
     }))
 }
 

@@ -2,19 +2,21 @@
 
 mod counters;
 mod interval;
+mod node;
 mod observation;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod totals;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use interval::Reset;
+use node::{ContainerInterval, NodeTotals};
 use observation::{NodeAtSample, Observation};
 
-use crate::estimate::{GroupUsage, Shares};
-use crate::model::{ErrorReason, GroupId, NodeReading, Sample, Snapshot};
+use crate::model::{ErrorReason, Sample, Snapshot};
 
 pub struct Tracker {
     /// Sets this run of the agent apart from others that saw the same containers.
@@ -26,12 +28,6 @@ pub struct Tracker {
     previous: Option<NodeTotals>,
     /// The last snapshot, without its containers.
     summary: Snapshot,
-}
-
-struct NodeTotals {
-    clock: f64,
-    node: NodeReading,
-    usage_ns: HashMap<GroupId, u64>,
 }
 
 impl Tracker {
@@ -48,30 +44,43 @@ impl Tracker {
     }
 
     pub fn observe(&mut self, sample: Sample) {
-        let shares = self.shares(&sample);
+        let node = self.previous.as_ref().and_then(|previous| previous.until(&sample));
+        self.previous = NodeTotals::of(&sample).or(self.previous.take());
         let node_cpus = sample.node.map(|node| f64::from(node.cpus));
-        let moment =
-            NodeAtSample { clock: sample.clock, unix_time: sample.unix_time, node_cpus, shares: shares.as_ref() };
+        let load = node.as_ref().map(|node| node.load);
+        let now = NodeAtSample { clock: sample.clock, unix_time: sample.unix_time, node_cpus, load };
         for workload in sample.workloads {
             if let Some(observation) = self.observations.get_mut(workload.container_id.as_str()) {
                 observation.describe(&workload);
             } else {
                 self.observations_begun += 1;
                 let id = format!("{}{:02x}", self.run_id, self.observations_begun);
-                self.observations
-                    .insert(workload.container_id.as_str().into(), Observation::new(id, workload, &moment));
+                self.observations.insert(workload.container_id.as_str().into(), Observation::new(id, workload, &now));
             }
         }
+        let mut intervals = Vec::new();
         for reading in sample.readings {
-            if let Some(observation) = self.observations.get_mut(&reading.container_id) {
-                self.counter_resets += u64::from(observation.observe(reading.cpu, &moment).is_err());
+            let Some(observation) = self.observations.get_mut(&reading.container_id) else { continue };
+            match observation.observe(reading.cpu, &now) {
+                Ok(interval) => intervals.extend(interval.map(|interval| (reading.container_id, interval))),
+                Err(Reset) => self.counter_resets += 1,
             }
         }
-        self.observations.retain(|_, observation| observation.settle(&moment, self.linger_seconds));
+        if let Some(node) = node {
+            node.share_out(intervals.iter_mut().map(|(container_id, interval)| {
+                let observation = &self.observations[container_id];
+                ContainerInterval { workload: observation.workload(), group: observation.group(), interval }
+            }));
+        }
+        for (container_id, interval) in intervals {
+            self.observations.entry(container_id).and_modify(|observation| observation.add(interval));
+        }
+        self.observations.retain(|_, observation| observation.settle(&now, self.linger_seconds));
 
         self.summary.timestamp_seconds = sample.unix_time;
         self.summary.node_cpu_cores = node_cpus;
         self.summary.node_cpu_idle_seconds = sample.node.map(|node| node.idle_seconds);
+        self.summary.node_cpu_steal_seconds = sample.node.and_then(|node| node.steal_seconds);
         self.summary.pod_watch_up = sample.pod_watch_up;
         self.summary.errors = sample.errors;
         self.summary.errors.insert(ErrorReason::CounterReset, self.counter_resets);
@@ -82,20 +91,5 @@ impl Tracker {
             containers: self.observations.values().map(Observation::container).collect(),
             ..self.summary.clone()
         }
-    }
-
-    fn shares(&mut self, sample: &Sample) -> Option<Shares> {
-        let node = sample.node?;
-        let usage_ns = sample.competitors.iter().map(|competitor| (competitor.group, competitor.usage_ns)).collect();
-        let before = self.previous.replace(NodeTotals { clock: sample.clock, node, usage_ns })?;
-        let seconds = Some(sample.clock - before.clock).filter(|&seconds| seconds > 0.0)?;
-        let usages = sample.competitors.iter().map(|competitor| {
-            // What a group used before its first reading counts as its parent's own.
-            let earlier = before.usage_ns.get(&competitor.group).unwrap_or(&competitor.usage_ns);
-            let cores = interval::seconds(competitor.usage_ns.saturating_sub(*earlier)) / seconds;
-            GroupUsage { group: competitor.group, parent: competitor.parent, weight: competitor.weight, cores }
-        });
-        let cpus = f64::from(node.cpus);
-        Some(Shares::new(cpus, ((node.idle_seconds - before.node.idle_seconds) / seconds).clamp(0.0, cpus), usages))
     }
 }

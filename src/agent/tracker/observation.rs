@@ -3,30 +3,30 @@
 use std::sync::Arc;
 
 use super::counters::OwnLevels;
-use super::interval::{Reset, seconds};
+use super::interval::{ReadingAt, Reset, seconds};
 use super::threads::ThreadSplit;
 use super::totals::Totals;
 use super::{counters, interval};
-use crate::estimate::Shares;
-use crate::model::{Container, CpuReading, Current, Workload};
+use crate::estimate::{Interval, NodeLoad};
+use crate::model::{Container, CpuReading, Current, GroupId, Workload};
 
 /// What a sample says of the node as a whole.
-pub struct NodeAtSample<'a> {
+pub struct NodeAtSample {
     pub clock: f64,
     pub unix_time: f64,
     pub node_cpus: Option<f64>,
-    pub shares: Option<&'a Shares>,
+    pub load: Option<NodeLoad>,
 }
 
 pub struct Observation {
     id: String,
     workload: Arc<Workload>,
     /// The clock at its birth, if that was after the agent's.
-    born: Option<f64>,
+    birth_clock: Option<f64>,
     /// The clock of the last sample that listed it, and whether that sample could read it.
-    listed: f64,
-    readable: bool,
-    end_time: Option<f64>,
+    listed_clock: f64,
+    is_readable: bool,
+    end_unix_time: Option<f64>,
     last: Option<(f64, CpuReading)>,
     cpus: f64,
     own_levels: OwnLevels,
@@ -36,14 +36,14 @@ pub struct Observation {
 
 impl Observation {
     pub fn new(id: String, workload: Arc<Workload>, now: &NodeAtSample) -> Self {
-        let born = workload.started_at.map(|started_at| now.clock - (now.unix_time - started_at));
+        let birth_clock = workload.started_at.map(|started_at| now.clock - (now.unix_time - started_at));
         Self {
             id,
             workload,
-            born: born.filter(|born| (0.0..=now.clock).contains(born)),
-            listed: now.clock,
-            readable: false,
-            end_time: None,
+            birth_clock: birth_clock.filter(|birth_clock| (0.0..=now.clock).contains(birth_clock)),
+            listed_clock: now.clock,
+            is_readable: false,
+            end_unix_time: None,
             last: None,
             cpus: f64::INFINITY,
             own_levels: OwnLevels::default(),
@@ -60,58 +60,75 @@ impl Observation {
         workload.queue.clone_from(&changed.queue);
     }
 
-    /// After a [`Reset`] the totals go on from the new reading.
-    pub fn observe(&mut self, reading: Option<CpuReading>, now: &NodeAtSample) -> Result<(), Reset> {
-        self.listed = now.clock;
-        self.end_time = None;
-        self.readable = reading.is_some();
-        let Some(mut reading) = reading else { return Ok(()) };
+    pub fn workload(&self) -> &Workload {
+        &self.workload
+    }
+
+    /// The container's own cgroup.
+    pub fn group(&self) -> Option<GroupId> {
+        self.last_reading()?.group
+    }
+
+    fn last_reading(&self) -> Option<&CpuReading> {
+        self.last.as_ref().map(|(_, reading)| reading)
+    }
+
+    /// Gives the interval since the last reading, if there is one, to be passed on to [`Self::add`]. After a [`Reset`]
+    /// the totals go on from the new reading.
+    pub fn observe(&mut self, reading: Option<CpuReading>, now: &NodeAtSample) -> Result<Option<Interval>, Reset> {
+        self.listed_clock = now.clock;
+        self.end_unix_time = None;
+        self.is_readable = reading.is_some();
+        let Some(mut reading) = reading else { return Ok(None) };
         self.cpus = reading.cpus.map(f64::from).into_iter().chain(now.node_cpus).fold(f64::INFINITY, f64::min);
         self.own_levels.update(&reading);
         if let Some(threads) = reading.threads.take() {
             self.threads.update(&threads, seconds(reading.usage_ns));
         }
-        let outcome = match self.last.take().or_else(|| self.born.zip(interval::at_birth(&reading))) {
-            Some((clock, before)) if clock < now.clock => self.add_interval((clock, &before), &reading, now),
-            _ => {
+        let earlier = self.last.take().or_else(|| self.birth_clock.zip(interval::at_birth(&reading)));
+        let interval = match earlier.filter(|(clock, _)| *clock < now.clock) {
+            Some((clock, before)) => {
+                let (start, end) =
+                    (ReadingAt { clock, reading: &before }, ReadingAt { clock: now.clock, reading: &reading });
+                interval::between(start, end, self.cpus).map(Some)
+            }
+            None => {
                 self.totals.throttled_seconds = self.own_levels.largest_throttled_seconds(&reading);
-                Ok(())
+                Ok(None)
             }
         };
-        self.last = Some((now.clock, reading));
-        outcome
+        // The slices and threads have been used, and would only take up memory.
+        self.last = Some((now.clock, CpuReading { slices: Vec::new(), thread_times: Vec::new(), ..reading }));
+        let task_slots = self.workload.executor_cores;
+        Ok(interval?.map(|interval| Interval { task_slots, node: now.load, ..interval }))
     }
 
-    fn add_interval(
-        &mut self,
-        before: (f64, &CpuReading),
-        reading: &CpuReading,
-        now: &NodeAtSample,
-    ) -> Result<(), Reset> {
-        let mut interval = interval::between(before, (now.clock, reading), self.cpus)?;
-        let on_node =
-            now.shares.map(|shares| shares.available(reading.group, interval.usage_seconds / interval.seconds));
-        interval.available = on_node.into_iter().chain(counters::cap_above_the_limit(reading)).reduce(f64::min);
+    /// Adds the estimates of the interval that [`Self::observe`] gave.
+    pub fn add(&mut self, mut interval: Interval) {
+        let Some((clock, reading)) = &self.last else { return };
+        let caps = interval.available_cores.into_iter().chain(counters::cap_above_the_limit(reading));
+        interval.available_cores = caps.reduce(f64::min);
         let limit = (!reading.limits_unknown).then(|| counters::limit_source(reading, &self.workload));
-        self.totals.add(&interval, now.clock, limit, &self.workload);
-        Ok(())
+        self.totals.add(&interval, *clock, limit, &self.workload);
     }
 
     /// Ends the observation if this sample did not list it. False once it has lingered long enough.
     pub fn settle(&mut self, now: &NodeAtSample, linger_seconds: f64) -> bool {
-        if self.listed < now.clock && self.end_time.is_none() {
-            self.end_time = Some(now.unix_time);
-            self.listed = now.clock;
+        if self.listed_clock < now.clock && self.end_unix_time.is_none() {
+            self.end_unix_time = Some(now.unix_time);
+            self.listed_clock = now.clock;
             self.totals.forget_recent();
-            self.last.iter().for_each(|(_, reading)| self.threads.finish(seconds(reading.usage_ns)));
+            if let Some((_, reading)) = &self.last {
+                self.threads.finish(seconds(reading.usage_ns));
+            }
         }
-        self.end_time.is_none() || (self.last.is_some() && now.clock - self.listed < linger_seconds)
+        self.end_unix_time.is_none() || (self.last.is_some() && now.clock - self.listed_clock < linger_seconds)
     }
 
     pub fn container(&self) -> Container {
-        let ended = self.end_time.is_some();
-        let last = self.last.as_ref().map(|(_, reading)| reading);
-        let shown = last.filter(|_| self.readable || ended);
+        let ended = self.end_unix_time.is_some();
+        let last = self.last_reading();
+        let shown = last.filter(|_| self.is_readable || ended);
         let current = |reading| Current {
             usage_cores: self.totals.recent_usage_cores(),
             slowdown_ratio: self.totals.recent_slowdown(),
@@ -123,13 +140,13 @@ impl Observation {
             workload: Arc::clone(&self.workload),
             limit_source: last.map_or(declared, |reading| counters::limit_source(reading, &self.workload)),
             start_time_seconds: self.workload.started_at,
-            end_time_seconds: self.end_time,
+            end_time_seconds: self.end_unix_time,
             current: shown.filter(|_| !ended).map(current),
-            evidence: last.map(counters::evidence),
+            evidence: last.map(|reading| counters::evidence(reading, self.totals.demand_evidence())),
             counters: shown
                 .map(|reading| self.own_levels.counters(reading, self.totals.throttled_seconds))
                 .unwrap_or_default(),
-            estimates: self.totals.estimates(self.cpus),
+            estimates: self.totals.estimates(self.cpus, self.workload.executor_cores),
             thread_cpu_seconds: self.threads.seconds.clone(),
             collector: self.threads.collector,
         }

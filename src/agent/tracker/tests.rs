@@ -33,17 +33,29 @@ struct TestNode {
     wall_clock_jump: f64,
     /// When containers say they started, on the agent's clock.
     born: f64,
+    cpus: u32,
+    idle_cores: f64,
+    steal_cores: f64,
 }
 
 impl TestNode {
     fn new(born: f64) -> Self {
-        Self { tracker: Tracker::new("node", "run", 120.0), wall_clock_jump: 0.0, born }
+        Self {
+            tracker: Tracker::new("node", "run", 120.0),
+            wall_clock_jump: 0.0,
+            born,
+            cpus: 16,
+            idle_cores: 14.0,
+            steal_cores: 0.0,
+        }
     }
 
     fn sample(&mut self, clock: f64, readings: &[(&str, Option<CpuReading>)]) -> Vec<Container> {
         let workload = |(id, _): &(&str, _)| {
             Arc::new(Workload {
                 container_id: id.to_string(),
+                // The ids `a/1` and `a/2` are of two executors of the run `a`.
+                application_id: id.split_once('/').map(|(run, _)| run.to_owned()).unwrap_or_default(),
                 started_at: Some(EPOCH + self.born),
                 executor_cores: Some(1.0),
                 declared_limit: LimitSource::LimitRange,
@@ -53,7 +65,11 @@ impl TestNode {
         self.tracker.observe(Sample {
             clock,
             unix_time: EPOCH + clock + self.wall_clock_jump,
-            node: Some(NodeReading { cpus: 16, idle_seconds: clock * 14.0, steal_seconds: None }),
+            node: Some(NodeReading {
+                cpus: self.cpus,
+                idle_seconds: clock * self.idle_cores,
+                steal_seconds: Some(clock * self.steal_cores),
+            }),
             workloads: readings.iter().map(workload).collect(),
             readings: readings
                 .iter()
@@ -180,12 +196,12 @@ fn a_resize_that_reaches_the_pod_first_lowers_no_counter() {
 }
 
 #[test]
-fn a_cap_on_an_ancestor_bounds_the_saving_and_the_recommendation() {
+fn a_cap_on_an_ancestor_bounds_the_saving_but_not_what_the_work_wants() {
     let cap = Bandwidth { quota_us: Some(125_000), ..level(Level::Ancestor, 10, 0.0) };
     let container =
         TestNode::new(0.0).read(10.0, CpuReading { levels: vec![level(Level::Container, 10, 1.0), cap], ..halved(10) });
     assert_totals(&container, 10.0, 2.0);
-    assert!(container.estimates.recommended_limit_cores <= Some(1.25));
+    assert_eq!(container.estimates.recommended_limit_cores, Some(1.91));
 }
 
 #[test]
@@ -224,4 +240,65 @@ fn a_short_burst_of_an_unbounded_executor_shows_in_what_a_limit_would_cost() {
         (Some(0.75), None)
     );
     assert_eq!(container.estimates.recommended_limit_cores, Some(3.34));
+}
+
+/// Ten seconds on a node that the agent had sampled before.
+fn on_a_node(cpus: u32, idle_cores: f64, steal_cores: f64, readings: &[(&str, CpuReading)]) -> Vec<Container> {
+    let mut node = TestNode { cpus, idle_cores, steal_cores, ..TestNode::new(0.0) };
+    node.sample(0.0, &[]);
+    node.sample(10.0, &readings.iter().map(|(id, reading)| (*id, Some(reading.clone()))).collect::<Vec<_>>())
+}
+
+#[test]
+fn executors_of_one_run_share_the_idle_cores_and_other_runs_stay_as_they_are() {
+    let of_one_run = on_a_node(3, 1.0, 0.0, &[("a/1", halved(10)), ("a/2", halved(10))]);
+    let of_two_runs = on_a_node(3, 1.0, 0.0, &[("a/1", halved(10)), ("b/1", halved(10))]);
+    let without_ids = on_a_node(3, 1.0, 0.0, &[("a", halved(10)), ("b", halved(10))]);
+    for index in 0..2 {
+        assert_totals(&of_one_run[index], 10.0, 10.0 - 10.0 / 1.5);
+        assert_eq!(of_one_run[index].estimates.whatif_delay_seconds.map(|delays| delays[0] < 1e-9), Some(true));
+        assert_totals(&of_two_runs[index], 10.0, 5.0);
+        assert_totals(&without_ids[index], 10.0, 5.0);
+    }
+}
+
+#[test]
+fn stolen_time_is_not_counted_as_what_the_node_could_have_given() {
+    // A fifth of what the node asks for is stolen, so its 0.75 idle cores would yield 0.6.
+    assert_totals(&on_a_node(2, 0.75, 0.25, &[("a", halved(10))])[0], 10.0, 10.0 - 10.0 / 1.6);
+}
+
+/// An unbounded container that got this many cores for ten seconds.
+fn unbounded(cores: f64, pressure: Option<(f64, f64)>) -> CpuReading {
+    let pressure =
+        pressure.map(|(some, full)| Pressure { some_us: (some * 1e7) as u64, full_us: Some((full * 1e7) as u64) });
+    CpuReading { group: Some(1), usage_ns: (cores * 1e10) as u64, pressure, ..CpuReading::default() }
+}
+
+#[test]
+fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
+    let thread = ThreadTime { ran_ns: 5 * SECOND, queued_ns: 5 * SECOND };
+    for reading in [
+        // Each thread has half of a CPU.
+        unbounded(1.0, Some((0.5, 0.5))),
+        // Both threads are on one CPU, which they have to themselves.
+        unbounded(1.0, Some((1.0, 0.0))),
+        CpuReading { thread_times: vec![thread; 2], ..unbounded(1.0, None) },
+    ] {
+        let Estimates { recommended_limit_cores, contention_delay_seconds, capped_delay_seconds, .. } =
+            on_a_node(2, 0.0, 0.0, &[("a", reading)]).remove(0).estimates;
+        assert_eq!((recommended_limit_cores, contention_delay_seconds), (Some(1.91), Some(5.0)));
+        assert_eq!(capped_delay_seconds, Some(5.0), "a limit of one core would double its time on a quiet node");
+    }
+}
+
+#[test]
+fn where_demand_is_hidden_sparks_cores_are_the_least_that_is_recommended() {
+    let seen = |idle_cores| {
+        let container = on_a_node(2, idle_cores, 0.0, &[("a", unbounded(0.42, None))]).remove(0);
+        (container.estimates.recommended_limit_cores, container.evidence.unwrap().demand)
+    };
+    assert_eq!(seen(0.0), (Some(1.0), Some(DemandEvidence::Hidden)));
+    assert_eq!(seen(1.5).1, Some(DemandEvidence::Measured));
+    assert!(seen(1.5).0 < Some(0.5));
 }

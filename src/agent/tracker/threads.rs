@@ -14,32 +14,32 @@ pub struct ThreadSplit {
 
 impl ThreadSplit {
     /// Whatever no named thread accounts for is `other`.
-    pub fn update(&mut self, threads: &ThreadUsage, usage: f64) {
+    pub fn update(&mut self, threads: &ThreadUsage, usage_seconds: f64) {
         let of = |seconds: &BTreeMap<ThreadKind, f64>, kind: &ThreadKind| seconds.get(kind).copied().unwrap_or(0.0);
         let gain = |kind: &ThreadKind| (*kind, (of(&threads.seconds, kind) - of(&self.seconds, kind)).max(0.0));
         self.last_gains = threads.seconds.keys().map(gain).collect();
-        let unnamed = self.unassigned(usage) - self.last_gains.values().sum::<f64>();
+        let unnamed = self.unassigned(usage_seconds) - self.last_gains.values().sum::<f64>();
         self.last_gains.insert(ThreadKind::Other, unnamed.max(0.0));
-        self.assign(usage);
+        self.assign(usage_seconds);
         self.collector = threads.collector.or(self.collector);
     }
 
     /// Threads cannot be read after the end, so the last seconds are split like the ones before them.
-    pub fn finish(&mut self, usage: f64) {
-        self.assign(usage);
+    pub fn finish(&mut self, usage_seconds: f64) {
+        self.assign(usage_seconds);
     }
 
     /// In proportion, because threads are read after the cgroup and can be slightly ahead of it.
-    fn assign(&mut self, usage: f64) {
-        let (unassigned, total) = (self.unassigned(usage), self.last_gains.values().sum::<f64>());
+    fn assign(&mut self, usage_seconds: f64) {
+        let (unassigned, total) = (self.unassigned(usage_seconds), self.last_gains.values().sum::<f64>());
         for (&kind, gain) in &self.last_gains {
             let share = if total > 0.0 { gain / total } else { f64::from(kind == ThreadKind::Other) };
             *self.seconds.entry(kind).or_default() += unassigned * share;
         }
     }
 
-    fn unassigned(&self, usage: f64) -> f64 {
-        (usage - self.seconds.values().sum::<f64>()).max(0.0)
+    fn unassigned(&self, usage_seconds: f64) -> f64 {
+        (usage_seconds - self.seconds.values().sum::<f64>()).max(0.0)
     }
 }
 

@@ -30,6 +30,11 @@ pub fn read(input: impl Read, place: &InputPlace) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn decode<'a>(bytes: &'a [u8], place: &InputPlace) -> Result<Cow<'a, str>> {
-    crate::text::decode(bytes).map_err(|error| place.at_line(error.line).error(error.to_string()))
+/// Invalid bytes are mostly in comments, where Spark does not mind them either. In a number they make it unreadable.
+pub fn decode<'a>(bytes: &'a [u8], place: &InputPlace) -> Cow<'a, str> {
+    let decoded = crate::text::decode(bytes);
+    if let Some(invalid) = decoded.invalid {
+        tracing::warn!("{}: {invalid}", crate::output::printable(&place.at_line(invalid.line).to_string()));
+    }
+    decoded.text
 }

@@ -41,7 +41,7 @@ impl Inputs {
 
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         let place = InputPlace::named(name);
-        let text = file::decode(bytes, &place)?;
+        let text = file::decode(bytes, &place);
         if properties::is_properties(name, &text) {
             self.properties.findings.extend(setting_behind_byte_order_mark(bytes, &place));
             return self.add_properties(&text, &place);

@@ -147,7 +147,7 @@ fn named_by(submission: &Submission, setting: &WrittenSetting, given: &[PodTempl
 
 fn read_template_file(path: &Path, place: &InputPlace) -> Result<Option<PodTemplate>> {
     let bytes = file::read_path(path, place)?;
-    let roots = yaml::parse(&file::decode(&bytes, place)?, place)?;
+    let roots = yaml::parse(&file::decode(&bytes, place), place)?;
     match roots.iter().map(|root| Field::root(root, place, LineNumbers::Shown)).find(Field::is_set) {
         Some(document) => PodTemplate::read(&document, InFile::Alone),
         None => Err(place.error("is empty, and Spark expects a pod template")),

@@ -5,8 +5,6 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
-use super::Url;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the URL is not usable: {0}; write it as http://HOST:PORT or https://HOST:PORT")]
@@ -15,8 +13,8 @@ pub enum Error {
     CaFile { path: PathBuf, reason: String },
     #[error("cannot use the bearer token file {}: {reason}; it should hold the token alone", path.display())]
     TokenFile { path: PathBuf, reason: String },
-    #[error("cannot set up TLS: {0}")]
-    Tls(String),
+    #[error("cannot set up the HTTP client: {0}")]
+    Setup(String),
     #[error(
         "no reply from {url}: {reason}; check the address, the choice of http or https, and that the server is running"
     )]
@@ -38,8 +36,8 @@ pub enum Error {
 
 impl Error {
     /// The library's own message says only which step failed. The innermost cause says why.
-    pub(super) fn of_request(url: &Url, timeout: Duration, error: &reqwest::Error) -> Self {
-        let url = url.to_string();
+    pub(super) fn of_request(url: &str, timeout: Duration, error: &reqwest::Error) -> Self {
+        let url = url.to_owned();
         if error.is_timeout() {
             return Self::Timeout { url, timeout };
         }

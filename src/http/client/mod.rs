@@ -7,6 +7,7 @@ mod url;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue};
 use reqwest::{Method, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
@@ -46,7 +47,8 @@ impl Default for Options {
 #[derive(Clone)]
 pub struct Client {
     direct: reqwest::Client,
-    through_proxies: reqwest::Client,
+    /// Absent when proxies are not to be used.
+    through_proxies: Option<reqwest::Client>,
     options: Options,
 }
 
@@ -72,8 +74,9 @@ impl Client {
                 .timeout(options.timeout)
                 .user_agent(USER_AGENT)
         };
-        let direct = builder().no_proxy().build().map_err(|error| Error::Tls(error.to_string()))?;
-        let through_proxies = builder().build().map_err(|error| Error::Tls(error.to_string()))?;
+        let build = |builder: reqwest::ClientBuilder| builder.build().map_err(|error| Error::Setup(error.to_string()));
+        let direct = build(builder().no_proxy())?;
+        let through_proxies = options.use_proxies.then(|| build(builder())).transpose()?;
         Ok(Self { direct, through_proxies, options })
     }
 
@@ -86,8 +89,7 @@ impl Client {
     }
 
     fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
-        // A proxy cannot reach this machine's loopback address, which is where `kubectl port-forward` listens.
-        let client = if self.options.use_proxies && !url.is_loopback() { &self.through_proxies } else { &self.direct };
+        let client = self.proxy_client(url).unwrap_or(&self.direct);
         let credentials = match &self.options.bearer_token_file {
             Some(path) => Some(bearer_token(path)?),
             None => url.basic_auth().cloned(),
@@ -99,17 +101,30 @@ impl Client {
         })
     }
 
+    /// The client for a URL that the environment sends through an HTTP proxy.
+    fn proxy_client(&self, url: &Url) -> Option<&reqwest::Client> {
+        // A proxy cannot reach this machine's loopback address, which is where `kubectl port-forward` listens.
+        let client = self.through_proxies.as_ref().filter(|_| !url.is_loopback())?;
+        let proxy = Matcher::from_env().intercept(&url.to_string().parse().ok()?)?;
+        matches!(proxy.uri().scheme_str(), Some("http" | "https")).then_some(client)
+    }
+
     async fn send(&self, url: &Url, request: RequestBuilder) -> Result<Response, Error> {
-        let failed = |error| Error::of_request(url, self.options.timeout, &error);
+        // A proxy's own refusal looks like the server's, so messages say when there was one.
+        let url = match self.proxy_client(url) {
+            Some(_) => format!("{url} (through the environment's proxy; NO_PROXY can exempt it)"),
+            None => url.to_string(),
+        };
+        let failed = |error| Error::of_request(&url, self.options.timeout, &error);
         let mut reply = request.send().await.map_err(failed)?;
         let mut body = Vec::new();
         while let Some(chunk) = reply.chunk().await.map_err(failed)? {
             if body.len() + chunk.len() > self.options.max_reply_bytes {
-                return Err(Error::TooLarge { url: url.to_string(), limit_bytes: self.options.max_reply_bytes });
+                return Err(Error::TooLarge { url, limit_bytes: self.options.max_reply_bytes });
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Response { status: reply.status(), body, url: url.to_string() })
+        Ok(Response { status: reply.status(), body, url })
     }
 }
 
@@ -127,7 +142,7 @@ impl Response {
 fn bearer_token(path: &Path) -> Result<HeaderValue, Error> {
     let refuse = |reason: String| Error::TokenFile { path: path.to_owned(), reason };
     let bytes = std::fs::read(path).map_err(|error| refuse(error.to_string()))?;
-    let token = text::decode(&bytes).map_err(|error| refuse(error.to_string()))?;
+    let token = text::decode(&bytes).exact().map_err(|error| refuse(error.to_string()))?;
     if token.trim().is_empty() {
         return Err(refuse("it is empty".to_owned()));
     }

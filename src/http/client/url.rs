@@ -71,7 +71,8 @@ impl FromStr for Url {
             return Err(Error::Url("it has a `/` before an `@`; percent-encode the password or path"));
         }
         let basic_auth = basic_auth(&url);
-        url.set_username("").and(url.set_password(None)).map_err(|()| Error::Url("it has no host"))?;
+        url.set_username("").map_err(|()| Error::Url("it has no host"))?;
+        url.set_password(None).map_err(|()| Error::Url("it has no host"))?;
         Ok(Self { without_credentials: url, basic_auth })
     }
 }

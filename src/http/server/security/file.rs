@@ -132,7 +132,7 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "larger than 1 MiB");
-    let text = crate::text::decode(&bytes).map_err(|error| anyhow!("line {}: {error}", error.line))?;
+    let text = crate::text::decode(&bytes).exact().map_err(|error| anyhow!("line {}: {error}", error.line))?;
     Ok(text.into_owned())
 }
 

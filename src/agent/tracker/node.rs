@@ -1,0 +1,90 @@
+//! What the whole node did between two samples, and what it could have given each run.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::interval::seconds;
+use crate::estimate::{self, FreedContainer, GroupUsage, Interval, NodeLoad, Shares};
+use crate::model::{GroupId, NodeReading, Role, Sample, Workload};
+
+/// The node's counters in one sample.
+pub struct NodeTotals {
+    clock: f64,
+    node: NodeReading,
+    usage_ns: HashMap<GroupId, u64>,
+}
+
+pub struct NodeInterval {
+    pub load: NodeLoad,
+    shares: Shares,
+}
+
+/// One container's interval, with whose it is.
+pub struct ContainerInterval<'a> {
+    pub workload: &'a Workload,
+    pub group: Option<GroupId>,
+    pub interval: &'a mut Interval,
+}
+
+impl NodeTotals {
+    pub fn of(sample: &Sample) -> Option<Self> {
+        let usage_ns = sample.competitors.iter().map(|competitor| (competitor.group, competitor.usage_ns)).collect();
+        Some(Self { clock: sample.clock, node: sample.node?, usage_ns })
+    }
+
+    pub fn until(&self, sample: &Sample) -> Option<NodeInterval> {
+        let node = sample.node?;
+        let elapsed_seconds = Some(sample.clock - self.clock).filter(|&seconds| seconds > 0.0)?;
+        let cpus = f64::from(node.cpus);
+        let idle_cores = ((node.idle_seconds - self.node.idle_seconds) / elapsed_seconds).clamp(0.0, cpus);
+        let steal_seconds = node.steal_seconds.zip(self.node.steal_seconds).map_or(0.0, |(now, before)| now - before);
+        let steal_cores = (steal_seconds / elapsed_seconds).clamp(0.0, cpus - idle_cores);
+        let steal_share = if steal_cores > 0.0 { steal_cores / (cpus - idle_cores) } else { 0.0 };
+        let usages = sample.competitors.iter().map(|competitor| {
+            // What a group used before its first reading counts as its parent's own.
+            let earlier_ns = self.usage_ns.get(&competitor.group).unwrap_or(&competitor.usage_ns);
+            let cores = seconds(competitor.usage_ns.saturating_sub(*earlier_ns)) / elapsed_seconds;
+            GroupUsage { group: competitor.group, parent: competitor.parent, weight: competitor.weight, cores }
+        });
+        // The hypervisor would take the same share of the idle cores, were they put to work.
+        let shares = Shares::new(cpus * (1.0 - steal_share), idle_cores * (1.0 - steal_share), usages);
+        let load = NodeLoad { busy_cores: cpus - idle_cores - steal_cores, idle_cores, steal_share };
+        Some(NodeInterval { load, shares })
+    }
+}
+
+impl NodeInterval {
+    /// Fills in the cores available to each throttled container. A limit is set for a role, so lifting it frees all of
+    /// a run's executors on the node at once, and they then share what was idle.
+    pub fn share_out<'a>(&self, containers: impl Iterator<Item = ContainerInterval<'a>>) {
+        let mut by_role: BTreeMap<RoleOfRun, Vec<ContainerInterval>> = BTreeMap::new();
+        for container in containers.filter(|container| container.interval.throttled().is_some()) {
+            by_role.entry(RoleOfRun::of(container.workload)).or_default().push(container);
+        }
+        for containers in by_role.into_values() {
+            let freed = containers.iter().map(|container| FreedContainer {
+                group: container.group,
+                used_cores: container.interval.usage_cores(),
+                wanted_cores: estimate::wanted_cores(container.interval),
+            });
+            let available = self.shares.available_together(&freed.collect::<Vec<_>>());
+            for (container, cores) in containers.into_iter().zip(available) {
+                container.interval.available_cores = Some(cores);
+            }
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RoleOfRun<'a> {
+    namespace: &'a str,
+    run: &'a str,
+    role: Role,
+}
+
+impl<'a> RoleOfRun<'a> {
+    /// A container without an application id is a run of its own.
+    fn of(workload: &'a Workload) -> Self {
+        let run = if workload.application_id.is_empty() { &workload.container_id } else { &workload.application_id };
+        Self { namespace: &workload.namespace, run, role: workload.role }
+    }
+}

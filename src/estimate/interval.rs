@@ -1,0 +1,95 @@
+//! What is known of one container between two samples.
+
+use super::WorkSpan;
+
+/// Slices up to this long show the freezes within a period, and leave threads no time to dilute PSI by moving.
+const SHORT_SLICE_SECONDS: f64 = 0.05;
+/// Threads' times count as evidence if they account for this share of the container's CPU time.
+const ENOUGH_THREADS_SHARE: f64 = 0.5;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Interval {
+    pub seconds: f64,
+    /// CPU time used.
+    pub usage_seconds: f64,
+    /// The CPUs that the container may run on.
+    pub cpus: f64,
+    /// How many tasks Spark runs in it at most.
+    pub task_slots: Option<f64>,
+    pub throttling: Option<Throttling>,
+    /// PSI `full`: the time in which a CPU had the container's work and ran none of it, as a mean over CPUs.
+    pub stalled_seconds: Option<f64>,
+    /// PSI `some` less `full`: the time in which one of its threads ran while another queued for the same CPU.
+    pub doubled_up_seconds: f64,
+    /// One entry for each thread that ran, where those were read.
+    pub threads: Vec<ThreadSeconds>,
+    /// The interval in finer parts, where those were measured.
+    pub slices: Vec<WorkSpan>,
+    pub node: Option<NodeLoad>,
+    /// The cores that it would have got if all its run's containers on the node had had no limit.
+    pub available_cores: Option<f64>,
+}
+
+/// The periods of an interval in which the quota ran out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Throttling {
+    pub period_seconds: f64,
+    /// Their total length.
+    pub length_seconds: f64,
+    /// The CPU time that the container used in them.
+    pub cpu_seconds: f64,
+    /// Bounds on the throttled time, summed over CPUs. They are equal where the kernel has `cpu.stat.local`.
+    pub min_throttled_cpu_seconds: f64,
+    pub max_throttled_cpu_seconds: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ThreadSeconds {
+    pub ran: f64,
+    pub queued: f64,
+}
+
+/// The whole node's means over the interval.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct NodeLoad {
+    pub busy_cores: f64,
+    pub idle_cores: f64,
+    /// Of the CPU time that the node asked its hypervisor for, the share that it did not get.
+    pub steal_share: f64,
+}
+
+impl Interval {
+    pub fn usage_cores(&self) -> f64 {
+        self.usage_seconds / self.seconds
+    }
+
+    /// Its throttling, if the quota ran out at all.
+    pub fn throttled(&self) -> Option<Throttling> {
+        self.throttling.filter(|throttling| throttling.length_seconds > 0.0)
+    }
+
+    pub(super) fn usable_cpus(&self) -> f64 {
+        self.cpus.max(1.0)
+    }
+
+    pub(super) fn has_short_slices(&self) -> bool {
+        self.slices.len() as f64 * SHORT_SLICE_SECONDS > self.seconds.max(SHORT_SLICE_SECONDS)
+    }
+
+    /// What everything else on the node used.
+    pub(super) fn neighbours_cpu_seconds(&self) -> Option<f64> {
+        self.node.map(|node| (node.busy_cores * self.seconds - self.usage_seconds).max(0.0))
+    }
+
+    /// The wall time in which its work was ready and stood still, for the limit or for neighbours.
+    pub(super) fn waited_seconds(&self) -> Option<f64> {
+        self.stalled_seconds.or_else(|| self.threads_queued_seconds())
+    }
+
+    /// The threads' mean wait. Each counts by its CPU time, so light threads count for next to nothing.
+    fn threads_queued_seconds(&self) -> Option<f64> {
+        let ran_seconds: f64 = self.threads.iter().map(|thread| thread.ran).sum();
+        let weighted_sum: f64 = self.threads.iter().map(|thread| thread.ran * thread.queued.min(self.seconds)).sum();
+        (ran_seconds > ENOUGH_THREADS_SHARE * self.usage_seconds).then(|| weighted_sum / ran_seconds)
+    }
+}
