@@ -6,28 +6,35 @@ Cases that have a recording are only replayed. Recording needs root, a quiet mac
 import argparse
 import contextlib
 import itertools
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from ..lab import ROOT, cluster
 from . import publish, spark, synthetic
-from .cases import CASES, RECORDINGS, Case
+from .cases import CASES, RECORDINGS, Case, Guest
+
+
+def record_in_guest(guest: Guest, cases: list[Case], binary: Path) -> None:
+    if any(case.on_a_jvm for case in cases):
+        synthetic.compile_java()
+    vm = [ROOT / "tests/lab/vm", "-k", guest.kernel, "-c", guest.cpus, "-t", 3600, "-w", RECORDINGS]
+    clock = ["-a", "icount"] if guest.counts_instructions else []
+    inside = ["/usr/bin/python3", "-m", "benches.accuracy", "--binary", binary, "--in-guest"]
+    subprocess.run([*map(str, vm + clock + inside), *(case.path for case in cases)], cwd=ROOT, check=True)
 
 
 def record(cases: list[Case], binary: Path, in_guest: bool) -> None:
     missing = [case for case in cases if not case.recording.exists()]
-    for group, members in itertools.groupby(missing, lambda case: case.group):
+    for (group, guest), members in itertools.groupby(missing, lambda case: (case.group, case.guest)):
         (RECORDINGS / group).mkdir(parents=True, exist_ok=True)
-        if group.startswith("linux-") and not in_guest:
-            guest = [ROOT / "tests/lab/vm", "-k", group.removeprefix("linux-"), "-t", "1800", "-w", RECORDINGS]
-            names = [f"{group}/{case.name}" for case in members]
-            again = ["/usr/bin/python3", "-m", "benches.accuracy", "--binary", binary, "--in-guest", *names]
-            subprocess.run(list(map(str, guest + again)), cwd=ROOT, check=True)
+        if guest and not in_guest:
+            record_in_guest(guest, list(members), binary)
             continue
         with cluster() if group == "spark" else contextlib.nullcontext():
             for case in members:
-                print(f"recording {group}/{case.name}", flush=True)
+                print(f"recording {case.path}", flush=True)
                 try:
                     (spark.record if case.on_spark else synthetic.record)(case, binary)
                 except BaseException:
@@ -47,7 +54,10 @@ def main() -> None:
     if not args.binary.exists():
         sys.exit(f"{args.binary} does not exist; run `cargo build --release` or give --binary")
     binary = args.binary.resolve()
-    cases = [case for case in CASES if not args.only or {case.group, f"{case.group}/{case.name}"} & set(args.only)]
+    if args.in_guest:
+        # Waiting for the host's files would move the guest's clock.
+        binary = Path(shutil.copy(binary, "/dev/shm"))
+    cases = [case for case in CASES if not args.only or {case.group, case.path} & set(args.only)]
     cases = [case for case in cases if case.tuning or not args.tuning]
     if not cases:
         sys.exit("no such group or case; see cases.py")

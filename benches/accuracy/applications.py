@@ -1,31 +1,38 @@
-"""Feeds a replayed Spark case through the chart's recording rules, with Prometheus's own engine."""
+"""What `report` and the recording rules make of a Spark case, through Prometheus's own engine."""
 
+import contextlib
 import json
 import re
 import subprocess
 import tempfile
+import time
 from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..lab import ROOT
 from .cases import Case
+from .score import Json
 
 RULES = ROOT / "deploy/helm/throttlescope/files/recording-rules.yaml"
 SCRAPE_SECONDS = 15
 LINGER_SCRAPES = 8
+# Any time in the past will do for a backfilled Prometheus.
+EPOCH_SECONDS = 1_700_000_000
 LABELS = ("manager", "namespace", "application_id", "application_name", "role", "observation")
 
 
-def scrapes(case: Case, binary: Path) -> dict[str, dict[int, float]]:
-    """Each series' value in each scrape, on a clock that starts at zero as promtool's does."""
+def scrapes(case: Case, binary: Path, first_scrape_at: float) -> dict[str, dict[int, float]]:
+    """Each series' value in each scrape, with times moved so that the first scrape is at `first_scrape_at`."""
     lines = subprocess.check_output([binary, "replay", "--every-sample", case.recording]).splitlines()
     snapshots = list(map(json.loads, lines))
-    start = snapshots[0]["timestamp_seconds"]
+    start = snapshots[0]["timestamp_seconds"] - first_scrape_at
     series: dict[str, dict[int, float]] = defaultdict(dict)
     for scrape, snapshot in enumerate(snapshots[::SCRAPE_SECONDS] + snapshots[-1:] * LINGER_SCRAPES):
         for seen in snapshot["containers"]:
             ended = seen["end_time_seconds"] and seen["end_time_seconds"] - start
-            if ended and scrape > ended / SCRAPE_SECONDS + LINGER_SCRAPES:
+            if ended and scrape > (ended - first_scrape_at) / SCRAPE_SECONDS + LINGER_SCRAPES:
                 continue
             labels = ",".join(f"{name}={json.dumps(seen[name])}" for name in LABELS)
             values = {
@@ -42,9 +49,46 @@ def scrapes(case: Case, binary: Path) -> dict[str, dict[int, float]]:
     return series
 
 
-def lost_wall_seconds(case: Case, binary: Path) -> dict[str, float]:
-    """By application id."""
-    series = scrapes(case, binary)
+@contextlib.contextmanager
+def backfilled_prometheus(series: dict[str, dict[int, float]]) -> Iterator[str]:
+    """Gives its address."""
+    with tempfile.TemporaryDirectory() as name:
+        directory, log = Path(name), Path(name) / "log"
+        lines = [
+            f"{each} {value} {EPOCH_SECONDS + scrape * SCRAPE_SECONDS}\n"
+            for each, values in sorted(series.items())
+            for scrape, value in values.items()
+        ]
+        (directory / "scrapes").write_text("".join(lines) + "# EOF\n")
+        (directory / "prometheus.yml").write_text("")
+        backfill = ["promtool", "tsdb", "create-blocks-from", "openmetrics", "scrapes", "data"]
+        subprocess.run(backfill, cwd=directory, check=True, capture_output=True)
+        command = ["prometheus", "--web.listen-address=127.0.0.1:0", "--storage.tsdb.retention.time=100y"]
+        command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        with log.open("w") as output, subprocess.Popen(command, cwd=directory, stderr=output) as server:
+            try:
+                while not ("Server is ready" in (text := log.read_text()) and "Listening on" in text):
+                    if server.poll() is not None:
+                        raise SystemExit(f"Prometheus did not start:\n{text}")
+                    time.sleep(0.05)
+                yield text.split("Listening on")[1].split("address=")[1].split()[0]
+            finally:
+                server.kill()
+
+
+def reported(case: Case, binary: Path) -> dict[str, Json]:
+    """The rows that `report --prometheus` prints, by application id."""
+    series = scrapes(case, binary, EPOCH_SECONDS)
+    last_scrape = max(max(values) for values in series.values())
+    until = datetime.fromtimestamp(EPOCH_SECONDS + last_scrape * SCRAPE_SECONDS, UTC).isoformat()
+    with backfilled_prometheus(series) as address:
+        printed = subprocess.check_output([binary, "report", "--prometheus", address, "--until", until, "-o", "json"])
+    return {row["application_id"]: row for row in json.loads(printed)["applications"]}
+
+
+def lost_by_the_rules(case: Case, binary: Path) -> dict[str, float]:
+    """Wall seconds, by application id."""
+    series = scrapes(case, binary, 0)
     length = max(max(values) for values in series.values()) + 2
 
     def written(values: dict[int, float]) -> str:

@@ -16,11 +16,22 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
+class Guest:
+    kernel: str
+    cpus: int = 2
+
+    @property
+    def counts_instructions(self) -> bool:
+        """A guest with more CPUs than its host needs a clock of its own."""
+        return self.cpus > 2
+
+
+@dataclass(frozen=True)
 class Case:
     group: str
     name: str
     work: str
-    """Arguments of `throttlescope spin`, with `;` between phases; or the name of a Spark job."""
+    """Arguments of `throttlescope spin`, with `;` between phases; `java` and those of Allocating.java; or a Spark job."""
     limits: tuple[float, ...]
     options: str = ""
     """For `throttlescope compare`, or Spark settings."""
@@ -30,6 +41,26 @@ class Case:
     """Also run at the what-if multiples of the first limit, at the recommended limit, and at 70% of that."""
     on_spark: bool = False
     rounds: int = 3
+    executors: int = 1
+    """How many copies of synthetic work run side by side, as one run's executors."""
+    slots: int | None = None
+    """What the agent is told that `spark.executor.cores` is. Without it, the first limit."""
+    also_alone: bool = False
+    """Also time the work without its neighbour, which gives the true contention delay."""
+    waits_for_io: bool = False
+    guest: Guest | None = None
+    advised_by: "Case | None" = None
+    """This case runs that one's work on a quiet node, at the limits that were recommended there and at their halves."""
+    repeats_a_job: bool = False
+    """Another Spark case runs the same job, so this one stays out of the headline."""
+
+    @property
+    def on_a_jvm(self) -> bool:
+        return self.work.startswith("java ")
+
+    @property
+    def path(self) -> str:
+        return f"{self.group}/{self.name}"
 
     @property
     def recording(self) -> Path:
@@ -37,7 +68,7 @@ class Case:
 
     @property
     def measurements(self) -> Path:
-        """What was measured from outside the agent, for Spark cases."""
+        """What was measured or chosen outside the recording."""
         return RECORDINGS / self.group / f"{self.name}.json"
 
 
@@ -111,7 +142,167 @@ _GUEST = [
     Case("", "neighbour-equal-both", "--threads 2 --work 1s", (0.6,), BOTH, Neighbour(BUSY, 1)),
     Case("", "unslowed-modest", MODEST, (0.6,), BOTH),
 ]
-GUESTS = [replace(case, group=f"linux-{kernel}") for kernel in ("6.12", "6.1") for case in _GUEST]
+GUESTS = [replace(case, group=f"linux-{kernel}", guest=Guest(kernel)) for kernel in ("6.12", "6.1") for case in _GUEST]
+
+
+def io(threads: int, work_ms: int, wait_ms: int, rounds: int) -> str:
+    """Tasks that compute, and wait for storage in between."""
+    return f"--threads {threads} --work {work_ms}ms --sleep {wait_ms}ms --vary --rounds {rounds}"
+
+
+def bursts(threads: int, work_ms: int, pause_ms: int, rounds: int) -> str:
+    return f"--threads {threads} --together --work {work_ms}ms --sleep {pause_ms}ms --vary --rounds {rounds}"
+
+
+def with_gc(threads: int, work_ms: int, collectors: int, collect_ms: int, rounds: int) -> str:
+    return (
+        f"--threads {threads} --work {work_ms}ms --collectors {collectors} --collect {collect_ms}ms --rounds {rounds}"
+    )
+
+
+SEVERAL_EXECUTORS = [
+    Case("executors", "2-of-two-threads", "--threads 2 --work 1s", (0.5,), BOTH, executors=2, slots=2, tuning=True),
+    Case("executors", "4-of-one-thread", "--work 1s", (0.3,), BOTH, executors=4, slots=1, tuning=True),
+    Case("executors", "3-bursty", bursts(2, 130, 300, 4), (0.3,), BOTH, executors=3, slots=2, tuning=True),
+    Case("executors", "2-of-one-thread", ONE, (0.5,), BOTH, executors=2, slots=1),
+    Case("executors", "2-with-light-threads", MANY_LIGHT, (0.55,), BOTH, executors=2, slots=2),
+    Case(
+        "executors",
+        "2-beside-a-neighbour",
+        "--threads 2 --work 600ms",
+        (0.3,),
+        BOTH,
+        Neighbour(HALF_BUSY, 1),
+        executors=2,
+        slots=2,
+    ),
+    Case("executors", "3-of-one-thread", "--work 1400ms", (0.4,), BOTH, executors=3, slots=1),
+    Case("executors", "3-of-two-threads", "--threads 2 --work 700ms", (0.4,), BOTH, executors=3, slots=2),
+    Case("executors", "4-phased", "--work 400ms; --threads 2 --work 350ms", (0.25,), BOTH, executors=4, slots=2),
+    Case("executors", "6-bursty", bursts(2, 100, 400, 4), (0.18,), BOTH, executors=6, slots=2),
+    Case("executors", "8-of-one-thread", "--work 600ms", (0.15,), BOTH, executors=8, slots=1),
+]
+
+CONTENTION = [
+    replace(case, also_alone=True)
+    for case in [
+        Case(
+            "contention",
+            "two-threads-equal",
+            "--threads 2 --work 1200ms",
+            (0.7,),
+            BOTH,
+            Neighbour(BUSY, 1),
+            slots=2,
+            tuning=True,
+        ),
+        Case(
+            "contention", "bursty-equal", bursts(2, 250, 300, 3), (0.5,), BOTH, Neighbour(BUSY, 1), slots=2, tuning=True
+        ),
+        Case(
+            "contention",
+            "light-threads-higher",
+            "--work 1s --light 4",
+            (0.3,),
+            BOTH,
+            Neighbour(BUSY, 4),
+            slots=1,
+            tuning=True,
+        ),
+        Case("contention", "two-threads-higher", "--threads 2 --work 1s", (0.5,), BOTH, Neighbour(BUSY, 2), slots=2),
+        Case(
+            "contention",
+            "two-threads-half",
+            "--threads 2 --work 1500ms",
+            (0.8,),
+            BOTH,
+            Neighbour(HALF_BUSY, 2),
+            slots=2,
+        ),
+        Case("contention", "one-thread-higher", "--work 1200ms", (0.4,), BOTH, Neighbour(BUSY, 3), slots=1),
+        Case(
+            "contention", "eight-threads-equal", "--threads 8 --work 300ms", (0.7,), BOTH, Neighbour(BUSY, 1), slots=8
+        ),
+        Case(
+            "contention",
+            "phased-fitful",
+            "--work 600ms; --threads 2 --work 1s",
+            (0.7,),
+            BOTH,
+            Neighbour(FITFUL, 3),
+            slots=2,
+        ),
+        Case(
+            "contention",
+            "many-light-higher",
+            bursts(2, 300, 120, 3) + " --light 12",
+            (0.5,),
+            BOTH,
+            Neighbour(BUSY, 2),
+            slots=2,
+        ),
+        Case("contention", "io-higher", io(2, 30, 30, 25), (0.4,), BOTH, Neighbour(BUSY, 3), slots=2),
+    ]
+]
+
+WAITING_FOR_IO = [
+    replace(case, waits_for_io=True)
+    for case in [
+        Case("io", "4-tasks-a-third-busy", io(4, 10, 20, 60), (0.8,), BOTH, slots=4, tuning=True),
+        Case("io", "2-tasks-long-waits", io(2, 40, 80, 18), (0.4,), BOTH, slots=2, tuning=True),
+        Case("io", "2-tasks-a-third-busy", io(2, 10, 20, 70), (0.45,), BOTH, slots=2),
+        Case("io", "3-tasks-half-busy", io(3, 25, 25, 40), (0.9,), BOTH, slots=3),
+        Case("io", "4-tasks-short-waits", io(4, 3, 7, 200), (0.7,), BOTH, slots=4),
+        Case("io", "6-tasks-long-waits", io(6, 20, 100, 18), (0.6,), BOTH, slots=6),
+        Case("io", "8-tasks-mostly-waiting", io(8, 5, 45, 40), (0.55,), BOTH, slots=8),
+    ]
+]
+
+BURSTS = [
+    Case("bursts", "two-threads-120ms", bursts(2, 120, 300, 6), (0.5,), BOTH, slots=2, tuning=True),
+    Case("bursts", "one-thread-130ms", bursts(1, 130, 250, 7), (0.5,), BOTH, slots=1),
+    Case("bursts", "two-threads-105ms", bursts(2, 105, 200, 8), (0.5,), BOTH, slots=2),
+    Case("bursts", "two-threads-180ms", bursts(2, 180, 500, 4), (0.5,), BOTH, slots=2),
+]
+
+
+def wide(kernel: str, cpus: int) -> list[Case]:
+    # HotSpot's number of collector threads on such a node.
+    collectors = 8 + (cpus - 8) * 5 // 8
+    tuning = [
+        Case("", "6-threads", "--threads 6 --work 1500ms", (3,), slots=6),
+        Case("", "3-threads-gc", with_gc(3, 200, collectors, 30, 7), (2,), slots=3),
+        Case("", "3-threads-30-light", "--threads 3 --work 1500ms --light 30", (2,), slots=3),
+        Case("", "3-threads-moving", "--threads 3 --work 50ms --hop --rounds 30", (1.5,), slots=4),
+        Case("", "6-tasks-io", io(6, 15, 25, 40), (1.5,), slots=6, waits_for_io=True),
+        Case("", "4-executors", f"--threads {cpus // 2} --work 800ms", (2,), slots=cpus // 2, executors=4),
+    ]
+    held_out = [
+        Case("", "2-threads", "--threads 2 --work 1500ms", (1,), slots=2),
+        Case("", "12-threads", "--threads 12 --work 1500ms", (8,), slots=12),
+        Case("", "2-threads-gc", with_gc(2, 150, collectors, 20, 9), (1.5,), slots=2),
+        Case("", "4-threads-gc-light", with_gc(4, 250, collectors, 25, 6) + " --light 24", (4,), slots=4),
+        Case("", "2-threads-40-light", "--threads 2 --work 1500ms --light 40", (1,), slots=2),
+        Case("", "4-threads-moving", "--threads 4 --work 25ms --hop --rounds 60", (2,), slots=4),
+        Case("", "2-of-8-slots-moving", "--threads 2 --work 150ms --hop --rounds 10", (1,), slots=8),
+        Case("", "8-tasks-io", io(8, 10, 20, 55), (2,), slots=8, waits_for_io=True),
+        Case("", "16-tasks-io", io(16, 15, 60, 22), (2,), slots=16, waits_for_io=True),
+        Case("", "3-executors", f"--threads {cpus // 2} --work 1s", (cpus / 5,), slots=cpus // 2, executors=3),
+        Case("", "7-executors", f"--threads {cpus // 4} --work 1s", (cpus / 10,), slots=cpus // 4, executors=7),
+    ]
+    if cpus == 16:
+        crowd = Neighbour("--threads 16 --work 1h", 3)
+        held_out.append(
+            Case("", "6-threads-crowded", "--threads 6 --work 800ms", (2,), "", crowd, slots=6, also_alone=True)
+        )
+    cases = [replace(case, tuning=True) for case in tuning if cpus == 16] + held_out
+    group, guest = f"wide-{cpus}-linux-{kernel}", Guest(kernel, cpus)
+    # Emulation is slow, and nothing on the host reaches the guest's clock, so each case gets one pair.
+    return [replace(case, group=group, guest=guest, options=BOTH, rounds=1) for case in cases]
+
+
+WIDE = [case for cpus in (16, 32) for kernel in ("6.12", "6.1") for case in wide(kernel, cpus)]
+JVM = [Case("wide-jvm", "4-threads-allocating", "java 4 800", (2,), BOTH, slots=4, guest=Guest("6.12", 16))]
 
 ONE_SLOT, TWO_SLOTS = "spark.executor.cores=1", "spark.executor.cores=2"
 SMALL_NURSERY = "spark.executor.extraJavaOptions=-Xmn2m"
@@ -121,11 +312,14 @@ SPARK = [
         Case("spark", "wordcount-two-slots", "wordcount", (1,), TWO_SLOTS, tuning=True),
         Case("spark", "join-one-slot", "join", (1,), ONE_SLOT, tuning=True),
         Case("spark", "garbage-two-slots-2g", "garbage", (1,), f"{TWO_SLOTS} spark.executor.memory=2g", rounds=5),
-        Case("spark", "garbage-small-nursery", "garbage", (1,), f"{TWO_SLOTS} {SMALL_NURSERY}"),
+        Case("spark", "garbage-small-nursery", "garbage", (1,), f"{TWO_SLOTS} {SMALL_NURSERY}", repeats_a_job=True),
         Case("spark", "udf-two-slots", "udf", (1,), TWO_SLOTS, rounds=5),
-        Case("spark", "udf-one-slot", "udf", (1,), ONE_SLOT, rounds=5),
+        Case("spark", "udf-one-slot", "udf", (1,), ONE_SLOT, rounds=5, repeats_a_job=True),
         Case("spark", "skew-two-executors", "skew", (0.6,), f"{ONE_SLOT} spark.executor.instances=2", rounds=5),
-        Case("spark", "join-two-slots-ladder", "join", (0.45,), TWO_SLOTS, ladder=True),
+        Case("spark", "join-two-slots-ladder", "join", (0.45,), TWO_SLOTS, ladder=True, repeats_a_job=True),
+        Case("spark", "sort-two-executors", "sort", (0.5,), f"{ONE_SLOT} spark.executor.instances=2", rounds=5),
+        Case("spark", "window-three-executors", "window", (0.4,), f"{ONE_SLOT} spark.executor.instances=3", rounds=5),
+        Case("spark", "fetch-four-slots", "fetch", (0.6,), "spark.executor.cores=4", rounds=5, waits_for_io=True),
     ]
 ]
 
@@ -137,14 +331,42 @@ LADDERS = [
 ]
 
 CASES = SYNTHETIC + NEIGHBOURS + HIERARCHY + GUESTS + SPARK + LADDERS
+CASES += SEVERAL_EXECUTORS + CONTENTION + WAITING_FOR_IO + BURSTS + WIDE + JVM
 WHATIF_FACTORS = (1.5, 2.0, 4.0)
-WASTEFUL_FACTOR = 0.7
+TOO_LITTLE_FACTOR = 0.7
+
+
+def trial(path: str) -> Case:
+    (source,) = (case for case in CASES if case.path == path)
+    group = "recommended-wide" if source.guest else "recommended"
+    name = f"{source.name}-{'busy' if source.neighbour else 'quiet'}"
+    return replace(
+        source, group=group, name=name, advised_by=source, neighbour=None, also_alone=False, waits_for_io=False
+    )
+
+
+CASES += map(
+    trial,
+    [
+        "contention/two-threads-higher",
+        "contention/one-thread-higher",
+        "contention/phased-fitful",
+        "contention/many-light-higher",
+        "contention/io-higher",
+        "bursts/one-thread-130ms",
+        "bursts/two-threads-105ms",
+        "bursts/two-threads-180ms",
+        "io/2-tasks-a-third-busy",
+        "wide-16-linux-6.12/4-threads-gc-light",
+        "wide-16-linux-6.12/2-threads-40-light",
+        "wide-16-linux-6.12/4-threads-moving",
+        "wide-16-linux-6.12/8-tasks-io",
+        "wide-16-linux-6.12/6-threads-crowded",
+    ],
+)
 
 
 def ladder(base: float, recommended: float) -> tuple[float, ...]:
     """The limits of a ladder; the last two are the recommendation and what should be too little."""
-    return (base, *(round(base * factor, 3) for factor in WHATIF_FACTORS), recommended, too_little(recommended))
-
-
-def too_little(recommended: float) -> float:
-    return round(recommended * WASTEFUL_FACTOR, 2)
+    too_little = round(recommended * TOO_LITTLE_FACTOR, 2)
+    return (base, *(round(base * factor, 3) for factor in WHATIF_FACTORS), recommended, too_little)

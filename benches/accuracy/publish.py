@@ -1,164 +1,208 @@
-"""Turns replayed cases into the tables and the plot of docs/accuracy.md."""
+"""Turns replayed cases into the tables and the plot of docs/accuracy.md and docs/accuracy-cases.md."""
 
 import json
-import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
 
 from ..lab import ROOT
 from ..tables import fill, table
-from . import applications, plot
-from .cases import WHATIF_FACTORS, Case, ladder
-from .score import Replayed, Run, replay
+from . import plot, spark_results, trials
+from .cases import WHATIF_FACTORS, Case
+from .score import Replayed, replay
+from .spark_results import SparkPoint
+from .targets import HEADER, Row, Target, row
 
-TITLES = {
-    "synthetic": "Synthetic",
-    "neighbours": "Beside neighbours",
-    "hierarchy": "Pod and parent quotas",
-    "spark": "Spark on Kubernetes",
-    "linux-6.12": "cgroup v2, Linux 6.12",
-    "linux-6.1": "cgroup v2, Linux 6.1",
-    "ladders": "Synthetic, rising limits",
-}
-ERROR_COLUMNS = ["Points", "Median error", "90th percentile", "Worst"]
+# The fields of a recording to hide, for a kernel without PSI, with and without sight of the threads.
+WITHOUT_PSI = ("pressure", "thread_times")
+WITH_QUEUE_WAITS = ("pressure",)
+WIDE_TARGET = Target(0.03, 0.10)
+SECONDS_TARGET = Target(0.10, 0.25)
+ONE_EXECUTOR_GROUPS = (
+    "synthetic",
+    "neighbours",
+    "hierarchy",
+    "linux-6.12",
+    "linux-6.1",
+    "ladders",
+    "bursts",
+    "contention",
+)
 
 
-def summary(errors: Iterable[float]) -> list[str]:
-    ranked = sorted(map(abs, errors))
-    if not ranked:
-        return ["0", "-", "-", "-"]
-    nearest_rank = ranked[math.ceil(0.9 * len(ranked)) - 1]
-    return [str(len(ranked)), *(f"{error:.1%}" for error in (median(ranked), nearest_rank, ranked[-1]))]
+def is_wide(case: Case) -> bool:
+    return bool(case.guest and case.guest.counts_instructions and not case.on_a_jvm and not case.advised_by)
 
 
-def errors(replays: Iterable[Replayed]) -> list[float]:
+def slowdown_errors(replays: Iterable[Replayed]) -> list[float]:
     return [each.error(limit) for each in replays for limit in each.limits()]
 
 
-def by_group(replays: list[Replayed]) -> dict[str, list[Replayed]]:
-    groups = {title: [each for each in replays if each.case.group == group] for group, title in TITLES.items()}
-    return {title: members for title, members in groups.items() if members}
-
-
-def headline(replays: list[Replayed]) -> str:
-    def row(title: str, members: list[Replayed]) -> list[str]:
-        spread = median(each.spread(limit) for each in members for limit in [None, *each.limits()])
-        held_out = errors(each for each in members if not each.case.tuning)
-        return [title, *summary(held_out), summary(errors(members))[-1], f"{spread:.1%}"]
-
-    rows = [row(*group) for group in (*by_group(replays).items(), ("**All**", replays))]
-    return table(["Group", *ERROR_COLUMNS, "Worst with tuning cases", "Spread of identical runs"], rows)
-
-
-def every_point(replays: list[Replayed]) -> str:
-    def row(each: Replayed, limit: float) -> list[object]:
-        def typical(read: Callable[[Run], float]) -> float:
-            return median(map(read, each.at(limit)))
-
-        return [
-            f"{each.case.group}/{each.case.name}{' (tuning)' if each.case.tuning else ''}",
-            limit,
-            len(each.at(limit)),
-            f"{max(each.spread(None), each.spread(limit)):.0%}",
-            f"{each.measured(limit):.2f}",
-            f"{each.estimated(limit):.2f}",
-            f"{each.error(limit):+.1%}",
-            f"{median(limited.seconds - free.seconds for limited, free in each.pairs(limit)):.1f}",
-            f"{typical(lambda run: run.estimate('limit_delay_seconds')):.1f}",
-            f"{typical(lambda run: run.seen['counters']['throttled_seconds']):.1f}",
-            f"{typical(lambda run: run.throttled_period_ratio):.0%}",
-        ]
-
-    header = ["Case", "Limit", "Pairs", "Spread", "Measured", "Estimated", "Error", "Lost, s", "Estimated, s"]
-    rows = [row(each, limit) for each in replays for limit in each.limits()]
-    return table([*header, "Throttled, s", "Periods throttled"], rows)
-
-
-def poorer_kernels(cases: list[Case], binary: Path) -> str:
-    hidden = {"PSI": ("pressure",), "PSI and `cpu.stat.local`": ("pressure", "local_throttled_ns")}
-    kinds = {"Synthetic": False, "Spark": True}
-    rows = [
-        [name, kind, *summary(errors(replay(c, binary, fields) for c in cases if c.on_spark == spark and not c.tuning))]
-        for name, fields in hidden.items()
-        for kind, spark in kinds.items()
+def seconds_errors(replays: Iterable[Replayed]) -> list[float]:
+    return [
+        each.estimated_lost_seconds(limit) / each.measured_lost_seconds(limit) - 1
+        for each in replays
+        for limit in each.limits()
     ]
-    return table(["Without", "Work", *ERROR_COLUMNS], rows)
 
 
-def whatif(replays: list[Replayed]) -> tuple[str, str]:
-    """The tables of predicted run times and of recommended limits."""
-    predictions, recommendations, all_errors = [], [], []
-    for each in (each for each in replays if each.case.ladder):
-        name, base = f"{each.case.group}/{each.case.name}", each.case.limits[0]
-        *raised, recommended, less = ladder(base, json.loads(each.case.measurements.read_text())["recommended"])[1:]
-        cells = []
-        for index, limit in enumerate(raised):
+def contention_errors(replays: Iterable[Replayed], limited: bool) -> list[float]:
+    """The truth is the time of the unbounded runs beside the neighbour, less that of the same work alone."""
+    errors = []
+    for each in replays:
+        true_seconds = each.seconds(None) - median(json.loads(each.case.measurements.read_text())["seconds_alone"])
+        runs = each.at(each.case.limits[0] if limited else None)
+        errors.append(median(run.estimate("contention_delay_seconds") or 0.0 for run in runs) / true_seconds - 1)
+    return errors
+
+
+def whatif_errors(replays: Iterable[Replayed]) -> list[float]:
+    """Runs at the first limit predict the time at its multiples."""
+    errors = []
+    for each in replays:
+        base = each.case.limits[0]
+        for index, factor in enumerate(WHATIF_FACTORS):
             predicted = median(
                 run.seconds - run.estimate("limit_delay_seconds") + run.estimate("whatif_delay_seconds")[index]
                 for run in each.at(base)
             )
-            all_errors.append(predicted / each.seconds(limit) - 1)
-            cells.append(f"{predicted:.1f} / {each.seconds(limit):.1f} ({all_errors[-1]:+.0%})")
-        predictions.append([name, base, f"{each.seconds(base):.1f}", *cells])
-        replayed = median(run.estimate("recommended_limit_cores") for run in each.at(base))
-        slowdowns = (f"{each.measured(limit):.2f}" for limit in (recommended, less))
-        recommendations.append([name, f"{replayed:.2f}", recommended, *slowdowns])
-    factors = [f"At {factor:g}x: predicted / measured, s" for factor in WHATIF_FACTORS]
-    return (
-        table(["Case", "Limit", "Time, s", *factors], predictions) + "\n" + table(ERROR_COLUMNS, [summary(all_errors)]),
-        table(["Case", "Recommended", "Run at", "Measured slowdown", "At 70% of it"], recommendations),
-    )
+            errors.append(predicted / each.seconds(round(base * factor, 3)) - 1)
+    return errors
 
 
-def capped(replays: list[Replayed]) -> str:
-    """Cases whose first limit is the executor's core count, for which their unbounded runs predict."""
+def capped_errors(replays: Iterable[Replayed]) -> list[float]:
+    """Unbounded runs predict the time under a limit of Spark's cores, where that limit was really run."""
+    errors = []
+    for each in (each for each in replays if each.at(None)[0].seen["executor_cores"] == each.case.limits[0]):
+        # Capped delay is for a quiet node. Beside neighbours, the limit or they set the pace, whichever is slower.
+        predicted = median(
+            run.seconds + max(run.estimate("capped_delay_seconds") - (run.estimate("contention_delay_seconds") or 0), 0)
+            for run in each.at(None)
+        )
+        errors.append(predicted / each.seconds(each.case.limits[0]) - 1)
+    return errors
 
-    def error(each: Replayed) -> float:
-        predicted: float = median(run.seconds + run.estimate("capped_delay_seconds") for run in each.at(None))
-        return predicted / each.seconds(each.case.limits[0]) - 1
 
-    comparable = [each for each in replays if each.at(None)[0].seen["executor_cores"] == each.case.limits[0]]
-    groups = (*by_group(comparable).items(), ("**All**", comparable))
-    return table(["Group", *ERROR_COLUMNS], ([title, *summary(map(error, members))] for title, members in groups))
+class Results:
+    def __init__(self, cases: list[Case], binary: Path) -> None:
+        self.binary = binary
+        self.replays = [replay(case, binary) for case in cases]
+        self.only_tuning = all(case.tuning for case in cases)
+        spark = (each for each in self.replays if each.case.on_spark)
+        self.spark = [point for each in spark for point in spark_results.points(each, binary)]
+        self.trials = [trial for each in self.replays for trial in trials.of(each, binary)]
 
+    def scored(self, wanted: Callable[[Case], object], without: tuple[str, ...] = ()) -> list[Replayed]:
+        """Tuning cases count only when nothing else was asked for."""
+        chosen = [each for each in self.replays if wanted(each.case) and (self.only_tuning or not each.case.tuning)]
+        return [replay(each.case, self.binary, without) for each in chosen] if without else chosen
 
-def whole_applications(replays: list[Replayed], binary: Path) -> str:
-    rows, all_errors = [], []
-    for each in (each for each in replays if each.case.on_spark):
-        lost = applications.lost_wall_seconds(each.case, binary)
-        for limit in each.limits():
-            times = [
-                (run.application_seconds, free.application_seconds, lost[run.seen["application_id"]])
-                for run, free in each.pairs(limit)
-                if run.application_seconds and free.application_seconds
+    def headline_spark(self) -> list[SparkPoint]:
+        return [point for point in self.spark if point.in_headline or self.only_tuning]
+
+    def summary(self) -> list[Row]:
+        spark = self.headline_spark()
+        several = self.scored(lambda case: case.executors > 1)
+        waiting = self.scored(lambda case: case.waits_for_io and not case.on_spark)
+        contended = self.scored(lambda case: case.also_alone)
+        return [
+            row("Spark applications: slowdown", (point.slowdown_error for point in spark), Target(0.05, 0.15)),
+            row("Spark applications: seconds lost", (point.seconds_error for point in spark)),
+            row("2 to 8 executors on a node: seconds lost", seconds_errors(several), SECONDS_TARGET),
+            row("Work that waits for I/O: slowdown", slowdown_errors(waiting), Target(worst=0.10)),
+            row("16 and 32 CPUs: slowdown", slowdown_errors(self.scored(is_wide)), WIDE_TARGET),
+            row("16 and 32 CPUs, no PSI: slowdown", slowdown_errors(self.scored(is_wide, WITHOUT_PSI)), WIDE_TARGET),
+            row("Contention delay", contention_errors(contended, limited=False), SECONDS_TARGET),
+            *trials.summary(self.trials),
+        ]
+
+    def breakdown(self) -> list[Row]:
+        def of_group(group: str) -> Row:
+            return row(f"`{group}`: slowdown", slowdown_errors(self.scored(lambda case: case.group == group)))
+
+        groups = dict.fromkeys(each.case.group for each in self.replays if not each.case.advised_by)
+        half_empty = (replay(each.case, self.binary, slots_factor=2) for each in self.scored(is_wide))
+        by_the_rules = (point.slowdown_by_the_rules / point.measured_slowdown - 1 for point in self.headline_spark())
+        return [
+            *(of_group(group) for group in groups if group != "spark"),
+            row("16 and 32 CPUs, half of the task slots empty: slowdown", slowdown_errors(half_empty)),
+            row("Spark applications, by the recording rules: slowdown", by_the_rules),
+            row(
+                "Contention delay of limited runs",
+                contention_errors(self.scored(lambda case: case.also_alone), True),
+                SECONDS_TARGET,
+            ),
+            row("What-if delay: run time", whatif_errors(self.scored(lambda case: case.ladder)), Target(0.10)),
+            row("Capped delay: run time", capped_errors(self.scored(lambda case: not case.advised_by)), Target(0.15)),
+        ]
+
+    def without_psi(self) -> list[Row]:
+        def one_executor(case: Case) -> bool:
+            return case.group in ONE_EXECUTOR_GROUPS
+
+        def never_waits(case: Case) -> bool:
+            return is_wide(case) and not case.waits_for_io
+
+        contended = self.scored(lambda case: case.also_alone, WITH_QUEUE_WAITS)
+        return [
+            row("One executor, 2 CPUs: slowdown", slowdown_errors(self.scored(one_executor, WITHOUT_PSI))),
+            row("16 and 32 CPUs, work without I/O: slowdown", slowdown_errors(self.scored(never_waits, WITHOUT_PSI))),
+            row(
+                "16 and 32 CPUs, `hostPID`: slowdown",
+                slowdown_errors(self.scored(is_wide, WITH_QUEUE_WAITS)),
+                WIDE_TARGET,
+            ),
+            row("Contention delay, `hostPID`", contention_errors(contended, limited=False), SECONDS_TARGET),
+        ]
+
+    def every_point(self) -> str:
+        def cells(each: Replayed, limit: float) -> list[object]:
+            return [
+                f"{each.case.path}{' (tuning)' if each.case.tuning else ''}",
+                limit,
+                len(each.at(limit)),
+                f"{max(each.spread(None), each.spread(limit)):.0%}" if each.case.rounds > 1 else "-",
+                f"{each.measured(limit):.2f}",
+                f"{each.estimated(limit):.2f}",
+                f"{each.error(limit):+.1%}",
+                f"{each.measured_lost_seconds(limit):.1f}",
+                f"{each.estimated_lost_seconds(limit):.1f}",
+                f"{median(run.seen['counters']['throttled_seconds'] for run in each.at(limit)):.1f}",
+                f"{median(run.throttled_period_ratio for run in each.at(limit)):.0%}",
             ]
-            measured = median(limited / free for limited, free, _ in times)
-            estimated = median(limited / (limited - delay) for limited, _, delay in times)
-            all_errors.append(estimated / measured - 1)
-            medians = (f"{median(column):.1f}" for column in zip(*times, strict=True))
-            rows.append([each.case.name, limit, *medians, f"{all_errors[-1]:+.1%}"])
-    header = ["Case", "Limit", "Limited, s", "Unbounded, s", "Lost by the rules, s", "Error of the slowdown"]
-    return table(header, rows) + "\n" + table(ERROR_COLUMNS, [summary(all_errors)])
+
+        header = ["Case", "Limit", "Pairs", "Spread", "Measured", "Estimated", "Error", "Lost, s", "Limit delay, s"]
+        rows = [cells(each, limit) for each in self.replays for limit in each.limits()]
+        return table([*header, "Throttled, s", "Periods throttled"], rows)
+
+    def plotted(self) -> dict[str, list[tuple[float, float]]]:
+        def slowdowns(wanted: Callable[[Case], object]) -> list[tuple[float, float]]:
+            return [
+                (each.measured(limit), each.estimated(limit)) for each in self.scored(wanted) for limit in each.limits()
+            ]
+
+        return {
+            "One executor, 2 CPUs": slowdowns(lambda case: case.group in ONE_EXECUTOR_GROUPS),
+            "Several executors, 2 CPUs": slowdowns(lambda case: case.group == "executors"),
+            "Waiting for I/O, 2 CPUs": slowdowns(lambda case: case.group == "io"),
+            "16 and 32 CPUs": slowdowns(is_wide),
+            "Spark applications": [
+                (point.measured_slowdown, point.reported_slowdown) for point in self.headline_spark()
+            ],
+        }
 
 
 def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
-    replays = [replay(case, binary) for case in cases]
-    predictions, recommendations = whatif(replays)
-    tables = {
-        "points": every_point(replays),
-        "headline": headline(replays),
-        "kernels": poorer_kernels(cases, binary),
-        "applications": whole_applications(replays, binary),
-        "whatif": predictions,
-        "recommended": recommendations,
-        "capped": capped(replays),
+    found = Results(cases, binary)
+    every_case = {"recommended": trials.details(found.trials), "points": found.every_point()}
+    overview = {
+        "applications": spark_results.details(found.spark),
+        "breakdown": table(HEADER, found.breakdown()),
+        "kernels": table(HEADER, found.without_psi()),
+        "summary": table(HEADER, found.summary()),
     }
-    print("\n".join(tables.values()))
+    print(*every_case.values(), *overview.values(), sep="\n")
     if to_docs:
-        fill(ROOT / "docs/accuracy.md", tables)
-        points = {
-            title: [(each.measured(limit), each.estimated(limit)) for each in members for limit in each.limits()]
-            for title, members in by_group(replays).items()
-        }
-        (ROOT / "docs/accuracy.svg").write_text(plot.scatter(points))
+        fill(ROOT / "docs/accuracy.md", overview)
+        fill(ROOT / "docs/accuracy-cases.md", every_case)
+        (ROOT / "docs/accuracy.svg").write_text(plot.scatter(found.plotted()))

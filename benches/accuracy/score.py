@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import subprocess
 import tempfile
 import zlib
@@ -22,18 +23,22 @@ class Run:
     seconds: float
     """Measured: the command's run time, or the life of the executor in `seen`."""
     seen: Json
-    """The agent's last view of the container; of several executors, the most delayed."""
+    """The agent's last view of the container. Of several Spark executors, the most delayed."""
+    copies: list[Json]
+    """The same of every copy of synthetic work."""
     throttled_period_ratio: float
     """Of whichever cgroup was throttled most."""
-    application_seconds: float | None = None
+    application_seconds: float = math.nan
+    """For Spark, the life of the driver."""
 
     def estimate(self, name: str) -> Any:
         return self.seen["estimates"][name]
 
-    def slowdown_with(self, delay: float) -> float:
-        """The slowdown against an unbounded run, had the limit delay been `delay`."""
-        unbounded: float = self.estimate("observed_seconds") - self.estimate("limit_delay_seconds")
-        return (unbounded + delay) / unbounded
+    def slowdowns(self) -> list[float]:
+        observed_and_delay = [
+            (copy["estimates"]["observed_seconds"], copy["estimates"]["limit_delay_seconds"]) for copy in self.copies
+        ]
+        return [observed / (observed - delay) for observed, delay in observed_and_delay]
 
 
 @dataclass(frozen=True)
@@ -62,20 +67,38 @@ class Replayed:
         return median(limited.seconds / unbounded.seconds for limited, unbounded in self.pairs(limit))
 
     def estimated(self, limit: float) -> float:
-        return median(run.slowdown_with(run.estimate("limit_delay_seconds")) for run in self.at(limit))
+        return median(slowdown for run in self.at(limit) for slowdown in run.slowdowns())
 
     def error(self, limit: float) -> float:
         return self.estimated(limit) / self.measured(limit) - 1
 
+    def measured_lost_seconds(self, limit: float) -> float:
+        return median(limited.seconds - unbounded.seconds for limited, unbounded in self.pairs(limit))
 
-def replay(case: Case, binary: Path, without: tuple[str, ...] = ()) -> Replayed:
-    """`without` names fields of each reading to hide, which is how a kernel that lacks them would have read."""
+    def estimated_lost_seconds(self, limit: float) -> float:
+        return float(median(copy["estimates"]["limit_delay_seconds"] for run in self.at(limit) for copy in run.copies))
+
+
+def first_recommendations(replayed: Replayed) -> dict[str, float]:
+    """What a user would be told after one limited run, and after one unbounded run."""
+    limits = {"limited": replayed.case.limits[0], "unbounded": None}
+    return {name: replayed.at(limit)[0].estimate("recommended_limit_cores") for name, limit in limits.items()}
+
+
+def replay(case: Case, binary: Path, without: tuple[str, ...] = (), slots_factor: int = 1) -> Replayed:
+    """`without` names fields of each reading to hide, which is how a kernel that lacks them would have read.
+
+    `slots_factor` multiplies Spark's cores, which gives the executors empty task slots.
+    """
     # Unlike `gzip`, this accepts the open stream that a stopped agent leaves.
     records = list(map(json.loads, zlib.decompressobj(31).decompress(case.recording.read_bytes()).splitlines()))
     ratios = {}
     for record in records:
+        for workload in record.get("sample", {}).get("workloads", []):
+            workload["executor_cores"] = workload["executor_cores"] and workload["executor_cores"] * slots_factor
         for reading in filter(lambda reading: reading["cpu"], record.get("sample", {}).get("readings", [])):
-            reading["cpu"].update(dict.fromkeys(without))
+            for field in without:
+                reading["cpu"].pop(field, None)
             levels = reading["cpu"]["levels"]
             ratios[reading["container_id"]] = max(each["nr_throttled"] / max(each["nr_periods"], 1) for each in levels)
     with tempfile.NamedTemporaryFile(suffix=".gz") as copy:
@@ -90,7 +113,8 @@ def replay(case: Case, binary: Path, without: tuple[str, ...] = ()) -> Replayed:
 
 def compared_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run:
     container = run["container_id"]
-    return Run(run["round"], run["limit_cores"], run["wall_seconds"], seen[container], ratios[container])
+    copies = [seen[each] for each in (container, *run.get("other_container_ids", []))]
+    return Run(run["round"], run["limit_cores"], run["wall_seconds"], copies[0], copies, ratios[container])
 
 
 def spark_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run:
@@ -101,5 +125,11 @@ def spark_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run
     executor = max(executors, key=lambda each: each["estimates"]["limit_delay_seconds"])
     seconds, application_seconds = (lifetimes[each["container_id"]] for each in (executor, driver))
     return Run(
-        run["round"], run["limit_cores"], seconds, executor, ratios[executor["container_id"]], application_seconds
+        run["round"],
+        run["limit_cores"],
+        seconds,
+        executor,
+        [executor],
+        ratios[executor["container_id"]],
+        application_seconds,
     )

@@ -13,20 +13,46 @@ from pathlib import Path
 from ..lab import ROOT, cluster, lab
 from ..tables import fill, table
 from . import node
-from .measure import agent, millicores
+from .measure import agent, floor, millicores
 
 Rows = list[tuple[str, str, str]]
 ESSENTIAL = ROOT / "deploy/helm/throttlescope/files/essential-metrics.txt"
+CPU_BUDGET = "3 times the floor"
+
+
+def against_the_floor(cpu: float, floor_cpu: float) -> str:
+    return f"{cpu:.1f} millicores: {cpu / floor_cpu:.1f} times the floor of {floor_cpu:.1f}"
+
+
+def waking_and_busy(binary: Path, scrapes: int) -> Rows:
+    def measured(busy: int, psi: bool = True) -> str:
+        waking = [binary, "spin", "--work=50us", "--sleep=500ms", "--rounds=1000000"]
+        with (
+            node.containers(100, waking) as paths,
+            node.kept_throttled(paths[:busy], [binary, "spin", "--threads=2", "--work=1h"]),
+            node.api_server(100) as config,
+            agent(binary, config, host_pid=True, psi=psi) as watching,
+            floor(paths) as floor_pid,
+        ):
+            watching.expect("limit_delay_seconds_total", 100)
+            time.sleep(5)
+            return against_the_floor(*millicores([watching], [floor_pid], scrapes))
+
+    return [
+        ("CPU, 100 containers that wake twice a second", CPU_BUDGET, measured(0)),
+        ("The same with 8 of them busy and throttled", "", measured(8)),
+        ("That again without PSI, so reading threads' waits", "", measured(8, psi=False)),
+    ]
 
 
 def on_the_lab(binary: Path, scrapes: int) -> Rows:
     with cluster():
         got = json.loads(lab("exec", "python3", "-m", "benches.cost.kubelet", str(binary), str(scrapes)))
-    cpu, floor = got["agent_millicores"], got["floor_millicores"]
+    cpu, floor_cpu = got["agent_millicores"], got["floor_millicores"]
     ours, theirs = got["scrape_seconds"], got["cadvisor_seconds"]
     essential = [name for name in got["series"] if name in ESSENTIAL.read_text().split()]
     return [
-        ("CPU", "4 times the floor", f"{cpu:.1f} millicores: {cpu / floor:.1f} times the floor of {floor:.1f}"),
+        ("CPU, 100 pods", CPU_BUDGET, against_the_floor(cpu, floor_cpu)),
         ("Peak resident memory", "20 MiB", f"{got['peak_mib']:.1f} MiB"),
         ("Scrape time", "1/30 of cAdvisor's", f"{ours * 1e3:.1f} ms: 1/{theirs / ours:.0f} of {theirs * 1e3:.0f} ms"),
         ("Oldest data in a scrape", "1 s and one sweep", f"{got['oldest_data_seconds']:.2f} s"),
@@ -77,14 +103,18 @@ def with_threads(binary: Path, scrapes: int) -> Rows:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m benches.cost", description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/throttlescope")
+    parser.add_argument("--binary", type=Path, default=ROOT / "target/image/throttlescope")
     parser.add_argument("--scrapes", type=int, default=3, help="how many 15 s scrape intervals each measurement lasts")
     args = parser.parse_args()
     binary = args.binary.resolve()
-    rows = [("Stripped binary", "15 MB", f"{binary.stat().st_size / 1e6:.1f} MB")]
-    for part in (on_the_lab, at_scale, with_threads):
+    rows = [("Stripped binary", "25 MB", f"{binary.stat().st_size / 1e6:.1f} MB")]
+    for part in (waking_and_busy, on_the_lab, at_scale, with_threads):
         rows += (measured := part(binary, args.scrapes))
-        print(*(f"{figure}: {value}" for figure, _, value in measured), sep="\n", flush=True)
+        print(
+            *(f"{figure}: {value} (budget: {budget or 'none'})" for figure, budget, value in measured),
+            sep="\n",
+            flush=True,
+        )
     fill(ROOT / "docs/performance.md", {"cost": table(["Figure", "Budget", "Measured"], rows)})
 
 

@@ -68,7 +68,8 @@ def main(binary: Path, scrapes: int) -> None:
         if not all((CGROUPS / "cpu" / path).exists() for path in paths):
             sys.exit("the cost benchmark needs a cgroup v1 hybrid host")
         with floor(paths) as floor_pid:
-            time.sleep(10)
+            # A container counts as idle 30 s after the work of its start.
+            time.sleep(32)
             watching.data_ages.clear()
             agent_cpu, floor_cpu = millicores([watching], [floor_pid], scrapes)
         kubelet, ours, theirs = connect("10.88.0.1:10250"), [], []

@@ -82,12 +82,19 @@ class Agent:
 
 
 @contextlib.contextmanager
-def agent(binary: Path, kubeconfig: Path, host_pid: bool = False, open_files: int | None = None) -> Iterator[Agent]:
+def agent(
+    binary: Path, kubeconfig: Path, host_pid: bool = False, open_files: int | None = None, psi: bool = True
+) -> Iterator[Agent]:
     limit = ["prlimit", f"--nofile={open_files}"] if open_files else []
     isolation = [] if host_pid else ["unshare", "--pid", "--kill-child", "--mount-proc"]
     flags = [f"--kubeconfig={kubeconfig}", "--node-name=lab-node", "--web.listen-address=127.0.0.1:0"]
-    with tempfile.NamedTemporaryFile() as file:
-        log = Path(file.name)
+    with tempfile.TemporaryDirectory() as directory:
+        log = Path(directory) / "log"
+        if not psi:
+            # A view of the mount without its v2 hierarchy is what a plain cgroup v1 node has.
+            for controller in ("cpu", "cpuacct", "cpuset"):
+                (Path(directory) / controller).symlink_to(CGROUPS / controller)
+            flags.append(f"--path.cgroupfs={directory}")
         with background([*limit, *isolation, binary, "agent", *flags], log) as pid:
             wait_for("the agent", lambda: " address=" in log.read_text())
             address = log.read_text().split(" address=")[1].split()[0]

@@ -71,3 +71,16 @@ def containers(count: int, command: Sequence[object]) -> Iterator[list[Path]]:
             for mount in MOUNTS:
                 (mount / path / "cgroup.procs").write_text(str(pid))
         yield paths
+
+
+@contextlib.contextmanager
+def kept_throttled(paths: Sequence[Path], command: Sequence[object]) -> Iterator[None]:
+    """Adds a busy process to each container, and lowers its limit to 0.15 cores, so that all of them fit the machine."""
+    with contextlib.ExitStack() as cleanup:
+        for path in paths:
+            for level in (path, path.parent):
+                (MOUNTS[0] / level / "cpu.cfs_quota_us").write_text("15000")
+            pid = cleanup.enter_context(background(command))
+            for mount in MOUNTS:
+                (mount / path / "cgroup.procs").write_text(str(pid))
+        yield

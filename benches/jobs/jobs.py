@@ -37,7 +37,27 @@ def skew(spark: SparkSession) -> None:
     print(pairs.selectExpr("max(sha2(concat(a, '-', b), 256))").collect())
 
 
-JOBS: dict[str, Callable[[SparkSession], None]] = {job.__name__: job for job in (wordcount, join, garbage, udf, skew)}
+def sort(spark: SparkSession) -> None:
+    rows = spark.range(0, 1_200_000, 1, 8).selectExpr("md5(cast(id AS string)) AS key", "id")
+    rows.orderBy("key").write.format("noop").mode("overwrite").save()
+
+
+def window(spark: SparkSession) -> None:
+    rows = spark.range(0, 900_000, 1, 9).selectExpr("pmod(hash(id), 5000) AS account", "id", "id % 89 AS amount")
+    balances = rows.selectExpr("sum(amount) OVER (PARTITION BY account ORDER BY id) AS balance")
+    print(balances.selectExpr("max(balance)").collect())
+
+
+def fetch(spark: SparkSession) -> None:
+    """Each task waits 10 to 50 ms for a block, as it would for object storage, and then works through its rows."""
+    wait = "reflect('java.lang.Thread', 'sleep', 10 + pmod(xxhash64(id), 41)) AS reply"
+    rows = spark.range(0, 800, 1, 8).selectExpr("id", wait).selectExpr("*", "explode(sequence(1, 10000)) AS row")
+    print(rows.selectExpr("max(sha2(concat(reply, id, '-', row), 256))").collect())
+
+
+JOBS: dict[str, Callable[[SparkSession], None]] = {
+    job.__name__: job for job in (wordcount, join, garbage, udf, skew, sort, window, fetch)
+}
 
 if __name__ == "__main__":
     session = SparkSession.builder.config("spark.sql.shuffle.partitions", 8).getOrCreate()

@@ -32,7 +32,7 @@ impl Estimate {
 pub fn wanted_cores(interval: &Interval) -> f64 {
     let waited_seconds = interval.waited_seconds();
     let freeze = interval.throttled().map(|throttling| Freeze::of(interval, &throttling, waited_seconds));
-    interval.usage_seconds / QuietRun::of(interval, freeze, waited_seconds).seconds.max(f64::MIN_POSITIVE)
+    interval.usage_seconds / QuietRun::of(interval, freeze).seconds.max(f64::MIN_POSITIVE)
 }
 
 /// Estimates one container's intervals, in order.
@@ -48,11 +48,11 @@ pub struct Estimator {
 impl Estimator {
     pub fn step(&mut self, interval: &Interval) -> Estimate {
         let period_seconds = interval.throttling.map_or(0.0, |throttling| throttling.period_seconds);
-        let waited_seconds = interval.waited_seconds().map(|waited| waited + self.pending_wait_seconds);
+        let wait_with_carry_seconds = interval.waited_seconds().map(|waited| waited + self.pending_wait_seconds);
         let throttling = interval.throttled();
-        let freeze = throttling.map(|throttling| Freeze::of(interval, &throttling, waited_seconds));
+        let freeze = throttling.map(|throttling| Freeze::of(interval, &throttling, wait_with_carry_seconds));
         let by_limit_seconds = match throttling.zip(freeze) {
-            Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, waited_seconds),
+            Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, wait_with_carry_seconds),
             None => 0.0,
         };
         let due_seconds = by_limit_seconds + self.pending_delay_seconds;
@@ -60,9 +60,10 @@ impl Estimator {
         self.pending_delay_seconds = (due_seconds - limit_delay_seconds).min(period_seconds);
 
         let lost_share = freeze.map_or(1.0, |freeze| freeze.lost_share);
-        let unexplained_seconds = waited_seconds.map(|waited| (waited * lost_share - by_limit_seconds).max(0.0));
+        let unexplained_seconds =
+            wait_with_carry_seconds.map(|waited| (waited * lost_share - by_limit_seconds).max(0.0));
         self.pending_wait_seconds = unexplained_seconds.unwrap_or(0.0).min(period_seconds);
-        let quiet = QuietRun::of(interval, freeze, interval.waited_seconds());
+        let quiet = QuietRun::of(interval, freeze);
         let contention_delay_seconds = unexplained_seconds.map(|unexplained| {
             let queued_seconds =
                 behind_neighbours_seconds(interval, unexplained - self.pending_wait_seconds, limit_delay_seconds);
@@ -86,9 +87,8 @@ fn limit_delay_seconds(
     waited_seconds: Option<f64>,
 ) -> f64 {
     let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
-    let stopped_seconds = waited_seconds.map_or(freeze.seconds, |waited| waited.max(freeze.seconds));
-    let running_cores = cpu_seconds / (length_seconds - stopped_seconds).max(f64::MIN_POSITIVE);
-    let usable_cores = freeze.occupied_cpus.max(running_cores.min(interval.usable_cpus()));
+    let stopped_seconds = freeze.stopped_seconds(interval, throttling, waited_seconds);
+    let usable_cores = freeze.running_cores(interval, throttling, stopped_seconds);
     // Unfrozen, the work would still run no faster than the node allows.
     let cores = interval.available_cores.unwrap_or(usable_cores).clamp(f64::MIN_POSITIVE, usable_cores);
     let recoverable_seconds = (length_seconds - cpu_seconds / cores).max(0.0);

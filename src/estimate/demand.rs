@@ -7,6 +7,8 @@ use crate::model::{DemandEvidence, TOLERATED_SLOWDOWN};
 
 const SMALLEST_LIMIT_CORES: f64 = 0.1;
 const LARGEST_LIMIT_CORES: f64 = 4096.0;
+/// A real freeze lasts to the end of its period, which costs uneven work more than the spans show.
+const HEADROOM: f64 = 1.05;
 const BINS_PER_DOUBLING: f64 = 8.0;
 /// Evidence of a kind describes the whole once it is all there is for this share of the CPU time.
 const TELLING_SHARE: f64 = 0.1;
@@ -59,14 +61,16 @@ impl Demand {
         weakest_first.find(|(_, cpu_seconds)| **cpu_seconds >= TELLING_SHARE * all_cpu_seconds).map(|(kind, _)| *kind)
     }
 
-    /// Too high a limit costs nothing, so where demand is hidden this is never less than Spark's cores.
-    pub fn safe_limit(&self, cpus: f64, spark_cores: Option<f64>) -> Option<f64> {
+    /// The limit to recommend, rounded to 10 millicores as runtimes round it. Too high a limit costs nothing, so
+    /// this has headroom, and where demand is hidden it is never less than Spark's cores.
+    pub fn recommended_limit(&self, cpus: f64, spark_cores: Option<f64>) -> Option<f64> {
+        let cores = ((self.smallest_limit(cpus)? * HEADROOM * 100.0).floor() / 100.0).min(cpus);
         let least_cores = spark_cores.filter(|_| self.evidence() == Some(DemandEvidence::Hidden));
-        Some(self.recommended_limit(cpus)?.max(least_cores.unwrap_or(0.0)))
+        Some(cores.max(least_cores.unwrap_or(0.0)))
     }
 
-    /// The smallest limit with a tolerable slowdown, rounded up to 10 millicores as runtimes round it.
-    pub(super) fn recommended_limit(&self, cpus: f64) -> Option<f64> {
+    /// The smallest limit that would have a tolerable slowdown if the kernel spread its freezes evenly.
+    pub(super) fn smallest_limit(&self, cpus: f64) -> Option<f64> {
         let total_seconds: f64 = self.bins.values().map(|bin| bin.seconds).sum();
         let tolerated_seconds = total_seconds * (TOLERATED_SLOWDOWN - 1.0);
         // A limit stretches only the bins that are faster than it. So it must let every set of the fastest bins finish
@@ -95,17 +99,17 @@ mod tests {
 
     #[test]
     fn steady_work_needs_a_little_less_than_its_rate() {
-        assert_eq!(demand(&[(10.0, 40.0)]).recommended_limit(16.0), Some(3.81));
+        assert_eq!(demand(&[(10.0, 40.0)]).smallest_limit(16.0), Some(3.81));
     }
 
     #[test]
     fn bursty_work_needs_more_than_its_mean() {
         // The mean is 0.8 cores; the burst may grow from 1 s to 1.5 s.
-        assert_eq!(demand(&[(1.0, 8.0), (9.0, 0.0)]).recommended_limit(16.0), Some(5.34));
+        assert_eq!(demand(&[(1.0, 8.0), (9.0, 0.0)]).smallest_limit(16.0), Some(5.34));
     }
 
     #[test]
     fn nothing_is_recommended_before_anything_is_seen() {
-        assert_eq!(demand(&[]).recommended_limit(16.0), None);
+        assert_eq!(demand(&[]).smallest_limit(16.0), None);
     }
 }

@@ -1,6 +1,7 @@
 //! How long a container's tasks stood frozen, from counters that are summed over CPUs.
 
 use super::{Interval, Throttling, WorkSpan};
+use crate::math::ratio;
 
 /// Where PSI was read seldom, busy threads that move between CPUs lower it just as light ones do, and on a wide node
 /// without bound. So it may then explain away only this many CPUs' throttled time.
@@ -47,11 +48,25 @@ impl Freeze {
             // The mean wait is too low when threads take turns, as the tasks and the garbage collector do.
             Some(waited) if only_tasks_ran(interval) => Self { seconds: waited.min(longest_seconds), ..plain },
             _ if interval.has_short_slices() => {
-                let running_seconds = throttling.cpu_seconds / plain.running_cores(interval);
+                let running_seconds = throttling.cpu_seconds / plain.cores_in_slices(interval);
                 Self { seconds: (throttling.length_seconds - running_seconds).clamp(0.0, longest_seconds), ..plain }
             }
             _ => plain,
         }
+    }
+
+    /// The part of the throttled periods in which nothing ran. Beyond the freezes, they get a part of the interval's
+    /// waiting that matches their part of its work.
+    pub fn stopped_seconds(&self, interval: &Interval, throttling: &Throttling, waited_seconds: Option<f64>) -> f64 {
+        let queued_seconds = waited_seconds.map_or(0.0, |waited| (waited - self.seconds).max(0.0));
+        let share_of_work = ratio(throttling.cpu_seconds, interval.usage_seconds).map_or(1.0, |share| share.min(1.0));
+        self.seconds + queued_seconds * share_of_work
+    }
+
+    /// The cores that the work used in the throttled periods whenever it did run.
+    pub fn running_cores(&self, interval: &Interval, throttling: &Throttling, stopped_seconds: f64) -> f64 {
+        let cores = ratio(throttling.cpu_seconds, throttling.length_seconds - stopped_seconds);
+        cores.map_or(self.occupied_cpus, |cores| cores.clamp(self.occupied_cpus, interval.usable_cpus()))
     }
 
     /// The CPUs that had work during a freeze, on average.
@@ -96,7 +111,7 @@ impl Freeze {
 
     /// The cores in use while it was not frozen. Around each slice that is the highest rate nearby, or the tasks' if
     /// that is more, because a slice may not have been free of freezes from end to end.
-    fn running_cores(&self, interval: &Interval) -> f64 {
+    fn cores_in_slices(&self, interval: &Interval) -> f64 {
         let task_cores = interval.task_slots.map_or(self.occupied_cpus, |slots| slots.clamp(1.0, self.occupied_cpus));
         let slices: Vec<&WorkSpan> =
             interval.slices.iter().filter(|slice| slice.seconds > SHORTEST_SLICE_SECONDS).collect();
@@ -111,7 +126,7 @@ impl Freeze {
 }
 
 /// Whether no more threads did real work than Spark has slots, and one more for the JIT.
-fn only_tasks_ran(interval: &Interval) -> bool {
+pub fn only_tasks_ran(interval: &Interval) -> bool {
     interval.task_slots.is_some_and(|slots| {
         let least_seconds = LIGHT_THREAD_SHARE * interval.usage_seconds / slots.max(1.0);
         interval.threads.iter().filter(|thread| thread.ran > least_seconds).count() as f64 <= slots + 1.0

@@ -19,7 +19,7 @@ mod simulation;
 pub use delay::{Estimator, wanted_cores};
 pub use demand::{Demand, WorkSpan};
 pub use interval::{Interval, NodeLoad, ThreadSeconds, Throttling};
-pub use share::{FreedContainer, GroupUsage, Shares};
+pub use share::{Cap, FreedContainer, GroupUsage, Shares};
 
 /// Observed time over the time that the same work would have taken without the delay.
 pub fn slowdown(observed_seconds: f64, delay_seconds: f64) -> Option<f64> {

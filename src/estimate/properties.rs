@@ -83,7 +83,7 @@ proptest! {
         // Without PSI only a quiet node shows demand. With it, a busy node must give the quiet node's answer.
         let quiet = SimulatedNode { available: node.cpus.into(), ..node };
         let observed_on = if node.has_pressure { node } else { quiet };
-        let recommended = run(&stages, observed_on, limit).demand.recommended_limit(node.cpus.into()).unwrap();
+        let recommended = run(&stages, observed_on, limit).demand.smallest_limit(node.cpus.into()).unwrap();
         let slowdown = |limit| run(&stages, quiet, limit).seconds / unbounded(&stages, quiet);
         prop_assert!(slowdown(recommended) < 1.1, "{} at {recommended}", slowdown(recommended));
         prop_assert!(slowdown(recommended * 0.7) > 1.05, "{} at 70% of {recommended}", slowdown(recommended * 0.7));

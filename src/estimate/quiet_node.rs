@@ -1,6 +1,6 @@
 //! How an interval's work would have run with no limit and the node to itself. That is its demand.
 
-use super::freeze::Freeze;
+use super::freeze::{Freeze, only_tasks_ran};
 use super::{Interval, Throttling, WorkSpan};
 use crate::model::DemandEvidence;
 
@@ -10,6 +10,9 @@ const WINDOW_SECONDS: f64 = 0.1;
 const NOTICEABLE_SHARE: f64 = 0.05;
 /// PSI tells that a second thread queued, but not a third. From this share of the time there may well be one.
 const SATURATED_SHARE: f64 = 0.5;
+/// A mean over longer than this, of more work than this, could hide a burst that a limit would delay.
+const LONGEST_TELLING_SECONDS: f64 = 0.5;
+const WORKING_CORES: f64 = 0.05;
 /// A node is crowded when its other work uses this much, and less than a core or this share of it is idle.
 const CROWDING_CORES: f64 = 0.25;
 const CROWDED_IDLE_SHARE: f64 = 0.1;
@@ -17,8 +20,6 @@ const CROWDED_IDLE_SHARE: f64 = 0.1;
 pub struct QuietRun<'a> {
     interval: &'a Interval,
     freeze: Option<Freeze>,
-    /// The wall time in which none of its work ran, whether for the limit or for neighbours.
-    stopped_seconds: f64,
     /// How many times faster it would have run had its threads not been doubled up on CPUs.
     speed_up: f64,
     /// The wall time that this would have saved.
@@ -28,8 +29,8 @@ pub struct QuietRun<'a> {
 }
 
 impl<'a> QuietRun<'a> {
-    pub fn of(interval: &'a Interval, freeze: Option<Freeze>, waited_seconds: Option<f64>) -> Self {
-        let stopped_seconds = waited_seconds.unwrap_or(0.0).max(freeze.map_or(0.0, |freeze| freeze.seconds));
+    pub fn of(interval: &'a Interval, freeze: Option<Freeze>) -> Self {
+        let stopped_seconds = interval.waited_seconds().unwrap_or(0.0).max(freeze.map_or(0.0, |freeze| freeze.seconds));
         let running_seconds = (interval.seconds - stopped_seconds).min(interval.usage_seconds).max(f64::MIN_POSITIVE);
         let running_cpus = (interval.usage_seconds / running_seconds).max(1.0);
         let threads_per_cpu = 1.0 + (interval.doubled_up_seconds / running_seconds).min(1.0);
@@ -39,7 +40,7 @@ impl<'a> QuietRun<'a> {
         let doubling_up_delay_seconds = (running_seconds * (1.0 - 1.0 / speed_up)).min(neighbours_cpu_seconds);
         let lost_seconds = stopped_seconds * freeze.map_or(1.0, |freeze| freeze.lost_share) + doubling_up_delay_seconds;
         let seconds = (interval.seconds - lost_seconds).max(interval.usage_seconds / interval.usable_cpus());
-        Self { interval, freeze, stopped_seconds, speed_up, doubling_up_delay_seconds, seconds }
+        Self { interval, freeze, speed_up, doubling_up_delay_seconds, seconds }
     }
 
     pub fn spans(&self) -> Vec<WorkSpan> {
@@ -58,8 +59,8 @@ impl<'a> QuietRun<'a> {
 
     /// A limit flattens the work's peaks, so they are taken to be as high as the counters allow.
     fn spans_under_a_limit(&self, throttling: &Throttling, freeze: &Freeze) -> Vec<WorkSpan> {
-        let running_seconds = (throttling.length_seconds - self.stopped_seconds).max(f64::MIN_POSITIVE);
-        let mut cores = freeze.occupied_cpus.max(throttling.cpu_seconds / running_seconds);
+        let stopped_seconds = freeze.stopped_seconds(self.interval, throttling, self.interval.waited_seconds());
+        let mut cores = freeze.running_cores(self.interval, throttling, stopped_seconds);
         // A burst that begins late in a period looks narrower than it is. The CPUs that it left frozen tell its width.
         if self.has_bursts(throttling) {
             cores = cores.max(freeze.frozen_cpus().unwrap_or(0.0));
@@ -89,10 +90,22 @@ impl<'a> QuietRun<'a> {
 
     pub fn evidence(&self) -> DemandEvidence {
         let interval = self.interval;
-        let is_hidden = match interval.waited_seconds() {
-            Some(_) => self.speed_up >= 1.0 + SATURATED_SHARE && self.is_crowded(),
-            None => self.is_crowded() || interval.throttled().is_some_and(|throttling| self.has_bursts(&throttling)),
+        let hides_waits = match interval.waited_seconds() {
+            Some(_) if interval.stalled_seconds.is_some() => self.speed_up >= 1.0 + SATURATED_SHARE,
+            // The threads' mean wait is too low when they take turns.
+            Some(_) => !only_tasks_ran(interval),
+            None => true,
         };
+        let hides_bursts = match interval.throttled() {
+            Some(throttling) => interval.waited_seconds().is_none() && self.has_bursts(&throttling),
+            // An idle container gets no slices, so work that comes out of the blue is known only by its mean.
+            None => {
+                interval.slices.len() <= 1
+                    && interval.seconds > LONGEST_TELLING_SECONDS
+                    && interval.usage_cores() > WORKING_CORES
+            }
+        };
+        let is_hidden = (hides_waits && self.may_be_crowded()) || hides_bursts;
         if is_hidden {
             DemandEvidence::Hidden
         } else if interval.seconds - self.seconds > NOTICEABLE_SHARE * interval.seconds {
@@ -107,10 +120,13 @@ impl<'a> QuietRun<'a> {
         self.interval.seconds - throttling.length_seconds > 1.5 * throttling.period_seconds
     }
 
-    fn is_crowded(&self) -> bool {
-        self.interval.node.is_some_and(|node| {
-            let spare_cores = (CROWDED_IDLE_SHARE * (node.busy_cores + node.idle_cores)).max(1.0);
-            node.idle_cores < spare_cores && node.busy_cores - self.interval.usage_cores() > CROWDING_CORES
+    fn may_be_crowded(&self) -> bool {
+        self.interval.node.is_none_or(|node| {
+            // The idle CPUs may all be outside its cpuset.
+            let cpus_out_of_reach = (node.busy_cores + node.idle_cores - self.interval.cpus).max(0.0);
+            let spare_cores = (CROWDED_IDLE_SHARE * self.interval.cpus).max(1.0);
+            node.idle_cores - cpus_out_of_reach < spare_cores
+                && node.busy_cores - self.interval.usage_cores() > CROWDING_CORES
         })
     }
 }

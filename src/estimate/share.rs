@@ -24,6 +24,14 @@ pub struct FreedContainer {
     pub group: Option<GroupId>,
     pub used_cores: f64,
     pub wanted_cores: f64,
+    /// An ancestor's limit that would still hold.
+    pub cap: Option<Cap>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cap {
+    pub group: GroupId,
+    pub cores: f64,
 }
 
 impl FreedContainer {
@@ -88,11 +96,20 @@ impl Shares {
         let available = |(index, container): (usize, &FreedContainer)| {
             let peers = freed[..index].iter().chain(&freed[index + 1..]);
             let peers = peers.map(|peer| Sibling { group: peer.group, weight: 1.0, cores: peer.extra_cores() });
-            let with_idle_cores = container.used_cores + greediest_share(self.idle_cores, 1.0, peers.collect());
+            let peers: Vec<Sibling> = peers.collect();
+            let with_part_of =
+                |spare_cores: f64| container.used_cores + greediest_share(spare_cores, 1.0, peers.clone());
             let by_weight = container.group.and_then(|group| self.share_by_weight(group, &extra_cores, 0));
-            with_idle_cores.max(by_weight.unwrap_or(0.0)).min(self.cpus)
+            let under_cap = container.cap.map_or(self.cpus, |cap| with_part_of(self.spare_cores_under(cap, freed)));
+            with_part_of(self.idle_cores).max(by_weight.unwrap_or(0.0)).min(under_cap).min(self.cpus)
         };
         freed.iter().enumerate().map(available).collect()
+    }
+
+    fn spare_cores_under(&self, cap: Cap, freed: &[FreedContainer]) -> f64 {
+        let used_by_freed: f64 = freed.iter().map(|container| container.used_cores).sum();
+        let used_cores = self.usages.get(&cap.group).map_or(0.0, |usage| usage.cores).max(used_by_freed);
+        (cap.cores - used_cores).max(0.0)
     }
 
     fn share_by_weight(&self, group: GroupId, extra_cores: &HashMap<GroupId, f64>, depth: usize) -> Option<f64> {
@@ -131,7 +148,7 @@ mod tests {
 
     impl Shares {
         fn available(&self, group: Option<GroupId>, used_cores: f64) -> f64 {
-            self.available_together(&[FreedContainer { group, used_cores, wanted_cores: used_cores }])[0]
+            self.available_together(&[FreedContainer { group, used_cores, wanted_cores: used_cores, cap: None }])[0]
         }
     }
 
@@ -142,6 +159,7 @@ mod tests {
             group: Some(group),
             used_cores: 4.0,
             wanted_cores,
+            cap: None,
         });
         shares.available_together(&freed.collect::<Vec<_>>())
     }

@@ -69,7 +69,8 @@ fn bytes_that_are_not_utf8_are_reported_with_their_line_and_refused_in_a_number(
         let message = format!("{name}:2: it has bytes that are not UTF-8 text; save it as UTF-8");
         assert!(run.stderr.contains(&message) && run.status != Some(2), "{run:#?}");
     }
-    check(&[("spark.conf", b"spark.executor.cores 2\xa0\n")], &[]).assert_bad_input("spark.conf:1: spark.executor.cores");
+    check(&[("spark.conf", b"spark.executor.cores 2\xa0\n")], &[])
+        .assert_bad_input("spark.conf:1: spark.executor.cores");
 }
 
 #[test]

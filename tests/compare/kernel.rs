@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::support::cgroups;
 use crate::support::exporter::{BINARY, throttlescope};
+use crate::support::results::text;
+use crate::support::shell::{Daemon, Run};
 
 fn json(command: &mut Command) -> Value {
     let output = command.output().unwrap();
@@ -59,4 +61,44 @@ fn the_demo_runs_both_workloads() {
     let limits: Vec<_> =
         result["comparison"]["runs"].as_array().unwrap().iter().map(|run| run["limit_cores"].as_f64()).collect();
     assert_eq!(limits, [Some(0.5), None]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn several_executors_run_side_by_side_as_one_run() {
+    let directory = tempfile::tempdir().unwrap();
+    let recording = directory.path().join("runs.jsonl");
+    let mut compare = throttlescope("compare");
+    compare
+        .args(["--limit=100m", "--runs=1", "--executors=3", "--executor-cores=2", "-ojson", "--record"])
+        .arg(&recording);
+    let result = json(compare.args(["--", BINARY, "spin", "--work=200ms"]));
+    assert!(result["limits"][0]["estimated_slowdown"].as_f64() > Some(1.5), "{result}");
+    let replayed = json(throttlescope("replay").arg("-ojson").arg(&recording));
+    let containers = replayed["snapshot"]["containers"].as_array().unwrap();
+    let limited: Vec<_> = containers.iter().filter(|container| container["limit_source"] == "spec").collect();
+    assert_eq!((containers.len(), limited.len()), (6, 3));
+    for container in &limited {
+        assert_eq!(
+            (&container["application_id"], container["executor_cores"].as_f64()),
+            (&limited[0]["application_id"], Some(2.0))
+        );
+        assert!(container["counters"]["usage_seconds"].as_f64() > Some(0.19), "{container}");
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn other_load_is_named_and_the_demo_runs_a_spoiled_round_again() {
+    let threads = format!("--threads={}", std::thread::available_parallelism().unwrap());
+    let _load = Daemon::start(throttlescope("spin").args([&threads, "--work=1h"]));
+    let table = throttlescope("compare").args(["--limit=500m", "--runs=1", "--", BINARY, "spin", "--work=500ms"]).run();
+    assert!(
+        table.contains("The run at 0.5 of round 1 was spoiled") && table.contains("other processes used"),
+        "{table}"
+    );
+
+    let demo = throttlescope("demo").output().unwrap();
+    assert_eq!(text(&demo.stderr).matches("Running it again").count(), 2, "{demo:?}");
+    assert!(text(&demo.stdout).contains("of round 3 was spoiled"), "{demo:?}");
 }

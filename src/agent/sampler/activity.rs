@@ -5,6 +5,8 @@ use crate::model::{CpuReading, Level};
 /// Below this much CPU, and this much waiting for it, a container has nothing to lose.
 const IDLE_CORES: f64 = 0.01;
 const IDLE_WAITING_SHARE: f64 = 0.02;
+/// A container is watched closely for this long after it last worked, so that its next burst is seen in slices.
+const WATCHFUL_SECONDS: f64 = 30.0;
 /// An idle container still has all its files read after this many sweeps or this many seconds, whichever comes first.
 const SWEEPS_PER_FULL_READ: u32 = 10;
 const SECONDS_PER_FULL_READ: f64 = 10.0;
@@ -16,6 +18,7 @@ pub struct Activity {
     last_clock: f64,
     last_usage_ns: u64,
     sweeps_since_full_read: u32,
+    last_active_clock: Option<f64>,
     is_idle: bool,
     is_waiting: bool,
 }
@@ -32,13 +35,14 @@ impl Activity {
     }
 
     pub fn note_full_read(&mut self, clock: f64, reading: &CpuReading) {
-        (self.is_idle, self.is_waiting) = match &self.last_full_read {
-            Some((earlier_clock, earlier)) => {
-                let is_waiting = has_waited(earlier, reading, clock - earlier_clock);
-                (!is_waiting && self.has_barely_run(clock, reading.usage_ns), is_waiting)
+        self.is_waiting = true;
+        if let Some((earlier_clock, earlier)) = &self.last_full_read {
+            self.is_waiting = has_waited(earlier, reading, clock - earlier_clock);
+            if self.is_waiting || !self.has_barely_run(clock, reading.usage_ns) {
+                self.last_active_clock = Some(clock);
             }
-            None => (false, true),
-        };
+            self.is_idle = self.last_active_clock.is_none_or(|active_clock| clock - active_clock >= WATCHFUL_SECONDS);
+        }
         self.last_full_read = Some((clock, reading.clone()));
         self.last_clock = clock;
         self.last_usage_ns = reading.usage_ns;
@@ -116,6 +120,16 @@ mod tests {
         for usage_ns in [Some(50 * MILLISECOND_NS), Some(0), None] {
             assert_eq!(after_two_seconds(1, 0).reading_from_usage(2.0, || usage_ns), None, "{usage_ns:?}");
         }
+    }
+
+    #[test]
+    fn a_container_that_has_worked_is_idle_only_after_half_a_minute() {
+        let mut activity = after_two_seconds(500, 0);
+        let mut is_idle_at = |clock| {
+            activity.note_full_read(clock, &CpuReading { usage_ns: 500 * MILLISECOND_NS, ..CpuReading::default() });
+            activity.is_idle()
+        };
+        assert_eq!([2.0, 30.0, 31.0].map(&mut is_idle_at), [false, false, true]);
     }
 
     #[test]

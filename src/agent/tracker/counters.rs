@@ -1,6 +1,7 @@
 //! Which of a reading's raw figures are the container's own.
 
 use super::interval::seconds;
+use crate::estimate::Cap;
 use crate::model::{
     Bandwidth, Counters, CpuReading, Current, DemandEvidence, Evidence, GroupId, Level, LimitSource, Manager,
     ThrottleSource, Weight, Workload,
@@ -52,10 +53,11 @@ impl OwnLevels {
 }
 
 /// An ancestor's larger limit, such as YARN's cap on the node, which would still hold without the container's.
-pub fn cap_above_the_limit(reading: &CpuReading) -> Option<f64> {
+pub fn cap_above_the_limit(reading: &CpuReading) -> Option<Cap> {
     let limit = reading.binding_level()?.limit_cores()?;
     let ancestors = reading.levels.iter().filter(|level| level.level == Level::Ancestor);
-    ancestors.filter_map(Bandwidth::limit_cores).filter(|&cap| cap > limit).reduce(f64::min)
+    let caps = ancestors.filter_map(|level| Some(Cap { group: level.group, cores: level.limit_cores()? }));
+    caps.filter(|cap| cap.cores > limit).min_by(|a, b| a.cores.total_cmp(&b.cores))
 }
 
 /// The figures that need no history.

@@ -63,7 +63,8 @@ pub fn between(start: ReadingAt, end: ReadingAt, cpus: f64) -> Result<Interval, 
         seconds: end.clock - start.clock,
         usage_seconds,
         cpus,
-        throttling: throttling(before, after, usage_seconds)?,
+        throttling: throttling(before, after, usage_seconds)?
+            .map(|throttling| cut_to(throttling, end.clock - start.clock)),
         stalled_seconds: full_seconds,
         doubled_up_seconds: some_seconds.zip(full_seconds).map_or(0.0, |(some, full)| (some - full).max(0.0)),
         threads: after.thread_times.iter().map(thread).collect(),
@@ -108,6 +109,17 @@ fn throttling(before: &CpuReading, after: &CpuReading, usage_seconds: f64) -> Re
         total.max_throttled_cpu_seconds = seconds(exact_ns);
     }
     Ok(total)
+}
+
+/// An idle container's counters are read seldom, so they can hold an ancestor's throttling from before the interval.
+fn cut_to(throttling: Throttling, interval_seconds: f64) -> Throttling {
+    let share = ((interval_seconds + throttling.period_seconds) / throttling.length_seconds).min(1.0);
+    Throttling {
+        length_seconds: throttling.length_seconds * share,
+        min_throttled_cpu_seconds: throttling.min_throttled_cpu_seconds * share,
+        max_throttled_cpu_seconds: throttling.max_throttled_cpu_seconds * share,
+        ..throttling
+    }
 }
 
 fn throttling_by_level(before: &Bandwidth, after: &Bandwidth, usage_seconds: f64) -> Result<Option<Throttling>, Reset> {

@@ -69,7 +69,12 @@ impl Tracker {
         if let Some(node) = node {
             node.share_out(intervals.iter_mut().map(|(container_id, interval)| {
                 let observation = &self.observations[container_id];
-                ContainerInterval { workload: observation.workload(), group: observation.group(), interval }
+                ContainerInterval {
+                    workload: observation.workload(),
+                    group: observation.group(),
+                    cap: observation.cap(),
+                    interval,
+                }
             }));
         }
         for (container_id, interval) in intervals {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::interval::seconds;
-use crate::estimate::{self, FreedContainer, GroupUsage, Interval, NodeLoad, Shares};
+use crate::estimate::{self, Cap, FreedContainer, GroupUsage, Interval, NodeLoad, Shares};
 use crate::model::{GroupId, NodeReading, Role, Sample, Workload};
 
 /// The node's counters in one sample.
@@ -22,6 +22,7 @@ pub struct NodeInterval {
 pub struct ContainerInterval<'a> {
     pub workload: &'a Workload,
     pub group: Option<GroupId>,
+    pub cap: Option<Cap>,
     pub interval: &'a mut Interval,
 }
 
@@ -32,14 +33,17 @@ impl NodeTotals {
     }
 
     pub fn until(&self, sample: &Sample) -> Option<NodeInterval> {
-        let node = sample.node?;
-        let elapsed_seconds = Some(sample.clock - self.clock).filter(|&seconds| seconds > 0.0)?;
+        let node = sample.node.filter(|node| node.cpus > 0)?;
+        let elapsed_seconds =
+            Some(sample.clock - self.clock).filter(|seconds| seconds.is_normal() && *seconds > 0.0)?;
         let cpus = f64::from(node.cpus);
         let idle_cores = ((node.idle_seconds - self.node.idle_seconds) / elapsed_seconds).clamp(0.0, cpus);
         let steal_seconds = node.steal_seconds.zip(self.node.steal_seconds).map_or(0.0, |(now, before)| now - before);
         let steal_cores = (steal_seconds / elapsed_seconds).clamp(0.0, cpus - idle_cores);
         let steal_share = if steal_cores > 0.0 { steal_cores / (cpus - idle_cores) } else { 0.0 };
-        let usages = sample.competitors.iter().map(|competitor| {
+        // Weights are not read while all is idle. Without what the neighbours used, they would seem to want nothing.
+        let competitors = if self.usage_ns.is_empty() { &[] } else { &sample.competitors[..] };
+        let usages = competitors.iter().map(|competitor| {
             // What a group used before its first reading counts as its parent's own.
             let earlier_ns = self.usage_ns.get(&competitor.group).unwrap_or(&competitor.usage_ns);
             let cores = seconds(competitor.usage_ns.saturating_sub(*earlier_ns)) / elapsed_seconds;
@@ -63,6 +67,7 @@ impl NodeInterval {
         for containers in by_role.into_values() {
             let freed = containers.iter().map(|container| FreedContainer {
                 group: container.group,
+                cap: container.cap,
                 used_cores: container.interval.usage_cores(),
                 wanted_cores: estimate::wanted_cores(container.interval),
             });

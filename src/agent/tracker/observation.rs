@@ -7,7 +7,7 @@ use super::interval::{ReadingAt, Reset, seconds};
 use super::threads::ThreadSplit;
 use super::totals::Totals;
 use super::{counters, interval};
-use crate::estimate::{Interval, NodeLoad};
+use crate::estimate::{Cap, Interval, NodeLoad};
 use crate::model::{Container, CpuReading, Current, GroupId, Workload};
 
 /// What a sample says of the node as a whole.
@@ -69,6 +69,10 @@ impl Observation {
         self.last_reading()?.group
     }
 
+    pub fn cap(&self) -> Option<Cap> {
+        counters::cap_above_the_limit(self.last_reading()?)
+    }
+
     fn last_reading(&self) -> Option<&CpuReading> {
         self.last.as_ref().map(|(_, reading)| reading)
     }
@@ -80,7 +84,8 @@ impl Observation {
         self.end_unix_time = None;
         self.is_readable = reading.is_some();
         let Some(mut reading) = reading else { return Ok(None) };
-        self.cpus = reading.cpus.map(f64::from).into_iter().chain(now.node_cpus).fold(f64::INFINITY, f64::min);
+        let cpu_counts = reading.cpus.map(f64::from).into_iter().chain(now.node_cpus);
+        self.cpus = cpu_counts.filter(|&cpus| cpus >= 1.0).fold(f64::INFINITY, f64::min);
         self.own_levels.update(&reading);
         if let Some(threads) = reading.threads.take() {
             self.threads.update(&threads, seconds(reading.usage_ns));
@@ -106,8 +111,8 @@ impl Observation {
     /// Adds the estimates of the interval that [`Self::observe`] gave.
     pub fn add(&mut self, mut interval: Interval) {
         let Some((clock, reading)) = &self.last else { return };
-        let caps = interval.available_cores.into_iter().chain(counters::cap_above_the_limit(reading));
-        interval.available_cores = caps.reduce(f64::min);
+        // With no earlier sample of the node, the cap is all that is known of what it could have had.
+        interval.available_cores = interval.available_cores.or(self.cap().map(|cap| cap.cores));
         let limit = (!reading.limits_unknown).then(|| counters::limit_source(reading, &self.workload));
         self.totals.add(&interval, *clock, limit, &self.workload);
     }

@@ -201,7 +201,7 @@ fn a_cap_on_an_ancestor_bounds_the_saving_but_not_what_the_work_wants() {
     let container =
         TestNode::new(0.0).read(10.0, CpuReading { levels: vec![level(Level::Container, 10, 1.0), cap], ..halved(10) });
     assert_totals(&container, 10.0, 2.0);
-    assert_eq!(container.estimates.recommended_limit_cores, Some(1.91));
+    assert_eq!(container.estimates.recommended_limit_cores, Some(2.0));
 }
 
 #[test]
@@ -239,7 +239,7 @@ fn a_short_burst_of_an_unbounded_executor_shows_in_what_a_limit_would_cost() {
         (container.estimates.capped_delay_seconds, container.estimates.whatif_delay_seconds),
         (Some(0.75), None)
     );
-    assert_eq!(container.estimates.recommended_limit_cores, Some(3.34));
+    assert_eq!(container.estimates.recommended_limit_cores, Some(3.5));
 }
 
 /// Ten seconds on a node that the agent had sampled before.
@@ -272,7 +272,8 @@ fn stolen_time_is_not_counted_as_what_the_node_could_have_given() {
 fn unbounded(cores: f64, pressure: Option<(f64, f64)>) -> CpuReading {
     let pressure =
         pressure.map(|(some, full)| Pressure { some_us: (some * 1e7) as u64, full_us: Some((full * 1e7) as u64) });
-    CpuReading { group: Some(1), usage_ns: (cores * 1e10) as u64, pressure, ..CpuReading::default() }
+    let slices = (1..100).map(|tenth| (f64::from(tenth) / 10.0, (cores * f64::from(tenth) * 1e8) as u64)).collect();
+    CpuReading { group: Some(1), usage_ns: (cores * 1e10) as u64, pressure, slices, ..CpuReading::default() }
 }
 
 #[test]
@@ -287,8 +288,11 @@ fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
     ] {
         let Estimates { recommended_limit_cores, contention_delay_seconds, capped_delay_seconds, .. } =
             on_a_node(2, 0.0, 0.0, &[("a", reading)]).remove(0).estimates;
-        assert_eq!((recommended_limit_cores, contention_delay_seconds), (Some(1.91), Some(5.0)));
-        assert_eq!(capped_delay_seconds, Some(5.0), "a limit of one core would double its time on a quiet node");
+        assert_eq!((recommended_limit_cores, contention_delay_seconds), (Some(2.0), Some(5.0)));
+        assert!(
+            (capped_delay_seconds.unwrap() - 5.0).abs() < 1e-6,
+            "a limit of one core would double its time on a quiet node"
+        );
     }
 }
 
@@ -301,4 +305,59 @@ fn where_demand_is_hidden_sparks_cores_are_the_least_that_is_recommended() {
     assert_eq!(seen(0.0), (Some(1.0), Some(DemandEvidence::Hidden)));
     assert_eq!(seen(1.5).1, Some(DemandEvidence::Measured));
     assert!(seen(1.5).0 < Some(0.5));
+}
+
+#[test]
+fn the_worked_example_of_the_manual_comes_out_as_it_says() {
+    let level = Bandwidth { quota_us: Some(200_000), usage_ns: 20 * SECOND, ..level(Level::Container, 10, 2.0) };
+    let reading = CpuReading { levels: vec![level], ..unbounded(2.0, Some((0.5, 0.5))) };
+    let estimates = on_a_node(8, 2.0, 0.0, &[("a/1", reading.clone()), ("a/2", reading)]).remove(0).estimates;
+    let per_second = |seconds: Option<f64>| (seconds.unwrap() * 10.0).round() / 100.0;
+    assert_eq!(per_second(estimates.limit_delay_seconds), 0.33);
+    assert!((0.16..=0.17).contains(&per_second(estimates.contention_delay_seconds)));
+    assert_eq!(estimates.recommended_limit_cores, Some(4.0));
+}
+
+#[test]
+fn demand_is_hidden_by_threads_that_take_turns_by_a_full_cpuset_and_by_a_lack_of_slices() {
+    let taking_turns = vec![ThreadTime { ran_ns: SECOND / 2, queued_ns: SECOND }; 8];
+    for (idle_cores, reading) in [
+        (0.0, CpuReading { thread_times: taking_turns, ..unbounded(0.4, None) }),
+        (4.0, CpuReading { cpus: Some(12), ..unbounded(0.4, None) }),
+        (15.0, CpuReading { slices: Vec::new(), ..unbounded(0.4, Some((0.001, 0.0))) }),
+    ] {
+        let container = on_a_node(16, idle_cores, 0.0, &[("a", reading)]).remove(0);
+        assert_eq!(container.evidence.unwrap().demand, Some(DemandEvidence::Hidden), "{idle_cores}");
+        assert_eq!(container.estimates.recommended_limit_cores, Some(1.0));
+    }
+}
+
+#[test]
+fn executors_under_one_cap_share_what_it_leaves() {
+    let cap = Bandwidth { quota_us: Some(250_000), ..level(Level::Ancestor, 10, 0.0) };
+    let reading = CpuReading { levels: vec![level(Level::Container, 10, 1.0), cap], ..halved(10) };
+    assert_totals(&on_a_node(16, 14.0, 0.0, &[("a/1", reading.clone()), ("a/2", reading)])[0], 10.0, 2.0);
+}
+
+#[test]
+fn one_starved_thread_that_is_seldom_throttled_needs_about_one_core() {
+    let level = Bandwidth {
+        quota_us: Some(60_000),
+        nr_throttled: 20,
+        throttled_ns: SECOND / 5,
+        usage_ns: 5 * SECOND,
+        ..level(Level::Container, 10, 0.0)
+    };
+    let reading = CpuReading { levels: vec![level], ..unbounded(0.5, Some((0.5, 0.5))) };
+    let recommended = on_a_node(64, 0.0, 0.0, &[("a", reading)])[0].estimates.recommended_limit_cores.unwrap();
+    assert!((1.0..2.0).contains(&recommended), "{recommended}");
+}
+
+#[test]
+fn absurd_clocks_and_cpu_counts_cause_no_panic_and_no_limit_of_zero() {
+    let mut node = TestNode { idle_cores: 1.0, ..TestNode::new(0.0) };
+    for clock in [-1e308, 1e308] {
+        node.read(clock, halved(1));
+    }
+    assert!(on_a_node(0, 0.0, 0.0, &[("a", halved(10))])[0].estimates.recommended_limit_cores >= Some(0.1));
 }

@@ -73,7 +73,10 @@ impl Totals {
     }
 
     pub fn estimates(&self, cpus: f64, spark_cores: Option<f64>) -> Estimates {
-        Estimates { recommended_limit_cores: self.demand.safe_limit(cpus, spark_cores), ..self.estimates.clone() }
+        Estimates {
+            recommended_limit_cores: self.demand.recommended_limit(cpus, spark_cores),
+            ..self.estimates.clone()
+        }
     }
 
     pub fn recent_usage_cores(&self) -> Option<f64> {

@@ -136,3 +136,19 @@ fn more_cgroup_files_than_descriptors_are_all_read_and_all_released() {
     drop(groups);
     agent.wait("descriptors to be released", || (descriptors() <= at_start + 1).then_some(()));
 }
+
+#[test]
+#[ignore = "needs root"]
+fn an_idle_container_that_gets_to_work_is_seen_to_be_frozen() {
+    let (server, pod) = (ApiServer::start(), running_executor(6));
+    let groups = PodGroups::create(&pod, QUOTA_US);
+    server.put(&pod);
+    let agent = start(&server);
+    let idle = agent.until("it to count as idle", |scrape| observed(scrape) > 3.0);
+    let _groups = groups.keep_busy();
+    let busy = agent.until("five more seconds", |scrape| observed(scrape) > observed(&idle) + 5.0);
+    let share = busy.sum("limit_delay_seconds_total", &[]).unwrap() / (observed(&busy) - observed(&idle));
+    assert!((0.5..1.0).contains(&share), "{}", busy.0);
+    assert_eq!(busy.sum("errors_total", &[]), Some(0.0));
+    assert!(busy.sum("node_cpu_steal_seconds_total", &[]).is_some());
+}

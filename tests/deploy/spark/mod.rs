@@ -2,6 +2,7 @@
 
 mod checks;
 mod jobs;
+mod two_executors;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
