@@ -1,6 +1,6 @@
 """Measures how well the estimates match paired runs, and writes the results into docs/accuracy.md.
 
-Cases that have a recording are only replayed. Recording needs root, a quiet machine and about an hour.
+Cases that have a recording are only replayed. Recording needs root, a quiet machine and some hours.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Measures what the agent costs, and writes the results into docs/performance.md.
 
-Needs root, a quiet cgroup v1 hybrid host, a JDK, no lab cluster running, and about eight minutes.
+Needs root, a quiet cgroup v1 hybrid host, a JDK, no lab cluster running, and about nine minutes.
 """
 
 import argparse
@@ -42,6 +42,7 @@ def waking_and_busy(binary: Path, scrapes: int) -> Rows:
         ("CPU, 100 containers that wake twice a second", CPU_BUDGET, measured(0)),
         ("The same with 8 of them busy and throttled", "", measured(8)),
         ("That again without PSI, so reading threads' waits", "", measured(8, psi=False)),
+        ("With PSI, and 32 of them busy and throttled", "", measured(32)),
     ]
 
 

@@ -75,11 +75,11 @@ def containers(count: int, command: Sequence[object]) -> Iterator[list[Path]]:
 
 @contextlib.contextmanager
 def kept_throttled(paths: Sequence[Path], command: Sequence[object]) -> Iterator[None]:
-    """Adds a busy process to each container, and lowers its limit to 0.15 cores, so that all of them fit the machine."""
+    """Adds a busy process to each container, and lowers their limits to 1.2 cores in all, which fits the machine."""
     with contextlib.ExitStack() as cleanup:
         for path in paths:
             for level in (path, path.parent):
-                (MOUNTS[0] / level / "cpu.cfs_quota_us").write_text("15000")
+                (MOUNTS[0] / level / "cpu.cfs_quota_us").write_text(str(120_000 // len(paths)))
             pid = cleanup.enter_context(background(command))
             for mount in MOUNTS:
                 (mount / path / "cgroup.procs").write_text(str(pid))
