@@ -144,8 +144,10 @@ class Results:
             return is_wide(case) and not case.waits_for_io
 
         contended = self.scored(lambda case: case.also_alone, WITH_QUEUE_WAITS)
+        waiting = self.scored(lambda case: case.group == "io", WITHOUT_PSI)
         return [
-            row("One executor, 2 CPUs: slowdown", slowdown_errors(self.scored(one_executor, WITHOUT_PSI))),
+            row("2 CPUs, work without I/O: slowdown", slowdown_errors(self.scored(one_executor, WITHOUT_PSI))),
+            row("2 CPUs, work that waits for I/O: slowdown", slowdown_errors(waiting)),
             row("16 and 32 CPUs, work without I/O: slowdown", slowdown_errors(self.scored(never_waits, WITHOUT_PSI))),
             row(
                 "16 and 32 CPUs, `hostPID`: slowdown",
@@ -154,6 +156,23 @@ class Results:
             ),
             row("Contention delay, `hostPID`", contention_errors(contended, limited=False), SECONDS_TARGET),
         ]
+
+    def every_contention_error(self) -> str:
+        def cells(each: Replayed) -> list[str]:
+            from_threads = replay(each.case, self.binary, WITH_QUEUE_WAITS)
+            errors = contention_errors([each], limited=False) + contention_errors([each], limited=True)
+            errors += contention_errors([from_threads], limited=False)
+            return [each.case.path, *(f"{error:+.0%}" for error in errors)]
+
+        header = ["Case", "Unbounded run", "Limited run", "Unbounded run, no PSI, `hostPID`"]
+        return table(header, map(cells, self.scored(lambda case: case.also_alone)))
+
+    def every_error_without_psi(self) -> str:
+        def cells(each: Replayed) -> list[str]:
+            replays = (replay(each.case, self.binary, hidden) for hidden in (WITHOUT_PSI, WITH_QUEUE_WAITS))
+            return [each.case.path, *(f"{error:+.1%}" for error in slowdown_errors(replays))]
+
+        return table(["Case", "No PSI", "No PSI, `hostPID`"], map(cells, self.scored(is_wide)))
 
     def every_point(self) -> str:
         def cells(each: Replayed, limit: float) -> list[object]:
@@ -194,7 +213,12 @@ class Results:
 
 def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
     found = Results(cases, binary)
-    every_case = {"recommended": trials.details(found.trials), "points": found.every_point()}
+    every_case = {
+        "recommended": trials.details(found.trials),
+        "contention": found.every_contention_error(),
+        "without-psi": found.every_error_without_psi(),
+        "points": found.every_point(),
+    }
     overview = {
         "applications": spark_results.details(found.spark),
         "breakdown": table(HEADER, found.breakdown()),

@@ -52,7 +52,7 @@ def summary(trials: list[Trial]) -> list[Row]:
         if slowdowns := [trial.slowdown for trial in trials if trial.on_a_busy_node == is_busy]:
             figure, worst = f"Slowdown at a limit recommended on a {node} node", max(slowdowns)
             rows.append(
-                [figure, str(len(slowdowns)), f"under {target:.2f}x", f"worst {worst:.2f}x", verdict(worst < target)]
+                [figure, str(len(slowdowns)), f"under {target:.2f}x", f"worst {worst:.3f}x", verdict(worst < target)]
             )
     if trials:
         least = min(trial.slowdown_at_half for trial in trials)
@@ -60,7 +60,7 @@ def summary(trials: list[Trial]) -> list[Row]:
         rows.append(["Slowdown at half of the recommended limit", *cells])
         holding = sum(trial.still_holds for trial in trials)
         cells = [str(len(trials)), "all", str(holding), verdict(holding == len(trials))]
-        rows.append([f"Those limits that are still recommended, within {DRIFT:.0%}", *cells])
+        rows.append([f"Limits tried that are within {DRIFT:.0%} of today's recommendation", *cells])
     return rows
 
 

@@ -1,5 +1,5 @@
 //! Reads the watched workloads. A sweep reads all their files and gives one sample. A slice, of which there are several
-//! between two sweeps, reads their usage alone. Idle workloads get no slices and few reads.
+//! between two sweeps, reads only usage and PSI. Idle workloads get no slices and few reads.
 
 mod activity;
 mod cgroup_search;
