@@ -81,9 +81,11 @@ fn a_sampling_loop_that_dies_fails_health_at_once() {
     let threads = fs::read_dir(format!("/proc/{}/task", agent.pid())).unwrap().map(Result::unwrap);
     let mut samplers =
         threads.filter(|thread| fs::read(thread.path().join("comm")).is_ok_and(|name| name == b"sampler\n"));
-    // Rust's sleep panics on an error that the kernel would never give.
+    // Rust's sleep panics on an error that the kernel would never give. The sleep that is under way when strace
+    // attaches goes on as `restart_syscall`.
     let mut strace = Command::new("strace");
-    strace.args(["-e", "inject=clock_nanosleep:error=EINVAL", "-p"]).arg(samplers.next().unwrap().file_name());
+    strace.args(["-e", "inject=clock_nanosleep,restart_syscall:error=EINVAL"]);
+    strace.arg("-p").arg(samplers.next().unwrap().file_name());
     let _strace = Daemon::start(&mut strace);
     agent.wait("health to fail", || agent.get("/healthz").1.contains("has died").then_some(()));
     assert_eq!(["/healthz", "/metrics", "/api/v1/snapshot", "/readyz"].map(|path| agent.get(path).0), [503; 4]);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value;
 
@@ -31,9 +32,10 @@ pub struct Namespace {
 }
 
 impl Namespace {
-    /// The name is unique to this run, so that a namespace that is still terminating is never in the way.
+    /// The name is unique to this call, so that a namespace that is still terminating is never in the way.
     pub fn create(purpose: &str) -> Self {
-        let name = format!("{purpose}-{}", std::process::id());
+        static CREATED: AtomicU32 = AtomicU32::new(0);
+        let name = format!("{purpose}-{}-{}", std::process::id(), CREATED.fetch_add(1, Ordering::Relaxed));
         cluster("kubectl").args(["create", "namespace", &name]).run();
         let namespace = Self { name };
         eventually("the default service account", || namespace.kubectl("get serviceaccount default").attempt());
