@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: agent
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -19,7 +19,7 @@ metadata:
     app.kubernetes.io/component: agent
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups: [""]
     resources: [pods, limitranges, nodes]
@@ -33,7 +33,7 @@ metadata:
     app.kubernetes.io/component: agent
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -52,7 +52,7 @@ metadata:
     app.kubernetes.io/component: agent
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -69,7 +69,7 @@ spec:
         app.kubernetes.io/component: agent
         app.kubernetes.io/instance: throttlescope
         app.kubernetes.io/name: throttlescope
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: throttlescope
       # Service links would add THROTTLESCOPE_* variables, which is where settings are read from.
@@ -99,7 +99,7 @@ spec:
       - operator: Exists
       containers:
         - name: agent
-          image: "localhost/throttlescope:0.1.0"
+          image: "localhost/throttlescope:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - agent

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: cluster
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -19,7 +19,7 @@ metadata:
     app.kubernetes.io/component: cluster
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups: [""]
     resources: [pods, events]
@@ -33,7 +33,7 @@ metadata:
     app.kubernetes.io/component: cluster
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -52,7 +52,7 @@ metadata:
     app.kubernetes.io/component: cluster
     app.kubernetes.io/instance: throttlescope
     app.kubernetes.io/name: throttlescope
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 1
   # Two at once would count every pending executor twice.
@@ -69,7 +69,7 @@ spec:
         app.kubernetes.io/component: cluster
         app.kubernetes.io/instance: throttlescope
         app.kubernetes.io/name: throttlescope
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: throttlescope-cluster
       # Service links would add THROTTLESCOPE_* variables, which is where settings are read from.
@@ -84,7 +84,7 @@ spec:
         kubernetes.io/os: linux
       containers:
         - name: cluster
-          image: "localhost/throttlescope:0.1.0"
+          image: "localhost/throttlescope:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - cluster
