@@ -20,7 +20,7 @@ from typing import Any
 
 # Parts of an installation that are optional, and the metrics that only they provide.
 FEATURES = {
-    "psi": "contention_delay",
+    "psi": "contention",
     "threads": "throttlescope_thread_",
     "cluster": "throttlescope_application_",
     "kubernetes": r"pod_watch_up|, \$namespace_label\)$",

@@ -10,10 +10,8 @@ from .promql import (
     CHOSEN,
     IN_CLUSTER,
     RUN_KEY,
-    coverage,
     described,
     driver_stay,
-    keyed,
     latest,
     limit,
     of_executors,
@@ -28,10 +26,10 @@ from .promql import (
 )
 from .tables import Column
 
-RUN = f'{IN_CLUSTER}, $run_label="$run"'
+RUN = f'{IN_CLUSTER}, application_run="$run"'
 EXECUTORS = f'{RUN}, role="executor"'
 # A job that moves changes its cluster. The empty alternative keeps its runs on YARN, which have no namespace.
-JOB = '$namespace_label=~"$namespace|", job_name=~"$run_job", job_name!=""'
+JOB = '$namespace_label=~"$namespace|", job_name=~"$run_job"'
 HISTORY = "14d"
 
 
@@ -48,30 +46,15 @@ def build() -> model.Dashboard:
         "Application",
         "One run of a Spark application: the time it lost, why, and what to set.",
         "3h",
-        [run_variable(), run_label_variable(), run_job_variable()],
+        [run_variable(), run_job_variable()],
         [identity(), *headline(), *causes(), *executors(), containers(), earlier_runs()],
     )
 
 
 def run_variable() -> dashboard.QueryVariable:
-    """The newest run first. Those of the first release have no start time here, and come last."""
-    started = f"min by (run) ({keyed(f'min_over_time(throttlescope_run_start_time_seconds{{{CHOSEN}}}[$__range])')})"
-    first_release = peak(wall("observed", f'{CHOSEN}, application_run=""'), "run")
-    return variables.highest_first("run", f"{started} or 0 * {first_release}")
-
-
-def run_label_variable() -> dashboard.QueryVariable:
-    """The label that holds the chosen run: application_id, if only the first release recorded it."""
-
-    def recorded(where: str) -> str:
-        return f"group(last_over_time({wall('observed', f'{IN_CLUSTER}, {where}')}[$__range]))"
-
-    def answer(expr: str, label: str) -> str:
-        return f'label_replace({expr}, "name", "{label}", "", "")'
-
-    by_id, by_run = recorded('application_run="", application_id="$run"'), recorded('application_run="$run"')
-    either = f"{answer(f'{by_id} unless {by_run}', 'application_id')} or on () {answer('vector(1)', 'application_run')}"
-    return variables.derived("run_label", either)
+    """The newest run first."""
+    started = f"min_over_time(throttlescope_run_start_time_seconds{{{CHOSEN}}}[$__range])"
+    return variables.highest_first("run", f"min by (application_run) ({started})")
 
 
 def run_job_variable() -> dashboard.QueryVariable:
@@ -84,8 +67,7 @@ def identity() -> table.Panel:
     not_seen = f"{tables.NOT_SEEN} + 0 * {peak(wall('observed', RUN))}"
     return tables.listing(
         "This run",
-        "Its names and its pods' exported labels. If the driver was not seen, its delay is in none of the figures. "
-        "If the totals cover well under 100% of the run, they are partial.",
+        "Its names and its pods' exported labels. If the driver was not seen, its delay is in none of the figures.",
         {"job_name": "Job", "application_name": "Application", "application_id": "Id", **tables.PLACE},
         [
             Column("Run time", runs(RUN), SECONDS, hidden=True),
@@ -94,7 +76,6 @@ def identity() -> table.Panel:
                 f"{limit('driver', RUN)} or ({not_seen} unless {driver_stay(RUN)})",
                 CORES,
             ),
-            tables.coverage_column(coverage(RUN)),
         ],
         rows_from="Run time",
         sort_by="Job",
@@ -279,12 +260,12 @@ def earlier_runs() -> table.Panel:
         return latest(of_executors(metric, JOB), window=HISTORY)
 
     observed, lost = (peak(wall(measure, JOB), window=HISTORY) for measure in ("observed", "limit_delay"))
-    starts = keyed(f"min_over_time(throttlescope_run_start_time_seconds{{{JOB}}}[{HISTORY}])")
+    starts = f"min_over_time(throttlescope_run_start_time_seconds{{{JOB}}}[{HISTORY}])"
     ended = latest(f"throttlescope_run_last_observed_time_seconds{{{JOB}}}", window=HISTORY)
     return tables.listing(
         "Runs of this job, on Kubernetes and YARN",
         "The last 14 days of runs with this job name, whatever the time range and cluster. Cores are per executor.",
-        {"run": "Run", "application_name": "Application", **tables.PLACE},
+        {"application_run": "Run", "application_name": "Application", **tables.PLACE},
         [
             Column("Started", f"1000 * floor(min by ({RUN_KEY}) ({starts}))", DATE),
             Column("Run time", runs(JOB, HISTORY), SECONDS),
@@ -294,9 +275,8 @@ def earlier_runs() -> table.Panel:
             Column("Spark's cores", executor("executor_cores"), CORES),
             Column("Request", executor("request_cores"), CORES),
             Column("Limit", limit("executor", JOB, window=HISTORY), CORES),
-            tables.coverage_column(coverage(JOB, HISTORY)),
-            # The link's time range ends a little after the run, so that it holds the last scrape.
-            Column("Until", f"1000 * ceil({ended} + 120)", DATE, hidden=True),
+            # The link's time range ends a little after the run, so that it holds the final totals.
+            Column("Until", f"1000 * ceil({ended} + 330)", DATE, hidden=True),
         ],
         rows_from="Run time",
         sort_by="Started",

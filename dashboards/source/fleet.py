@@ -10,13 +10,13 @@ from grafana_foundation_sdk.models import dashboard as model
 from . import links, page, panels, tables, variables
 from .panels import CORES, COUNT, DATE, SECONDS, SHARE, TIMES, Series
 from .promql import (
+    AS_RECORDED,
     CHOSEN,
     IN_NAMESPACE,
     JOB_KEY,
     RUN_KEY,
-    coverage,
     driver_stay,
-    growth,
+    in_range,
     latest,
     named,
     peak,
@@ -30,13 +30,13 @@ from .tables import Column
 
 EXECUTORS = f'{CHOSEN}, role="executor"'
 LIMITED_EXECUTORS = f'{EXECUTORS}, limit_source!="none"'
-# The first release's totals have no job.
-OF_JOBS = f'{CHOSEN}, job_name!=""'
 
-# A run's totals linger after its end, so one that gained nothing was over before the time range.
-OBSERVED = f"({growth(wall('observed', CHOSEN))} > 0)"
-LOST = growth(wall("limit_delay", CHOSEN))
-CONTENDED = growth(wall("contention_delay", CHOSEN))
+# A run's series linger after its end, so one that gained nothing was over before the time range.
+OBSERVED = f"({in_range('observed')} > 0)"
+LOST = in_range("limit")
+# The rules have no total where the executors' nodes cannot measure it, and the driver's part would pass for the whole.
+HAS_CONTENTION = f"last_over_time({wall('contention_delay', CHOSEN)}[$__range] {AS_RECORDED})"
+CONTENDED = f"({in_range('contention')} and on ({RUN_KEY}) {HAS_CONTENTION})"
 LIMIT = latest(f"application:throttlescope_executor_limit_cores:max{{{CHOSEN}}}")
 STARTED = latest(f"application:throttlescope_executor_start_time_seconds:min{{{CHOSEN}}}")
 PROPOSED = proposed_limit(CHOSEN)
@@ -102,8 +102,8 @@ def by_job() -> table.Panel:
         "of the run whose executors started last.",
         keys,
         [
-            Column("Runs", named(OBSERVED, OF_JOBS), COUNT),
-            Column("Lost to limit", f"sum by ({JOB_KEY}) ({named(LOST, OF_JOBS)})", SECONDS),
+            Column("Runs", named(OBSERVED, CHOSEN), COUNT),
+            Column("Lost to limit", f"sum by ({JOB_KEY}) ({named(LOST, CHOSEN)})", SECONDS),
             Column("Lost per run", None, SECONDS),
             Column("Limit", LIMIT, CORES),
             Column("Proposed", PROPOSED, CORES),
@@ -132,8 +132,8 @@ def by_run() -> table.Panel:
     return tables.listing(
         "Runs, by time lost to limits",
         "Running and finished runs, within the time range. Limits are per executor. 'If capped' is what a limit of "
-        "Spark's cores would add to an unbounded run. Totals that cover well under 100% of a run are partial.",
-        {"job_name": "Job", "application_name": "Application", "run": "Run", **tables.PLACE},
+        "Spark's cores would add to an unbounded run.",
+        {"job_name": "Job", "application_name": "Application", "application_run": "Run", **tables.PLACE},
         [
             Column("Lost to limit", LOST, SECONDS),
             Column("Slowdown", None, TIMES),
@@ -142,9 +142,8 @@ def by_run() -> table.Panel:
             Column("Start-up wait", startup_wait(CHOSEN), SECONDS),
             Column("Limit", LIMIT, CORES),
             Column("Proposed", PROPOSED, CORES),
-            Column("If capped", growth(wall("capped_delay", CHOSEN)), SECONDS),
+            Column("If capped", in_range("capped"), SECONDS),
             Column("Driver", f"({driver_stay(IN_NAMESPACE)} or {recorded}) ^ 0", COUNT, words=[seen, not_seen]),
-            tables.coverage_column(coverage(CHOSEN)),
         ],
         rows_from="Run time",
         steps=[
@@ -172,7 +171,7 @@ def limited_against_unbounded() -> table.Panel:
         keys,
         [
             Column("Runs", None, COUNT),
-            Column("Mean run time", f"{runs(OF_JOBS)} + on ({RUN_KEY}) group_left (cpu) 0 * ({either})", SECONDS),
+            Column("Mean run time", f"{runs(CHOSEN)} + on ({RUN_KEY}) group_left (cpu) 0 * ({either})", SECONDS),
             Column(
                 "Estimated unbounded",
                 f"{peak(wall('observed', CHOSEN))} - {peak(wall('limit_delay', CHOSEN))}",
@@ -188,13 +187,15 @@ def limited_against_unbounded() -> table.Panel:
 
 
 def origins() -> bargauge.Panel:
-    lost = growth(f"application:throttlescope_limit_delay_executor_seconds:total{{{CHOSEN}}}")
-    commonest = f"topk by ({RUN_KEY}) (1, {peak(running(LIMITED_EXECUTORS), f'{RUN_KEY}, limit_source')})"
-    by_origin = f"sum by (limit_source) ({lost} + on ({RUN_KEY}) group_left (limit_source) 0 * {commonest})"
+    of_role = f"{RUN_KEY}, role"
+    limited = peak(running(f'{CHOSEN}, limit_source!="none"'), f"{of_role}, limit_source")
+    commonest = f"topk by ({of_role}) (1, {limited})"
+    lost = in_range("limit", of_role)
+    by_origin = f"sum by (limit_source) ({lost} + on ({of_role}) group_left (limit_source) 0 * {commonest})"
     return panels.bars(
         "Where the limits came from",
-        "Executor-seconds lost, by the origin of most of each run's limits: the container's spec, a LimitRange's "
-        "default, the pod's resources, an ancestor cgroup, or YARN's strict mode.",
+        "Time lost, by the origin of the driver's limit or of most of the executors': the container's spec, a "
+        "LimitRange's default, the pod's resources, an ancestor cgroup, or YARN's strict mode.",
         [Series("{{limit_source}}", by_origin, panels.LIMIT)],
         SECONDS,
         width=8,
@@ -203,9 +204,9 @@ def origins() -> bargauge.Panel:
 
 def over_time() -> list[timeseries.Panel]:
     def summed(selector: str, by: str) -> str:
-        return f"sum by ({by}) (max by (cluster, application_run, application_id, {by}) ({selector}))"
+        return f"sum by ({by}) (max by ({RUN_KEY}, {by}) ({selector}))"
 
-    lost_lately = f"application:throttlescope_limit_delay_wall_seconds:increase5m{{{OF_JOBS}}}"
+    lost_lately = f"application:throttlescope_limit_delay_wall_seconds:increase5m{{{CHOSEN}}}"
     return [
         panels.graph(
             "Lost to limits in the last 5 minutes",

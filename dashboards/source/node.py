@@ -120,14 +120,14 @@ def containers() -> table.Panel:
         return f"{latest(f'throttlescope_{metric}{{{CHOSEN}}}', 'observation')} and {on_node}"
 
     def labelled(expr: str) -> str:
-        return described(expr, "cluster, run, job_name, executor_id", f"{NODE}, {CHOSEN}")
+        return described(expr, "cluster, application_run, job_name, executor_id", f"{NODE}, {CHOSEN}")
 
     return tables.listing(
         "Drivers and executors",
         "Those that ran on this node in the time range, finished ones included.",
         {
             "job_name": "Job",
-            "run": "Run",
+            "application_run": "Run",
             "executor_id": "Executor",
             "cluster": "Cluster",
             "observation": "Observation",

@@ -1,7 +1,6 @@
 """Pieces of PromQL that several panels need. Each aggregates first, so that a series stored twice counts once."""
 
-# The labels that identify a run, once `keyed` has added `run`.
-RUN_KEY = "cluster, run"
+RUN_KEY = "cluster, application_run"
 # The labels that identify a job, once `with_namespace` has added `spark_namespace`.
 JOB_KEY = "cluster, manager, spark_namespace, job_name"
 
@@ -13,10 +12,26 @@ IN_NAMESPACE = f'{IN_CLUSTER}, $namespace_label=~"$namespace"'
 IN_JOB = f'{IN_NAMESPACE}, job_name=~"$job"'
 CHOSEN = f'{IN_JOB}, application_name=~"$application"'
 
+# The rules record a minute about this long after its middle. Fleet reads that much later, so that its time range is
+# the time in which things happened.
+AS_RECORDED = "offset -150s"
+
 
 def wall(measure: str, where: str) -> str:
     """The recorded running total of a run's wall time, such as `limit_delay` or `observed`."""
     return f"application:throttlescope_{measure}_wall_seconds:total{{{where}}}"
+
+
+def minutes(kind: str, where: str) -> str:
+    """What each minute of the time range added to runs' wall time of one kind, such as `limit` or `observed`."""
+    return f'application:throttlescope_seconds:increase1m{{{where}, kind="{kind}"}}[$__range] {AS_RECORDED}'
+
+
+def in_range(kind: str, by: str = RUN_KEY) -> str:
+    """Each chosen run's seconds of one kind within the time range. Those recorded before it was renamed count too."""
+    of_kind, chosen = minutes(kind, IN_NAMESPACE), minutes("observed", CHOSEN)
+    under_each_name = f"max by ({RUN_KEY}, role, names) (sum_over_time({of_kind}))"
+    return f"(sum by ({by}) ({under_each_name}) and on ({RUN_KEY}) last_over_time({chosen}))"
 
 
 def running(where: str) -> str:
@@ -28,41 +43,27 @@ def of_executors(metric: str, where: str) -> str:
     return f'throttlescope_run_{metric}{{{where}, role="executor"}}'
 
 
-def copied(expr: str, source: str, target: str) -> str:
-    """Sets the label `target` to the value of `source`, where that has one."""
-    return f'label_replace({expr}, "{target}", "$1", "{source}", "(.+)")'
-
-
-def keyed(expr: str) -> str:
-    """Adds the label `run`. It is application_run, or application_id on the first release's series, which lack that."""
-    return copied(copied(expr, "application_id", "run"), "application_run", "run")
-
-
 def with_namespace(expr: str) -> str:
     """Gives Spark's namespace one name for the tables, whichever label holds it."""
-    return copied(expr, "$namespace_label", "spark_namespace")
-
-
-def _highest(expr: str, by: str) -> str:
-    return f"max by ({by}) ({keyed(expr) if 'run' in by.split(', ') else expr})"
+    return f'label_replace({expr}, "spark_namespace", "$1", "$namespace_label", "(.+)")'
 
 
 def peak(selector: str, by: str = RUN_KEY, window: str = "$__range") -> str:
     """The largest value in the window. For a counter that starts at zero this is its total, even once it has gone."""
-    return _highest(f"max_over_time({selector}[{window}])", by)
+    return f"max by ({by}) (max_over_time({selector}[{window}]))"
 
 
 def latest(selector: str, by: str = RUN_KEY, window: str = "$__range") -> str:
     """Each series' last value in the window, even once it has gone; of several, the largest."""
-    return _highest(f"last_over_time({selector}[{window}])", by)
+    return f"max by ({by}) (last_over_time({selector}[{window}]))"
 
 
-def growth(selector: str, by: str = RUN_KEY) -> str:
+def growth(selector: str, by: str) -> str:
     """What a counter that starts at zero gained in the time range. increase() would miss its first scrape.
 
     This is a sum, because a difference would have to read the range again for the series that began within it.
     """
-    before = f'label_replace(-{_highest(f"{selector} offset $__range", by)}, "part", "before", "", "")'
+    before = f'label_replace(-max by ({by}) ({selector} offset $__range), "part", "before", "", "")'
     return f"(sum by ({by}) ({peak(selector, by)} or {before}) >= 0)"
 
 
@@ -72,19 +73,13 @@ def slowdown(observed: str, lost: str) -> str:
 
 def runs(where: str, window: str = "$__range") -> str:
     """Each run's observed time, with all of its labels. A run that took its executors' name has that later one."""
-    observed = keyed(f"max_over_time({wall('observed', where)}[{window}])")
+    observed = f"max_over_time({wall('observed', where)}[{window}] {AS_RECORDED})"
     return with_namespace(f"topk by ({RUN_KEY}) (1, {observed})")
 
 
 def named(expr: str, where: str) -> str:
     """Adds all of a run's labels to a value by run."""
     return f"0 * {runs(where)} + on ({RUN_KEY}) group_left () {expr}"
-
-
-def coverage(where: str, window: str = "$__range") -> str:
-    """The share of each run that its totals cover, as last recorded under its final name."""
-    last = keyed(f"last_over_time(application:throttlescope_totals_coverage:ratio{{{where}}}[{window}])")
-    return f"max by ({RUN_KEY}) ({last} and on ({RUN_KEY}, application_name, job_name) {runs(where, window)})"
 
 
 def limit(role: str, where: str, by: str = RUN_KEY, window: str = "$__range") -> str:
@@ -109,7 +104,7 @@ def proposed_request(where: str) -> str:
 
 def driver_stay(where: str) -> str:
     """Has a value for each run whose driver was seen, even if it came and went between two evaluations of the rules."""
-    return peak(f'throttlescope_run_stay_seconds_total{{{where}, role="driver"}}')
+    return peak(f'throttlescope_run_observed_seconds_total{{{where}, role="driver"}}')
 
 
 def described(expr: str, labels: str, where: str) -> str:

@@ -17,8 +17,6 @@ Step = model.DataTransformerConfig
 PLACE = {"spark_namespace": "Namespace", "cluster": "Cluster", "manager": "On"}
 # What a query gives for a driver that no agent saw, since a missing value would only show as a dash.
 NOT_SEEN = -1
-# The totals of a run are called partial when they cover less of it than this.
-WHOLE_COVERAGE = 0.9
 
 _NOT_A_NUMBER = model.SpecialValueMap(
     options=model.DashboardSpecialValueMapOptions(
@@ -37,17 +35,6 @@ class Column:
     hidden: bool = False
     words: Sequence[model.ValueMapping] = ()
     """Texts to show in place of some values."""
-    colours: Sequence[model.Threshold] = ()
-
-
-def coverage_column(expr: str) -> Column:
-    whole = model.RangeMap(
-        options=model.DashboardRangeMapOptions(
-            from_val=WHOLE_COVERAGE, to=1, result=model.ValueMappingResult(text="whole run")
-        )
-    )
-    colours = [model.Threshold(None, "red"), model.Threshold(WHOLE_COVERAGE, panels.NEUTRAL)]
-    return Column("Totals cover", expr, panels.SHARE, words=[whole], colours=colours)
 
 
 def calculated(title: str, left: str, operator: str, right: str) -> Step:
@@ -126,8 +113,8 @@ def _cell(column: Column) -> list[model.DynamicConfigValue]:
     cell: dict[str, object] = {"unit": column.unit, "mappings": words}
     if column.unit == panels.TIMES:
         cell["decimals"] = 2
-    if colours := panels.SLOWDOWN_STEPS if column.unit == panels.TIMES else column.colours:
-        cell["thresholds"] = dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps([*colours]).build()
+        colours = dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps([*panels.SLOWDOWN_STEPS])
+        cell["thresholds"] = colours.build()
         cell["custom.cellOptions"] = style.TableColorTextCellOptions()
     if column.hidden:
         cell["custom.hidden"] = True

@@ -1,9 +1,10 @@
 //! Decides what to change. Each function takes plain evidence, and touches no file, clock or network.
 //!
 //! [`proposal`] works out every number. [`limit`], [`neighbours`] and [`waiting`] say which setting takes it and what
-//! that saves. Commands gather the evidence and present the result; the alerts and dashboards show the proposal that
-//! the agent exports.
+//! that saves. Commands gather the evidence and present the result; the alerts print what [`alert`] has the agent
+//! export.
 
+pub mod alert;
 pub mod cause;
 pub mod limit;
 pub mod neighbours;
@@ -37,6 +38,15 @@ pub struct Advice {
 }
 
 impl Advice {
+    /// What to do and why, with no word of the saving.
+    pub fn sentence(&self) -> String {
+        match (&self.setting, &self.value) {
+            (Some(setting), Some(value)) => format!("Set {setting}={value}. {}", self.explanation),
+            (Some(setting), None) => format!("Remove {setting}. {}", self.explanation),
+            (None, _) => self.explanation.clone(),
+        }
+    }
+
     fn saving_about(seconds: f64, explanation: &str) -> Self {
         Self { saving_is_upper_bound: false, ..Self::saving_at_most(Some(seconds), explanation) }
     }

@@ -103,9 +103,9 @@ impl CoresChange {
     }
 }
 
-/// The mean usage, had the container not been held back for `delay_seconds` of its `seconds`.
-pub fn mean_demand_cores(usage_cores: f64, seconds: f64, delay_seconds: f64) -> Option<f64> {
-    ratio(usage_cores * seconds, seconds - delay_seconds)
+/// The mean usage of containers, had they not been held back for `delay_seconds` of their `seconds`.
+pub fn mean_demand_cores(usage_seconds: f64, seconds: f64, delay_seconds: f64) -> Option<f64> {
+    ratio(usage_seconds, seconds - delay_seconds)
 }
 
 /// The most that a container may ask for if all the `containers` of its run share out what is `spare` between them.
@@ -216,7 +216,6 @@ fn wanted_request(evidence: &RoleEvidence) -> Option<f64> {
 
 /// A limit that changes becomes one that `check --strict` accepts: a core for each task slot, and more than one.
 fn wanted_limit(evidence: &RoleEvidence, wanted_request: Option<f64>) -> Option<f64> {
-    // The limit of a run of the first release may be unknown, though its source is known.
     let current = evidence.current.limit_cores;
     let (peak, request) = (evidence.peak_demand_cores.map(round_up_to_tenth), wanted_request);
     // Once neighbours no longer hold it back, a limit below its demand would.

@@ -98,13 +98,13 @@ impl LiveTracker {
         health_metrics::stalled_page(&[("node", &self.node)], sampled_at, host::own_usage())
     }
 
-    fn if_fresh<T>(&self, read: impl FnOnce(&LiveState) -> T) -> Result<T, String> {
-        let state = self.state.lock().ok().filter(|state| !state.has_died).ok_or(DIED)?;
+    fn if_fresh<T>(&self, read: impl FnOnce(&mut LiveState) -> T) -> Result<T, String> {
+        let mut state = self.state.lock().ok().filter(|state| !state.has_died).ok_or(DIED)?;
         let age = state.sampled_at.elapsed();
         if self.stale_after.is_some_and(|stale_after| age > stale_after) {
             return Err(format!("no sample for {} s: the sampling loop hangs; restart the agent", age.as_secs()));
         }
-        Ok(read(&state))
+        Ok(read(&mut state))
     }
 }
 
@@ -114,10 +114,8 @@ impl Site for LiveTracker {
     }
 
     fn metrics(&self) -> Vec<u8> {
-        if let Ok(mut state) = self.state.lock() {
-            state.tracker.note_scrape();
-        }
-        let Ok(snapshot) = self.fresh_snapshot() else { return self.stalled_page() };
+        let scrape = |state: &mut LiveState| state.tracker.scrape(state.sampled_at.elapsed().as_secs_f64());
+        let Ok(snapshot) = self.if_fresh(scrape) else { return self.stalled_page() };
         metrics::page(&snapshot, host::own_usage())
     }
 

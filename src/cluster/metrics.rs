@@ -1,6 +1,7 @@
 //! The metrics of the `cluster` command.
 
 use super::snapshot::{ApplicationExecutors, ClusterSnapshot, WaitStage};
+use crate::advice::waiting;
 use crate::model::ProcessUsage;
 use crate::prometheus::family::{Family, Series, label_pairs};
 use crate::prometheus::health_metrics::{BUILD_INFO, ERRORS, LAST_SAMPLE, POD_WATCH_UP};
@@ -28,12 +29,13 @@ const APPLICATION_METRICS: &[(Family, ReadSeries<ApplicationExecutors>)] = &[
     (
         Family::new(
             "throttlescope_application_pending_executors",
-            &["reason", "scheduler", "queue"],
+            &["reason", "scheduler", "queue", "advice"],
             "Pending executors, by what they wait for.",
         ),
         |application, add| {
             for (group, count) in &application.pending {
-                add(&[group.reason.as_str(), &group.scheduler, &group.queue], Some(*count as f64));
+                let labels = [group.reason.as_str(), &group.scheduler, &group.queue, waiting::remedy(group.reason)];
+                add(&labels, Some(*count as f64));
             }
         },
     ),

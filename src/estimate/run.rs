@@ -1,13 +1,16 @@
 //! From the delays of executors that work side by side to the wall time that their run loses.
 
 use crate::math::ratio;
-use crate::model::{DelayKind, DelaySeconds};
+use crate::model::{DelayKind, DelaySeconds, MINUTE_SECONDS};
 
-/// Even an idle container has this much weight, so that a run whose containers are all idle still has a mean.
-const LEAST_WORKING_SHARE: f64 = 0.001;
-/// A stay counts in its run's mean by its weight to this power. With less, nodes that left early outvote the one that
-/// the run waited for. With more, one node of many that were about equally busy speaks for all.
-pub const WEIGHT_POWER: i32 = 3;
+/// Even an idle container is this busy, so that a run whose containers are all idle still has a mean.
+const LEAST_BUSY_SHARE: f64 = 0.001;
+/// A node that was busy for 96% of a minute counts half as much as one that was busy throughout, and one that was busy
+/// for half of it next to nothing. With a low power, the many nodes of a short, wide stage would speak for the time in
+/// which the run waited for a straggler.
+const BUSY_SHARE_POWER: i32 = 16;
+/// Some stores would round a smaller weight to zero.
+const LEAST_WEIGHT: f64 = 1e-12;
 
 /// What one container did in some stretch of time.
 #[derive(Debug, Clone, Copy)]
@@ -28,9 +31,9 @@ impl ContainerStep {
     }
 
     /// The share of the time in which it had work, whether or not it got a CPU for it.
-    pub fn working_share(&self) -> f64 {
+    pub fn busy_share(&self) -> f64 {
         let held_back = self.share_lost(DelayKind::Limit) + self.share_lost(DelayKind::Contention);
-        (self.cores() + held_back).clamp(LEAST_WORKING_SHARE, 1.0)
+        (self.cores() + held_back).clamp(LEAST_BUSY_SHARE, 1.0)
     }
 }
 
@@ -46,12 +49,17 @@ pub fn share_lost(containers: &[ContainerStep], kind: DelayKind) -> Option<f64> 
     Some(ratio(summed_share * busiest_cores, summed_cores).map_or(worst_share, |share| share.min(worst_share)))
 }
 
-/// What one second adds to a stay's weight: the share of it in which any container worked, times a root of how many
-/// did. Raised to [`WEIGHT_POWER`], the weight then counts each executor once and strongly favours long work.
-pub fn weight_per_second(containers: &[ContainerStep]) -> f64 {
-    let (summed_share, largest_share) = sum_and_max(containers.iter().map(ContainerStep::working_share));
-    let at_work = ratio(summed_share, largest_share).unwrap_or(0.0);
-    largest_share * at_work.powf(1.0 / f64::from(WEIGHT_POWER))
+/// The busiest container's share of the time with work, and all their shares summed.
+pub fn busy_shares(containers: &[ContainerStep]) -> (f64, f64) {
+    let (summed_share, largest_share) = sum_and_max(containers.iter().map(ContainerStep::busy_share));
+    (largest_share, summed_share)
+}
+
+/// How much a node says about its run in a minute of which it was busy for `busy_seconds`. The run waits for the nodes
+/// that are busy longest, and among those each container at work counts once.
+pub fn node_weight(busy_seconds: f64, summed_busy_seconds: f64) -> f64 {
+    let containers_at_work = ratio(summed_busy_seconds, busy_seconds).unwrap_or(1.0);
+    containers_at_work * (busy_seconds / MINUTE_SECONDS).powi(BUSY_SHARE_POWER).max(LEAST_WEIGHT)
 }
 
 fn sum_and_max(values: impl Iterator<Item = f64>) -> (f64, f64) {
@@ -85,9 +93,16 @@ mod tests {
     }
 
     #[test]
-    fn the_weight_counts_executors_at_work_whether_they_ran_or_were_frozen() {
-        assert_eq!(weight_per_second(&[step(0.25, Some(0.75))]), 1.0);
-        assert_eq!(weight_per_second(&[step(4.0, Some(0.0)); 8]), 2.0);
-        assert_eq!(weight_per_second(&[step(0.0, Some(0.0))]), LEAST_WORKING_SHARE);
+    fn a_container_is_busy_whether_it_ran_or_was_frozen() {
+        assert_eq!(busy_shares(&[step(0.25, Some(0.75))]), (1.0, 1.0));
+        assert_eq!(busy_shares(&[step(4.0, Some(0.0)); 8]), (1.0, 8.0));
+        assert_eq!(busy_shares(&[step(0.0, Some(0.0))]).0, LEAST_BUSY_SHARE);
+    }
+
+    #[test]
+    fn a_straggler_outweighs_many_nodes_that_finished_early() {
+        assert_eq!(node_weight(60.0, 240.0), 4.0);
+        assert!(1000.0 * node_weight(30.0, 120.0) < 0.1 * node_weight(60.0, 60.0));
+        assert!(node_weight(0.0, 0.0) > 0.0);
     }
 }

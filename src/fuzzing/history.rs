@@ -5,7 +5,7 @@ use futures_util::FutureExt;
 use super::{check_document, check_json};
 use crate::history::{self, HistoryFilter, QueryWindow};
 use crate::prometheus::matcher::LabelMatcher;
-use crate::prometheus::query::{Error, QuerySample, QuerySource};
+use crate::prometheus::query::{Error, QuerySample, QuerySource, RangeSeries};
 use crate::report::ranking::Ranking;
 use crate::report::{ranking, render};
 
@@ -20,7 +20,7 @@ struct AnswerTable<'a> {
 impl QuerySource for AnswerTable<'_> {
     async fn query(&mut self, query: &str, unix_seconds: f64) -> Result<Vec<QuerySample>, Error> {
         // The table has no values from before the window.
-        let samples = self.text.lines().filter(|_| unix_seconds == WINDOW.end_unix_seconds).filter_map(|line| {
+        let samples = self.text.lines().filter(|_| unix_seconds >= WINDOW.end_unix_seconds).filter_map(|line| {
             let mut words = line.split(' ');
             if !query.contains(words.next()?) {
                 return None;
@@ -30,6 +30,23 @@ impl QuerySource for AnswerTable<'_> {
             QuerySample::new(labels.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(), value)
         });
         Ok(samples.collect())
+    }
+
+    /// Each line's value stands for every step.
+    async fn query_ranges(
+        &mut self,
+        query: &str,
+        ranges: &[(f64, f64)],
+        step_seconds: f64,
+        mut take: impl FnMut(RangeSeries),
+    ) -> Result<(), Error> {
+        for &(start, end) in ranges {
+            for first in self.query(query, WINDOW.end_unix_seconds).await? {
+                let times = (0..).map(|step| start + f64::from(step) * step_seconds).take_while(|time| *time <= end);
+                take(RangeSeries { values: times.map(|time| (time, first.value)).collect(), first });
+            }
+        }
+        Ok(())
     }
 
     fn take_warnings(&mut self) -> Vec<String> {

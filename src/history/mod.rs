@@ -1,19 +1,20 @@
 //! Past runs, as `report` and `recommend` read them back from Prometheus.
 //!
-//! [`load`] runs the queries, [`WallTime`] combines a run's nodes, and [`RoleHistory`] gathers what the adviser needs.
+//! [`load`] runs the queries, among them the one that gives each run's [`RunLoss`]. [`RoleHistory`] gathers what the
+//! adviser needs.
 
 mod load;
+mod loss;
 mod overlap;
 mod role;
 mod selection;
 mod state;
 mod types;
-mod wall_time;
 
 pub use load::{HistoryFilter, agents_since_unix_seconds, load};
-pub use overlap::covered_seconds;
+pub use loss::{LossSource, RunLoss};
+pub use overlap::{covered_seconds, most_containers_at_once};
 pub use role::RoleHistory;
 pub use selection::{RunSelection, SelectedRuns};
-pub use state::ObservedState;
+pub use state::{LEAST_STREAMING_SECONDS, ObservedState, is_named_as_a_stream, seems_endless};
 pub use types::*;
-pub use wall_time::{WallTime, WallTimeSource};

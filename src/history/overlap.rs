@@ -34,13 +34,13 @@ pub fn covered_seconds<'a>(stays: impl IntoIterator<Item = &'a StayHistory>) -> 
     let mut covered = None;
     for_each_period(&stays, |seconds, _| *covered.get_or_insert(0.0) += seconds);
     // A stay includes short gaps between its containers.
-    Some(covered?.min(stays.iter().map(|stay| stay.observed_seconds()).sum()))
+    Some(covered?.min(stays.iter().map(|stay| stay.observed_seconds).sum()))
 }
 
 pub fn most_containers_at_once(stays: &[&StayHistory]) -> usize {
     let mut most = 0;
     for_each_period(stays, |_, present| {
-        most = most.max(present.iter().map(|&index| stays[index].most_containers()).sum())
+        most = most.max(present.iter().map(|&index| stays[index].most_containers).sum())
     });
     most
 }

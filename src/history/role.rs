@@ -1,8 +1,7 @@
 //! Gathers from a run's stays the evidence that the adviser decides on.
 
 use super::overlap::{covered_seconds, most_containers_at_once};
-use super::wall_time::lost_side_by_side;
-use super::{ApplicationHistory, StayHistory, WallTime};
+use super::{ApplicationHistory, StayHistory};
 use crate::advice::RoleLoss;
 use crate::advice::proposal::{RoleEvidence, mean_demand_cores};
 use crate::math::{known_max, known_sum, ratio};
@@ -25,11 +24,11 @@ pub struct RoleHistory {
 
 impl RoleHistory {
     /// Those of the three that the run had.
-    pub fn all(application: &ApplicationHistory, wall_time: &WallTime) -> Vec<Self> {
+    pub fn all(application: &ApplicationHistory) -> Vec<Self> {
         let kinds = [(Role::Executor, true), (Role::Executor, false), (Role::Driver, true)];
         kinds
             .into_iter()
-            .filter_map(|(role, has_default_profile)| Self::of(application, wall_time, role, has_default_profile))
+            .filter_map(|(role, has_default_profile)| Self::gather(application, role, has_default_profile))
             .collect()
     }
 
@@ -38,24 +37,22 @@ impl RoleHistory {
         self.evidence.role == role && self.evidence.is_set_by_spark()
     }
 
-    fn of(
-        application: &ApplicationHistory,
-        wall_time: &WallTime,
-        role: Role,
-        has_default_profile: bool,
-    ) -> Option<Self> {
-        let (stays, others): (Vec<_>, Vec<_>) =
-            application.with_role(role).partition(|stay| stay.has_default_profile == has_default_profile);
-        let worst = StayHistory::most_delayed(stays.iter().copied(), DelayKind::Limit)?;
-        let own_delays = DelaySeconds::from_fn(|kind| lost_side_by_side(&stays, kind));
-        // Executors of two kinds share the role's part of the run's loss by what each kind lost.
-        let part_of_role = |kind| {
-            let own_seconds = own_delays.get(kind)?;
-            let all_seconds = own_seconds + lost_side_by_side(&others, kind).unwrap_or(0.0);
-            Some(wall_time.due_to(role, kind)? * ratio(own_seconds, all_seconds).unwrap_or(0.0))
-        };
+    fn gather(application: &ApplicationHistory, role: Role, has_default_profile: bool) -> Option<Self> {
+        let stays: Vec<_> =
+            application.with_role(role).filter(|stay| stay.has_default_profile == has_default_profile).collect();
+        let worst = StayHistory::most_throttled(stays.iter().copied())?;
+        let own_containers = summed_delays(stays.iter().copied());
+        let all_containers = summed_delays(application.with_role(role));
+        // Executors of two kinds share the role's part of the run's loss by what the containers of each kind lost.
+        let lost_by_run = DelaySeconds::from_fn(|kind| {
+            let measure = if kind == DelayKind::Contention { kind } else { DelayKind::Limit };
+            let share = ratio(own_containers.get(measure)?, all_containers.get(measure)?).unwrap_or(0.0);
+            Some(application.loss.due_to(role).get(kind)? * share)
+        });
+        // A driver that is held back while its executors work still answers them late, so all of its delay is evidence.
+        let own_delays = if role == Role::Driver { own_containers } else { lost_by_run };
         let longest_seconds = known_max(stays.iter().map(|stay| Some(stay.seconds)))?;
-        let work_seconds = |stay: &StayHistory| stay.usage_cores.unwrap_or(0.0) * stay.seconds;
+        let work_seconds = |stay: &StayHistory| stay.usage_cores().unwrap_or(0.0) * stay.seconds;
         let most_work_seconds = known_max(stays.iter().map(|stay| Some(work_seconds(stay))))?;
         let telling = stays.iter().filter(|stay| {
             stay.seconds >= TELLING_STAY_SHARE * longest_seconds
@@ -79,18 +76,26 @@ impl RoleHistory {
             may_lower_request: false,
             request_that_served_cores: None,
         };
-        let unbounded_seconds = wall_time.seconds.unwrap_or(0.0) - wall_time.delays.limit.unwrap_or(0.0);
+        let unbounded_seconds =
+            covered_seconds(&application.stays).unwrap_or(0.0) - application.loss.total().limit.unwrap_or(0.0);
         Some(Self {
             evidence,
-            loss: RoleLoss { delays: DelaySeconds::from_fn(part_of_role), unbounded_seconds },
+            loss: RoleLoss { delays: lost_by_run, unbounded_seconds },
             most_containers: most_containers_at_once(&stays),
-            container_seconds: stays.iter().map(|stay| stay.container_seconds()).sum(),
-            used_core_seconds: known_sum(stays.iter().map(|stay| stay.used_core_seconds())),
+            container_seconds: stays.iter().map(|stay| stay.container_seconds).sum(),
+            used_core_seconds: known_sum(stays.iter().map(|stay| stay.usage_seconds)),
         })
     }
 }
 
+fn summed_delays<'a>(stays: impl Iterator<Item = &'a StayHistory>) -> DelaySeconds {
+    stays.fold(DelaySeconds::default(), |sum, stay| {
+        let (limit, contention) = (stay.limit_delay_seconds, stay.contention_delay_seconds);
+        sum.plus(&DelaySeconds { limit, contention, ..DelaySeconds::default() })
+    })
+}
+
 fn mean_demand(stay: &StayHistory) -> Option<f64> {
-    let delay_seconds = known_sum([stay.delays.limit, stay.delays.contention]).unwrap_or(0.0);
-    mean_demand_cores(stay.usage_cores?, stay.seconds, delay_seconds)
+    let delay_seconds = known_sum([stay.limit_delay_seconds, stay.contention_delay_seconds]).unwrap_or(0.0);
+    mean_demand_cores(stay.usage_seconds?, stay.container_seconds, delay_seconds)
 }

@@ -44,7 +44,7 @@ impl RunSelection {
         }
         let history = load(prometheus, window, &filter).await?;
         let is_selected = |application: &ApplicationHistory| {
-            (wanted.is_empty() || named.iter().any(|names| is_part_of(names, application)))
+            (wanted.is_empty() || named.iter().any(|names| names.run == application.run))
                 && (self.namespaces.is_empty() || self.namespaces.contains(&application.namespace))
         };
         Ok(SelectedRuns { window, is_selected: history.applications.iter().map(is_selected).collect(), history })
@@ -71,13 +71,4 @@ fn ids_of_jobs(selected: &[&RunNames], listed: &[RunNames]) -> Vec<String> {
     let ids: BTreeSet<_> =
         listed.iter().filter(|names| jobs.contains(&names.job_name)).map(|names| &names.id).collect();
     ids.into_iter().cloned().collect()
-}
-
-/// The first release's series name no run, and some of them no id either.
-fn is_part_of(names: &RunNames, application: &ApplicationHistory) -> bool {
-    match &application.run {
-        Some(run) if !names.run.is_empty() => *run == names.run,
-        _ if names.id.is_empty() => application.id.is_empty() && application.name == names.name,
-        _ => application.id == names.id,
-    }
 }

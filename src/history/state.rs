@@ -1,12 +1,17 @@
-//! Whether a run has ended, and was seen whole.
+//! Whether a run has ended and was seen whole, or will never end.
 
-use super::{QueryWindow, StayHistory};
+use super::{ApplicationHistory, QueryWindow, StayHistory, covered_seconds};
+use crate::math::known_max;
 use crate::model::label_enum;
 
-/// A stay with no end time that has not been scraped for this long has lost its agent.
-const SILENCE_SECONDS: f64 = 150.0;
+/// A stay with no end time whose counters have stood still for this long has lost its agent.
+const SILENCE_SECONDS: f64 = 210.0;
 /// A stay counts as seen from its start within this time, because scrapes and the window do not line up exactly.
 const START_SLACK_SECONDS: f64 = 15.0;
+/// A run that has lasted this long is not one of a batch job.
+const STREAMING_SECONDS: f64 = 24.0 * 3600.0;
+/// Nor is one that has run through the whole window, if that is at least this long.
+pub const LEAST_STREAMING_SECONDS: f64 = 3600.0;
 
 label_enum!(ObservedState {
     Running = "running",
@@ -36,4 +41,22 @@ impl ObservedState {
 fn was_seen_whole(stay: &StayHistory) -> bool {
     let Some(started) = stay.started_unix_seconds else { return false };
     stay.ended && stay.since_unix_seconds() < started + START_SLACK_SECONDS
+}
+
+/// Prometheus does not say what a run computes, so its length must.
+pub fn seems_endless(application: &ApplicationHistory, window: QueryWindow) -> bool {
+    let stays = &application.stays;
+    let until = known_max(stays.iter().map(|stay| Some(stay.until_unix_seconds)));
+    let Some((start, until)) = application.start_unix_seconds().zip(until) else { return false };
+    let fills_window =
+        ObservedState::of(stays, window) == ObservedState::Running && start <= window.start_unix_seconds();
+    until - start >= STREAMING_SECONDS || (fills_window && covered_seconds(stays) >= Some(LEAST_STREAMING_SECONDS))
+}
+
+/// A run that calls itself a stream is believed sooner: once it has run for an hour, or half of a shorter window.
+pub fn is_named_as_a_stream(application: &ApplicationHistory, window: QueryWindow) -> bool {
+    let least_seconds = LEAST_STREAMING_SECONDS.min(window.seconds as f64 / 2.0);
+    application.job_name.split('-').any(|word| matches!(word, "stream" | "streaming"))
+        && ObservedState::of(&application.stays, window) == ObservedState::Running
+        && covered_seconds(&application.stays) >= Some(least_seconds)
 }

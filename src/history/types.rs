@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::math::known_min;
-use crate::model::{CpuBounds, DelayKind, DelaySeconds, LimitSource, Manager, OperatorObject, Role, WaitReason};
+use super::RunLoss;
+use crate::math::{known_min, ratio};
+use crate::model::{CpuBounds, LimitSource, Manager, OperatorObject, Role, WaitReason};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct QueryWindow {
@@ -30,8 +31,7 @@ pub struct FleetHistory {
 pub struct ApplicationHistory {
     pub id: String,
     pub name: String,
-    /// Absent when only the first release's agents saw it.
-    pub run: Option<String>,
+    pub run: String,
     pub job_name: String,
     pub cluster: String,
     pub namespace: String,
@@ -41,7 +41,7 @@ pub struct ApplicationHistory {
     pub operator_object: Option<OperatorObject>,
     pub stays: Vec<StayHistory>,
     pub waiting: Option<ExecutorWaits>,
-    pub recorded: Option<RecordedWallTime>,
+    pub loss: RunLoss,
 }
 
 impl ApplicationHistory {
@@ -59,8 +59,7 @@ impl ApplicationHistory {
     }
 }
 
-/// A run's stay on one node, cut to the window. The first release's agents exported no stays, so each of their
-/// containers counts as one.
+/// A run's stay on one node, cut to the window.
 #[derive(Debug, Clone)]
 pub struct StayHistory {
     pub role: Role,
@@ -73,12 +72,15 @@ pub struct StayHistory {
     pub until_unix_seconds: f64,
     pub seconds: f64,
     pub ended: bool,
-    /// The wall time that the run would have lost if these were all its containers.
-    pub delays: DelaySeconds,
-    /// Absent for a single container of the first release.
-    pub combined: Option<CombinedContainers>,
+    /// The part of `seconds` in which it had a container.
+    pub observed_seconds: f64,
+    pub most_containers: usize,
+    /// These four are summed over its containers.
+    pub container_seconds: f64,
+    pub usage_seconds: Option<f64>,
+    pub limit_delay_seconds: Option<f64>,
+    pub contention_delay_seconds: Option<f64>,
     /// These are for one container.
-    pub usage_cores: Option<f64>,
     pub limit_cores: Option<f64>,
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
@@ -89,55 +91,21 @@ pub struct StayHistory {
     pub jit_and_gc_cpu_seconds: Option<f64>,
 }
 
-/// What the agent knew from holding all of a stay's containers every second.
-#[derive(Debug, Clone, Copy)]
-pub struct CombinedContainers {
-    /// The part of the stay in which it had a container.
-    pub observed_seconds: f64,
-    pub weight_seconds: f64,
-    pub container_seconds: f64,
-    pub most_at_once: usize,
-    pub summed_limit_delay_seconds: Option<f64>,
-}
-
 impl StayHistory {
-    /// An unknown delay ranks below any known one.
-    pub fn most_delayed<'a>(stays: impl Iterator<Item = &'a Self>, kind: DelayKind) -> Option<&'a Self> {
-        let delay = |stay: &Self| stay.delays.get(kind).unwrap_or(f64::NEG_INFINITY);
+    /// The one whose containers each lost most to their limit. An unknown delay ranks below any known one.
+    pub fn most_throttled<'a>(stays: impl Iterator<Item = &'a Self>) -> Option<&'a Self> {
+        let delay = |stay: &Self| stay.limit_delay_seconds.unwrap_or(f64::NEG_INFINITY) / stay.most_containers as f64;
         stays.max_by(|a, b| delay(a).total_cmp(&delay(b)))
     }
 
-    /// Observed time, summed over its containers.
-    pub fn container_seconds(&self) -> f64 {
-        self.combined.map_or(self.seconds, |combined| combined.container_seconds)
-    }
-
-    pub fn used_core_seconds(&self) -> Option<f64> {
-        Some(self.usage_cores? * self.container_seconds())
+    /// The mean of one container.
+    pub fn usage_cores(&self) -> Option<f64> {
+        ratio(self.usage_seconds?, self.container_seconds)
     }
 
     pub fn since_unix_seconds(&self) -> f64 {
         self.until_unix_seconds - self.seconds
     }
-
-    pub fn observed_seconds(&self) -> f64 {
-        self.combined.map_or(self.seconds, |combined| combined.observed_seconds)
-    }
-
-    pub fn most_containers(&self) -> usize {
-        self.combined.map_or(1, |combined| combined.most_at_once)
-    }
-
-    pub fn summed_limit_delay_seconds(&self) -> Option<f64> {
-        self.combined.map_or(self.delays.limit, |combined| combined.summed_limit_delay_seconds)
-    }
-}
-
-/// The application's wall time as the first release's recording rules had it, where they were installed.
-#[derive(Debug, Clone, Copy)]
-pub struct RecordedWallTime {
-    pub seconds: f64,
-    pub delays: DelaySeconds,
 }
 
 /// What `cluster` saw. Waits are summed over executors.

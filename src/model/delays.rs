@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LIMIT_FACTORS;
 use crate::math::known_sum;
 
 /// One of the agent's estimates of delay.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DelayKind {
     /// Lost to the CPU limit.
     Limit,
@@ -13,8 +14,27 @@ pub enum DelayKind {
     Contention,
     /// What a limit equal to Spark's cores would add to an unbounded container.
     Capped,
-    /// What would still be lost at this index of [`super::LIMIT_FACTORS`].
+    /// What would still be lost at this index of [`LIMIT_FACTORS`].
     WhatIf(usize),
+}
+
+impl DelayKind {
+    pub const ALL: [Self; 6] =
+        [Self::Limit, Self::Contention, Self::Capped, Self::WhatIf(0), Self::WhatIf(1), Self::WhatIf(2)];
+
+    /// The values of the labels `kind` and `limit_factor`.
+    pub fn labels(self) -> (&'static str, String) {
+        match self {
+            Self::Limit => ("limit", String::new()),
+            Self::Contention => ("contention", String::new()),
+            Self::Capped => ("capped", String::new()),
+            Self::WhatIf(index) => ("whatif", LIMIT_FACTORS[index].to_string()),
+        }
+    }
+
+    pub fn from_labels(kind: &str, limit_factor: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|each| each.labels() == (kind, limit_factor.to_owned()))
+    }
 }
 
 /// A figure for each [`DelayKind`].
@@ -42,6 +62,15 @@ impl DelaySeconds {
             DelayKind::Contention => self.contention,
             DelayKind::Capped => self.capped,
             DelayKind::WhatIf(index) => self.whatif[index],
+        }
+    }
+
+    pub fn get_mut(&mut self, kind: DelayKind) -> &mut Option<f64> {
+        match kind {
+            DelayKind::Limit => &mut self.limit,
+            DelayKind::Contention => &mut self.contention,
+            DelayKind::Capped => &mut self.capped,
+            DelayKind::WhatIf(index) => &mut self.whatif[index],
         }
     }
 

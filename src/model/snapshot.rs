@@ -53,8 +53,6 @@ pub struct Snapshot {
     pub pod_watch_up: Option<bool>,
     pub errors: BTreeMap<ErrorReason, u64>,
     pub containers: Vec<Container>,
-    /// Absent from the snapshots of the first release.
-    #[serde(default)]
     pub stays: Vec<Stay>,
 }
 

@@ -5,7 +5,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CpuBounds, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, Role, Workload};
+use super::{CpuBounds, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, Role, Workload, label_enum};
+
+/// A run's nodes are combined once for each minute of the clock.
+pub const MINUTE_SECONDS: f64 = 60.0;
+/// Within a minute, these parts tell nodes that worked in turn from nodes that worked side by side.
+pub const SLOTS_IN_MINUTE: usize = 6;
+
+/// The last whole minute before a Unix time. A time on the minute itself ends the minute before.
+pub fn minute_before(unix_seconds: f64) -> f64 {
+    ((unix_seconds / MINUTE_SECONDS).ceil() - 1.0) * MINUTE_SECONDS
+}
 
 /// A run's driver, or its executors of one resource profile, from the first container on this node to the last.
 /// Totals start at zero and outlive single containers. Unknown values are `None`, never zero.
@@ -14,8 +24,6 @@ pub struct Stay {
     pub observation: String,
     #[serde(flatten)]
     pub names: StayNames,
-    /// The Unix time of its beginning, rounded down. Stays that share it may overlap; see docs/rules.md.
-    pub arrival: i64,
     pub alerts_muted: bool,
     pub client_mode: bool,
     /// When its oldest container started, which may be before the agent did.
@@ -36,8 +44,33 @@ pub struct Stay {
     pub bounds: CpuBounds,
     /// The adviser's answer for this stay alone.
     pub proposed: CpuSettings,
+    pub advice: Vec<AlertAdvice>,
     #[serde(flatten)]
     pub totals: StayTotals,
+    /// What Prometheus is shown in place of `totals`. Absent until its first minute is over.
+    pub closed_minute: Option<ClosedMinute>,
+}
+
+/// A stay at the last whole minute of the clock.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ClosedMinute {
+    pub totals: StayTotals,
+    /// The time in which it had work, in each part of the minute that ended then.
+    pub slot_busy_seconds: [f64; SLOTS_IN_MINUTE],
+    /// How much this node says about the run in that minute; see [`crate::estimate::run::node_weight`].
+    pub weight: f64,
+}
+
+label_enum!(AlertCause { Limit = "limit", Neighbours = "neighbours" });
+
+/// What an alert on one cause tells its reader to do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AlertAdvice {
+    pub cause: AlertCause,
+    /// The setting that takes `cores`. It is empty if the remedy is another, which the explanation then names.
+    pub setting: String,
+    pub cores: f64,
+    pub explanation: String,
 }
 
 /// Whose stay it is. The fields are those of [`Workload`].
@@ -66,12 +99,10 @@ pub struct StayTotals {
     /// The Unix times between which the totals were counted.
     pub first_observed_time_seconds: f64,
     pub last_observed_time_seconds: f64,
-    /// From the first to the last of those times, by a clock that cannot jump.
-    pub stay_seconds: f64,
-    /// The part of the stay in which it had a container.
+    /// The part of that time in which it had a container.
     pub observed_seconds: f64,
-    /// How much this node says about the run; see [`crate::estimate::run::weight_per_second`].
-    pub weight_seconds: f64,
+    /// The part of that in which a container had work, whether or not it got a CPU for it.
+    pub busy_seconds: f64,
     /// The wall time that the run would have lost if these were all its containers.
     pub wall_delays: DelaySeconds,
     /// These four are summed over containers.
@@ -79,4 +110,31 @@ pub struct StayTotals {
     pub container_observed_seconds: f64,
     pub container_limit_delay_seconds: Option<f64>,
     pub container_contention_delay_seconds: Option<f64>,
+}
+
+impl StayTotals {
+    /// The totals at `unix_seconds`, by when this share of the growth up to `later` had happened.
+    pub fn part_way_to(&self, later: &Self, share: f64, unix_seconds: f64) -> Self {
+        let between = |before: f64, after: f64| before + share * (after - before);
+        let between_known = |before: Option<f64>, after: Option<f64>| Some(between(before.unwrap_or(0.0), after?));
+        Self {
+            first_observed_time_seconds: later.first_observed_time_seconds,
+            last_observed_time_seconds: unix_seconds,
+            observed_seconds: between(self.observed_seconds, later.observed_seconds),
+            busy_seconds: between(self.busy_seconds, later.busy_seconds),
+            wall_delays: DelaySeconds::from_fn(|kind| {
+                between_known(self.wall_delays.get(kind), later.wall_delays.get(kind))
+            }),
+            usage_seconds: between(self.usage_seconds, later.usage_seconds),
+            container_observed_seconds: between(self.container_observed_seconds, later.container_observed_seconds),
+            container_limit_delay_seconds: between_known(
+                self.container_limit_delay_seconds,
+                later.container_limit_delay_seconds,
+            ),
+            container_contention_delay_seconds: between_known(
+                self.container_contention_delay_seconds,
+                later.container_contention_delay_seconds,
+            ),
+        }
+    }
 }

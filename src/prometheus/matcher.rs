@@ -7,7 +7,7 @@ use super::promql::escape;
 /// The longer ones come first, because `=` begins `=~`.
 const OPERATORS: [&str; 4] = ["=~", "!~", "!=", "="];
 const EXAMPLE: &str = r#"write it as in PromQL, such as --match 'cluster="eu"'"#;
-/// All matchers together stay under this, so that a query stays under the 16 KiB that VictoriaMetrics takes.
+/// All matchers together stay under this, so that a query stays under [`super::promql::MAX_QUERY_BYTES`].
 pub const MAX_MATCHER_BYTES: usize = 2048;
 
 #[derive(Debug, Clone, PartialEq)]

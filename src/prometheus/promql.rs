@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// The longest query that VictoriaMetrics takes by default.
+pub const MAX_QUERY_BYTES: usize = 16 * 1024;
+
 /// The series to look at, and how far back.
 #[derive(Clone)]
 pub struct QueryScope {
@@ -98,12 +101,13 @@ impl QueryScope {
         format!("last_over_time({}[{}s])", self.selector(metric), self.window_seconds)
     }
 
-    /// For a counter that gains one a second: the seconds from its last scrape to the window's end. It costs as much
-    /// as the series has samples, where a subquery of `timestamp()` would cost as much as the window is long.
-    pub fn seconds_since_last_scrape(&self, metric: &str, by: &[QueryLabel]) -> String {
-        let had_it_gone_on =
-            max_by(by, &format!("predict_linear({}[{}s], 0)", self.selector(metric), self.window_seconds));
-        format!("{had_it_gone_on} - {}", self.over_time(OverTime::Max, metric, by))
+    /// For a counter that gains one a second: the Unix time of its last value. Any one sample tells when it began, so
+    /// a hundred moments of the window are looked at. A series that lived between two of them has no result.
+    pub fn time_of_last_growth(&self, metric: &str, by: &[QueryLabel]) -> String {
+        let (selector, seconds) = (self.selector(metric), self.window_seconds);
+        let began =
+            format!("min_over_time((timestamp({selector}) - {selector})[{seconds}s:{}s])", seconds.div_ceil(100));
+        format!("{} + {}", max_by(by, &began), self.over_time(OverTime::Max, metric, by))
     }
 
     fn selector(&self, metric: &str) -> String {

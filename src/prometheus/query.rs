@@ -1,4 +1,4 @@
-//! Instant queries against Prometheus's HTTP API.
+//! Queries against Prometheus's HTTP API.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -41,6 +41,15 @@ pub trait QuerySource {
         }
         Ok(())
     }
+    /// Evaluates one query at each step from the first to the last Unix time of each range, and hands over the series
+    /// range by range.
+    async fn query_ranges(
+        &mut self,
+        query: &str,
+        ranges: &[(f64, f64)],
+        step_seconds: f64,
+        take: impl FnMut(RangeSeries),
+    ) -> Result<(), Error>;
     fn take_warnings(&mut self) -> Vec<String>;
     /// The user's choice of series, which the caller puts into its queries.
     fn matchers(&self) -> &[LabelMatcher];
@@ -49,6 +58,7 @@ pub trait QuerySource {
 pub struct Prometheus {
     client: Client,
     endpoint: Url,
+    range_endpoint: Url,
     matchers: Vec<LabelMatcher>,
     warnings: BTreeSet<String>,
     progress: Option<Progress>,
@@ -62,11 +72,22 @@ pub struct QuerySample {
     pub value: f64,
 }
 
+/// One series of an answer over time.
+pub struct RangeSeries {
+    /// Its first value, which carries the labels.
+    pub first: QuerySample,
+    /// Unix times and values, in order.
+    pub values: Vec<(f64, f64)>,
+}
+
+fn finite_number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
 impl QuerySample {
     /// `None` unless the value is a finite number.
     pub fn new(labels: BTreeMap<String, String>, value: &str) -> Option<Self> {
-        let value: f64 = value.parse().ok()?;
-        value.is_finite().then_some(Self { labels, value })
+        Some(Self { labels, value: finite_number(value)? })
     }
 
     /// Empty when absent, as in PromQL.
@@ -94,8 +115,8 @@ impl QuerySample {
 }
 
 #[derive(Deserialize)]
-pub struct QueryReply {
-    data: InstantVector,
+pub struct QueryReply<S = InstantSeries> {
+    data: ReplyData<S>,
     /// Thanos and Mimir answer with what they have when a store is down, and say so here.
     #[serde(default)]
     warnings: Vec<String>,
@@ -105,15 +126,21 @@ pub struct QueryReply {
 }
 
 #[derive(Deserialize)]
-struct InstantVector {
-    result: Vec<ReplySeries>,
+struct ReplyData<S> {
+    result: Vec<S>,
 }
 
 #[derive(Deserialize)]
-struct ReplySeries {
+pub struct InstantSeries {
     metric: BTreeMap<String, String>,
     /// The Unix time, and the number as text.
     value: (f64, String),
+}
+
+#[derive(Deserialize)]
+struct SeriesOverTime {
+    metric: BTreeMap<String, String>,
+    values: Vec<(f64, String)>,
 }
 
 #[derive(Deserialize)]
@@ -126,6 +153,7 @@ impl Prometheus {
         Self {
             client,
             endpoint: base.join("/api/v1/query"),
+            range_endpoint: base.join("/api/v1/query_range"),
             matchers,
             warnings: BTreeSet::new(),
             progress: None,
@@ -135,7 +163,12 @@ impl Prometheus {
     }
 
     fn read(&mut self, response: Response) -> Result<Vec<QuerySample>, Error> {
-        let reply: QueryReply = response.json().map_err(|error| match serde_json::from_slice(&response.body) {
+        let sample = |InstantSeries { metric, value: (_time, value) }| QuerySample::new(metric, &value);
+        Ok(self.read_series(response)?.into_iter().filter_map(sample).collect())
+    }
+
+    fn read_series<S: DeserializeOwned>(&mut self, response: Response) -> Result<Vec<S>, Error> {
+        let reply: QueryReply<S> = response.json().map_err(|error| match serde_json::from_slice(&response.body) {
             // With these statuses the credentials or the address are wrong, and a smaller query would not help.
             Ok(ErrorReply { error: message }) if !matches!(response.status.as_u16(), 401 | 403 | 404) => {
                 Error::Refused {
@@ -153,8 +186,7 @@ impl Prometheus {
         self.read_series += reply.data.result.len();
         let progress = self.progress.get_or_insert_with(|| Progress::new(&self.endpoint.to_string()));
         progress.show(|| format!("read {} series in {} queries", self.read_series, self.answered_queries));
-        let sample = |ReplySeries { metric, value: (_time, value) }| QuerySample::new(metric, &value);
-        Ok(reply.data.result.into_iter().filter_map(sample).collect())
+        Ok(reply.data.result)
     }
 }
 
@@ -180,6 +212,32 @@ impl QuerySource for Prometheus {
         let mut responses = requests.buffered(QUERIES_AT_ONCE).enumerate();
         while let Some((index, response)) = responses.next().await {
             take(index, self.read(response?)?);
+        }
+        Ok(())
+    }
+
+    async fn query_ranges(
+        &mut self,
+        query: &str,
+        ranges: &[(f64, f64)],
+        step_seconds: f64,
+        mut take: impl FnMut(RangeSeries),
+    ) -> Result<(), Error> {
+        let (client, endpoint, step) = (self.client.clone(), self.range_endpoint.clone(), step_seconds.to_string());
+        let send_range = async |(start, end): &(f64, f64)| {
+            tracing::debug!(query, "asking Prometheus");
+            let (start, end) = (start.to_string(), end.to_string());
+            client.post_form(&endpoint, &[("query", query), ("start", &start), ("end", &end), ("step", &step)]).await
+        };
+        let mut responses = stream::iter(ranges).map(|range| send_range(range)).buffered(QUERIES_AT_ONCE);
+        while let Some(response) = responses.next().await {
+            for SeriesOverTime { metric, values } in self.read_series(response?)? {
+                let values: Vec<_> =
+                    values.iter().filter_map(|(time, text)| Some((*time, finite_number(text)?))).collect();
+                if let Some(&(_, value)) = values.first() {
+                    take(RangeSeries { first: QuerySample { labels: metric, value }, values });
+                }
+            }
         }
         Ok(())
     }

@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use super::forecast::Forecast;
 use super::price::price;
-use super::runs::{JobRun, LEAST_STREAMING_SECONDS, did_similar_work, recent};
+use super::runs::{JobRun, did_similar_work, recent};
 use super::sizing::Sizing;
 use super::summary::{CoreHours, Cost};
 use super::{JobKey, notes};
 use crate::advice::proposal::SettingsChange;
 use crate::check::CpuPolicies;
-use crate::history::{ObservedState, QueryWindow};
+use crate::history::{LEAST_STREAMING_SECONDS, ObservedState};
 use crate::math::{known_max, median, ratio};
 use crate::model::{LimitSource, Manager, OperatorObject, Role, label_enum};
 
@@ -121,13 +121,7 @@ impl Job {
 }
 
 /// `runs` are oldest first, and at least one.
-pub fn examine(
-    key: JobKey,
-    runs: Vec<JobRun>,
-    window: QueryWindow,
-    min_runs: usize,
-    policies: Option<&CpuPolicies>,
-) -> anyhow::Result<Job> {
+pub fn examine(key: JobKey, runs: Vec<JobRun>, min_runs: usize, policies: Option<&CpuPolicies>) -> anyhow::Result<Job> {
     // A run that has only begun, or failed at once, does not tell which settings the job has come to.
     let longest_seconds = known_max(runs.iter().map(|run| Some(run.working_seconds()))).unwrap_or(0.0);
     let got_to_work = |run: &&JobRun| run.role(Role::Executor).is_some() && !run.ended_at_its_start(longest_seconds);
@@ -135,7 +129,7 @@ pub fn examine(
     let has_moved = runs.iter().any(|run| run.manager == Some(Manager::Kubernetes));
     let at_home: Vec<_> = runs.iter().filter(|run| !has_moved || run.manager == Some(Manager::Kubernetes)).collect();
     let latest = at_home.iter().copied().rfind(got_to_work).unwrap_or(at_home[at_home.len() - 1]);
-    let is_streaming = is_streaming(&key.name, &runs, window);
+    let is_streaming = is_streaming(&runs);
     let is_complete = |run: &&JobRun| {
         (is_streaming || run.state != ObservedState::Running)
             && !run.ended_at_its_start(longest_seconds)
@@ -215,15 +209,10 @@ pub fn examine(
     Ok(job)
 }
 
-/// Prometheus does not say what a run computes, so its length and its name must.
-fn is_streaming(name: &str, runs: &[JobRun], window: QueryWindow) -> bool {
-    let is_named_so = name.split('-').any(|word| matches!(word, "stream" | "streaming"));
-    let still_runs = |run: &JobRun| {
-        run.state == ObservedState::Running && run.seconds >= LEAST_STREAMING_SECONDS.min(window.seconds as f64 / 2.0)
-    };
+fn is_streaming(runs: &[JobRun]) -> bool {
     // One batch run that hung for a day does not make its job a streaming one.
     2 * runs.iter().filter(|run| run.seems_endless).count() >= runs.len()
-        || (is_named_so && runs.iter().any(still_runs))
+        || runs.iter().any(|run| run.is_named_as_a_stream)
 }
 
 /// The recent runs whose length counts. One that was seen in part is shorter than it was, so it counts only where

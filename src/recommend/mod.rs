@@ -29,6 +29,7 @@ use crate::check::{ClusterOptions, CpuPolicies};
 use crate::history::{ApplicationHistory, RunSelection, SelectedRuns, agents_since_unix_seconds};
 use crate::http::runtime;
 use crate::kubernetes::is_namespace_name;
+use crate::math::known_min;
 use crate::model::{Manager, Operator};
 use crate::output::fail_above;
 use crate::prometheus::access::PrometheusAccess;
@@ -89,13 +90,15 @@ fn from_prometheus(options: &Options) -> Result<Recommendations> {
     let agents_since = runtime.block_on(agents_since_unix_seconds(&mut prometheus, selected.window))?;
     let (window, mut warnings) = (selected.window, selected.history.warnings.clone());
     let runs_by_job = runs_by_job(selected);
+    let runs_since = runs_by_job.values().flatten().map(|run| Some(run.since_unix_seconds));
+    let data_since = known_min(runs_since.chain([agents_since]));
     let places = runs_by_job.keys().map(|job| (job.cluster.as_str(), job.namespace.as_str()));
     let policies = policies(options, places, &mut warnings)?;
     let mut jobs = Vec::new();
     for (key, runs) in runs_by_job {
-        jobs.push(job::examine(key, runs, window, options.min_runs, policies.as_ref())?);
+        jobs.push(job::examine(key, runs, options.min_runs, policies.as_ref())?);
     }
-    Recommendations::new(jobs, window, agents_since, warnings, options)
+    Recommendations::new(jobs, window, data_since, warnings, options)
 }
 
 /// All the runs of each job of which any run was selected, oldest first.

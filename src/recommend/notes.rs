@@ -4,7 +4,7 @@ use super::job::{Job, JobStatus};
 use super::runs::JobRun;
 use super::sizing::{RoleSizing, Sizing};
 use crate::advice::proposal::propose;
-use crate::advice::{Advice, limit, neighbours};
+use crate::advice::{limit, neighbours};
 use crate::model::{LimitSource, Manager, Role};
 use crate::output::figure::{core_hours, cores, day_and_minute, duration, slowdown};
 
@@ -126,20 +126,12 @@ pub fn beyond_sparks_settings(latest: &JobRun, sizing: &Sizing) -> Vec<String> {
         let is_out_of_reach =
             sized.is_none() || matches!(evidence.limit_source, Some(LimitSource::Yarn | LimitSource::Ancestor));
         if evidence.is_throttled() && is_out_of_reach {
-            notes.push(sentence(&limit::advise(evidence, &propose(evidence), &role.loss)));
+            notes.push(limit::advise(evidence, &propose(evidence), &role.loss).sentence());
         }
         if evidence.is_contended() && evidence.manager == Some(Manager::Yarn) {
             let advice = neighbours::advise(evidence, &propose(evidence), &role.loss);
-            notes.extend(advice.setting.is_some().then(|| sentence(&advice)));
+            notes.extend(advice.setting.is_some().then(|| advice.sentence()));
         }
     }
     notes
-}
-
-fn sentence(advice: &Advice) -> String {
-    match (&advice.setting, &advice.value) {
-        (Some(setting), Some(value)) => format!("Set {setting}={value}. {}", advice.explanation),
-        (Some(setting), None) => format!("Remove {setting}. {}", advice.explanation),
-        (None, _) => advice.explanation.clone(),
-    }
 }

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::history::{ApplicationHistory, ObservedState, QueryWindow, RoleHistory, WallTime};
-use crate::math::{known_max, known_min, known_sum, median};
+use crate::history::{
+    ApplicationHistory, ObservedState, QueryWindow, RoleHistory, covered_seconds, is_named_as_a_stream, seems_endless,
+};
+use crate::math::{known_min, known_sum, median};
 use crate::model::{CpuSettings, Manager, OperatorObject, Role};
 
 pub const SECONDS_PER_HOUR: f64 = 3600.0;
-/// A run that has lasted this long is not one of a batch job.
-const STREAMING_SECONDS: f64 = 24.0 * SECONDS_PER_HOUR;
-/// So is one that has run through the whole window, if that is at least this long. It is also enough data to size on.
-pub const LEAST_STREAMING_SECONDS: f64 = SECONDS_PER_HOUR;
 /// A run that is shorter than both of these was killed, or failed, before it did its job's work.
 const START_UP_SECONDS: f64 = 60.0;
 const START_UP_SHARE_OF_LONGEST: f64 = 0.1;
@@ -21,12 +19,15 @@ const SIMILAR_WORK_FACTOR: f64 = 2.0;
 
 pub struct JobRun {
     pub start_unix_seconds: f64,
+    /// When it was first observed in the window.
+    pub since_unix_seconds: f64,
     pub state: ObservedState,
     /// Within the window.
     pub seconds: f64,
     pub limit_delay_seconds: Option<f64>,
     pub contention_delay_seconds: Option<f64>,
     pub seems_endless: bool,
+    pub is_named_as_a_stream: bool,
     pub roles: Vec<RoleHistory>,
     pub requested_core_hours: Option<f64>,
     pub used_core_hours: Option<f64>,
@@ -40,24 +41,21 @@ impl JobRun {
     /// `None` for a run that no agent saw.
     pub fn of(application: &ApplicationHistory, window: QueryWindow) -> Option<Self> {
         let stays = &application.stays;
-        let wall_time = WallTime::of(application);
-        let seconds = wall_time.seconds?;
-        let first_seen = known_min(stays.iter().map(|stay| Some(stay.since_unix_seconds())));
-        let start_unix_seconds = application.start_unix_seconds().or(first_seen)?;
-        let age_seconds = known_max(stays.iter().map(|stay| Some(stay.until_unix_seconds)))? - start_unix_seconds;
-        let state = ObservedState::of(stays, window);
-        let fills_window = state == ObservedState::Running && start_unix_seconds <= window.start_unix_seconds();
-        let requested = stays.iter().map(|stay| Some(stay.request_cores? * stay.container_seconds()));
+        let (seconds, delays) = (covered_seconds(stays)?, application.loss.total());
+        let since_unix_seconds = known_min(stays.iter().map(|stay| Some(stay.since_unix_seconds())))?;
+        let requested = stays.iter().map(|stay| Some(stay.request_cores? * stay.container_seconds));
         Some(Self {
-            start_unix_seconds,
-            state,
+            start_unix_seconds: application.start_unix_seconds().unwrap_or(since_unix_seconds),
+            since_unix_seconds,
+            state: ObservedState::of(stays, window),
             seconds,
-            limit_delay_seconds: wall_time.delays.limit,
-            contention_delay_seconds: wall_time.delays.contention,
-            seems_endless: age_seconds >= STREAMING_SECONDS || (fills_window && seconds >= LEAST_STREAMING_SECONDS),
-            roles: RoleHistory::all(application, &wall_time),
+            limit_delay_seconds: delays.limit,
+            contention_delay_seconds: delays.contention,
+            seems_endless: seems_endless(application, window),
+            is_named_as_a_stream: is_named_as_a_stream(application, window),
+            roles: RoleHistory::all(application),
             requested_core_hours: known_sum(requested).map(|seconds| seconds / SECONDS_PER_HOUR),
-            used_core_hours: known_sum(stays.iter().map(|stay| stay.used_core_seconds()))
+            used_core_hours: known_sum(stays.iter().map(|stay| stay.usage_seconds))
                 .map(|seconds| seconds / SECONDS_PER_HOUR),
             manager: application.manager,
             application_name: application.name.clone(),

@@ -9,7 +9,7 @@ use super::Options;
 use super::forecast::LogsRead;
 use super::job::{Job, JobStatus};
 use crate::history::QueryWindow;
-use crate::math::{known_min, known_sum};
+use crate::math::known_sum;
 use crate::model::exported_name;
 use crate::prometheus::query::POD_LABEL_PREFIX;
 
@@ -117,12 +117,12 @@ impl Recommendations {
     pub fn new(
         mut jobs: Vec<Job>,
         window: QueryWindow,
-        agents_since_unix_seconds: Option<f64>,
+        data_since_unix_seconds: Option<f64>,
         warnings: Vec<String>,
         options: &Options,
     ) -> anyhow::Result<Self> {
         let price = options.price_per_core_hour;
-        let days_of_data = days_of_data(&jobs, window, agents_since_unix_seconds);
+        let days_of_data = days_of_data(window, data_since_unix_seconds);
         let to_30_days = 30.0 / days_of_data;
         for job in &mut jobs {
             job.per_30_days = job.core_hours.times(to_30_days);
@@ -160,10 +160,9 @@ impl Recommendations {
 }
 
 /// The window, less the whole days before any agent was there.
-fn days_of_data(jobs: &[Job], window: QueryWindow, agents_since_unix_seconds: Option<f64>) -> f64 {
+fn days_of_data(window: QueryWindow, data_since_unix_seconds: Option<f64>) -> f64 {
     let window_days = window.seconds as f64 / SECONDS_PER_DAY;
-    let starts = jobs.iter().flat_map(|job| &job.history).map(|run| Some(run.start_time_seconds));
-    known_min(starts.chain([agents_since_unix_seconds])).map_or(window_days, |start| {
+    data_since_unix_seconds.map_or(window_days, |start| {
         ((window.end_unix_seconds - start) / SECONDS_PER_DAY).ceil().max(1.0).min(window_days)
     })
 }

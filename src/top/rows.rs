@@ -46,7 +46,7 @@ pub struct ContainerRow {
     pub contention_delay_seconds: Option<f64>,
     pub cause: Option<ContainerCause>,
     pub recommended_limit_cores: Option<f64>,
-    /// For its role on this node. The first release's agents have none.
+    /// For its role on this node.
     pub proposal: Option<SettingsChange>,
     /// The share of its time that it is losing, by which rows are ranked.
     #[serde(skip)]

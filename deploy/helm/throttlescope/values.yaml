@@ -213,9 +213,9 @@ alerts:
   labels: {}
   # Labels of the scraped targets that survive every rule, such as [region]. `cluster` always does.
   keepLabels: []
-  # How often the alerts are evaluated, from 2s to 1m. The recording rules wait four times as long, or at most 1m.
-  evaluationInterval: 15s
-  # The totals of a run include the nodes that it left, and the agents that were restarted, up to this long ago.
+  # How often the alerts are evaluated, from 2s to 1m. Some managed services take no less than 1m.
+  evaluationInterval: 1m
+  # The longest gap in a node's samples that the recording rules bridge. A longer one costs Prometheus more.
   totalsLookbackHours: 1
   # Regular expression for the `job` label of the agents and of `cluster`.
   job: throttlescope(-cluster)?

@@ -3,6 +3,7 @@
 mod container;
 mod node;
 mod stay;
+mod stay_totals;
 #[cfg(test)]
 mod tests;
 

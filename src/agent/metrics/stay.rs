@@ -2,11 +2,12 @@
 
 use prometheus::proto::LabelPair;
 
-use crate::model::{Bound, LIMIT_FACTORS, Snapshot, Stay};
+use super::stay_totals;
+use crate::model::{Bound, Snapshot, Stay};
 use crate::prometheus::family::{Family, Series, label_pairs};
 
 /// Adds one series, given the values of its family's own labels. A value of `None` leaves the series out.
-type AddSeries<'a> = &'a mut dyn FnMut(&[&str], Option<f64>);
+pub type AddSeries<'a> = &'a mut dyn FnMut(&[&str], Option<f64>);
 type FillStay = fn(&Stay, AddSeries);
 
 pub const FAMILIES: &[(Family, FillStay)] = &[
@@ -39,95 +40,12 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
         |stay, add| add(&[], stay.start_time_seconds),
     ),
     (
-        Family::new("throttlescope_run_first_observed_time_seconds", &[], "Unix time from which the counters count."),
-        |stay, add| add(&[], Some(stay.totals.first_observed_time_seconds)),
-    ),
-    (
-        Family::new("throttlescope_run_last_observed_time_seconds", &[], "Unix time up to which the counters reach."),
-        |stay, add| add(&[], Some(stay.totals.last_observed_time_seconds)),
-    ),
-    (
-        Family::new("throttlescope_run_end_time_seconds", &[], "The same, but only while it has no container here."),
+        Family::new("throttlescope_run_end_time_seconds", &[], "Unix time of its end, once the counters are final."),
         |stay, add| {
             let has_ended = stay.containers.values().all(|&count| count == 0);
-            add(&[], has_ended.then_some(stay.totals.last_observed_time_seconds));
+            let is_all_shown = stay.closed_minute.as_ref().is_some_and(|minute| minute.totals == stay.totals);
+            add(&[], (has_ended && is_all_shown).then_some(stay.totals.last_observed_time_seconds));
         },
-    ),
-    (
-        Family::new("throttlescope_run_stay_seconds_total", &[], "Wall time from its first container to its last."),
-        |stay, add| add(&[], Some(stay.totals.stay_seconds)),
-    ),
-    (
-        Family::new("throttlescope_run_observed_seconds_total", &[], "Wall time in which it had a container here."),
-        |stay, add| add(&[], Some(stay.totals.observed_seconds)),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_weight_seconds_total",
-            &[],
-            "Wall time at work, times the cube root of the containers at work. Its cube weighs this node in the run.",
-        ),
-        |stay, add| add(&[], Some(stay.totals.weight_seconds)),
-    ),
-    (
-        Family::new("throttlescope_run_limit_delay_seconds_total", &[], "Wall time lost to the limit on this node."),
-        |stay, add| add(&[], stay.totals.wall_delays.limit),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_contention_delay_seconds_total",
-            &[],
-            "Wall time lost to other work on this node.",
-        ),
-        |stay, add| add(&[], stay.totals.wall_delays.contention),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_whatif_delay_seconds_total",
-            &["limit_factor"],
-            "Wall time that would still be lost on this node at this multiple of the limit.",
-        ),
-        |stay, add| {
-            for (factor, seconds) in LIMIT_FACTORS.iter().zip(stay.totals.wall_delays.whatif) {
-                add(&[&factor.to_string()], seconds);
-            }
-        },
-    ),
-    (
-        Family::new(
-            "throttlescope_run_capped_delay_seconds_total",
-            &[],
-            "Wall time that a limit of their executor cores would have added to unbounded executors on this node.",
-        ),
-        |stay, add| add(&[], stay.totals.wall_delays.capped),
-    ),
-    (
-        Family::new("throttlescope_run_cpu_usage_seconds_total", &[], "CPU time used, summed over containers."),
-        |stay, add| add(&[], Some(stay.totals.usage_seconds)),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_observed_container_seconds_total",
-            &[],
-            "Observed time, summed over containers.",
-        ),
-        |stay, add| add(&[], Some(stay.totals.container_observed_seconds)),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_limit_delay_container_seconds_total",
-            &[],
-            "Limit delay, summed over containers.",
-        ),
-        |stay, add| add(&[], stay.totals.container_limit_delay_seconds),
-    ),
-    (
-        Family::new(
-            "throttlescope_run_contention_delay_container_seconds_total",
-            &[],
-            "Contention delay, summed over containers.",
-        ),
-        |stay, add| add(&[], stay.totals.container_contention_delay_seconds),
     ),
     (
         Family::new(
@@ -164,6 +82,19 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
     }),
     (
         Family::new(
+            "throttlescope_run_advice_cores",
+            &["cause", "limit_source", "setting", "explanation"],
+            "What an alert on this cause advises: the cores for the setting, if it names one, and why.",
+        ),
+        |stay, add| {
+            for advice in &stay.advice {
+                let labels = [advice.cause.as_str(), stay.limit_source.as_str(), &advice.setting, &advice.explanation];
+                add(&labels, Some(advice.cores));
+            }
+        },
+    ),
+    (
+        Family::new(
             "throttlescope_run_proposal_bound",
             &["bound"],
             "What its LimitRanges allow, and its node has room for.",
@@ -192,7 +123,7 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
 ];
 
 fn shared_labels(stay: &Stay, node: &str) -> Vec<LabelPair> {
-    let (names, arrival) = (&stay.names, stay.arrival.to_string());
+    let names = &stay.names;
     let own = [
         ("manager", names.manager.as_str()),
         ("role", names.role.as_str()),
@@ -203,7 +134,6 @@ fn shared_labels(stay: &Stay, node: &str) -> Vec<LabelPair> {
         ("job_name", &names.job_name),
         ("resource_profile", &names.resource_profile),
         ("node", node),
-        ("arrival", &arrival),
         ("observation", &stay.observation),
     ];
     label_pairs(own.into_iter().chain(names.pod_labels.iter().map(|(name, value)| (&**name, &**value))))
@@ -215,6 +145,14 @@ pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {
         let mut series = Series::new(*family);
         for (stay, labels) in snapshot.stays.iter().zip(&labels) {
             fill(stay, &mut |own, value| series.add(labels, own, value));
+        }
+        series.write(text);
+    }
+    for (family, fill) in stay_totals::FAMILIES {
+        let mut series = Series::new(*family);
+        for (stay, labels) in snapshot.stays.iter().zip(&labels) {
+            let Some(minute) = &stay.closed_minute else { continue };
+            fill(minute, stay.names.role, &mut |own, value| series.add(labels, own, value));
         }
         series.write(text);
     }

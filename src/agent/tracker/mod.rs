@@ -2,6 +2,7 @@
 
 mod counters;
 mod interval;
+mod minutes;
 mod node;
 mod observation;
 mod proposals;
@@ -182,12 +183,18 @@ impl Tracker {
         }
     }
 
-    /// Says that Prometheus has been shown the present state.
-    pub fn note_scrape(&mut self) {
-        self.stays.values_mut().for_each(|stay| stay.note_scrape(self.last_clock));
+    /// The snapshot for a scrape, which may come in a later minute than the latest sample did.
+    pub fn scrape(&mut self, seconds_since_sample: f64) -> Snapshot {
+        let unix_seconds = self.summary.timestamp_seconds + seconds_since_sample;
+        self.stays.values_mut().for_each(|stay| stay.note_scrape(self.last_clock, unix_seconds));
+        self.snapshot_at(unix_seconds)
     }
 
     pub fn snapshot(&self) -> Snapshot {
+        self.snapshot_at(self.summary.timestamp_seconds)
+    }
+
+    fn snapshot_at(&self, unix_seconds: f64) -> Snapshot {
         let observations: BTreeMap<_, _> = self.observations.iter().chain(&self.retired.observations).collect();
         let stays: BTreeMap<_, _> = self.stays.iter().chain(self.retired.stays()).collect();
         let containers: Vec<_> = observations.values().map(|observation| observation.container()).collect();
@@ -196,7 +203,8 @@ impl Tracker {
             let facts = ContainerFacts::of(container, observation.last_limit_cores());
             members.entry(observation.stay_number).or_default().push(facts);
         }
-        let stays = stays.into_iter().map(|(number, stay)| stay.stay(members.remove(number).unwrap_or_default()));
+        let stays =
+            stays.into_iter().map(|(number, stay)| stay.stay(members.remove(number).unwrap_or_default(), unix_seconds));
         let mut stays: Vec<_> = stays.collect();
         proposals::add(&mut stays, self.summary.node_cpu_cores, self.node_room_cores);
         Snapshot { containers, stays, ..self.summary.clone() }

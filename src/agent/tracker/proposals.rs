@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::advice::alert;
 use crate::advice::proposal::{self, RoleEvidence, likely_room_cores, mean_demand_cores, most_request_cores};
-use crate::math::{known_sum, ratio};
+use crate::math::known_sum;
 use crate::model::{CpuBounds, CpuSettings, Manager, Stay};
 use crate::spark::is_default_profile;
 
@@ -29,14 +30,16 @@ pub fn add(stays: &mut [Stay], node_cores: Option<f64>, room_cores: Option<f64>)
             let max_request_cores = Some(most_request_cores(request, room - of_run.cores, of_run.containers));
             stay.bounds = stay.bounds.and(CpuBounds { max_request_cores, ..CpuBounds::default() });
         }
-        stay.proposed = proposal::propose(&evidence(stay, node_cores)).settings;
+        let evidence = evidence(stay, node_cores);
+        let proposal = proposal::propose(&evidence);
+        (stay.proposed, stay.advice) = (proposal.settings, alert::advise(&evidence, &proposal));
     }
 }
 
 fn evidence(stay: &Stay, node_cores: Option<f64>) -> RoleEvidence {
     let (totals, delays) = (&stay.totals, stay.totals.wall_delays);
-    let usage_cores = ratio(totals.usage_seconds, totals.container_observed_seconds);
-    let delay_seconds = known_sum([delays.limit, delays.contention]).unwrap_or(0.0);
+    let held_back_seconds =
+        known_sum([totals.container_limit_delay_seconds, totals.container_contention_delay_seconds]).unwrap_or(0.0);
     RoleEvidence {
         manager: Some(stay.names.manager),
         role: stay.names.role,
@@ -48,8 +51,12 @@ fn evidence(stay: &Stay, node_cores: Option<f64>) -> RoleEvidence {
         spark_cores: stay.executor_cores,
         node_cores,
         peak_demand_cores: stay.recommended_limit_cores,
-        mean_demand_cores: usage_cores.and_then(|cores| mean_demand_cores(cores, totals.stay_seconds, delay_seconds)),
-        seconds: totals.stay_seconds,
+        mean_demand_cores: mean_demand_cores(
+            totals.usage_seconds,
+            totals.container_observed_seconds,
+            held_back_seconds,
+        ),
+        seconds: totals.observed_seconds,
         limit_delay_seconds: delays.limit,
         contention_delay_seconds: delays.contention,
         may_lower_request: false,

@@ -2,27 +2,26 @@
 
 use std::collections::BTreeSet;
 
+use super::minutes::{Growth, Minutes};
 use super::observation::NodeAtSample;
 use crate::estimate::run::{self, ContainerStep};
 use crate::math::{known_max, known_min, known_sum, ratio};
 use crate::model::{
     Container, CpuBounds, CpuSettings, DelaySeconds, LimitSource, OperatorObject, Stay, StayNames, StayTotals,
-    ThreadKind, Workload,
+    ThreadKind, Workload, minute_before,
 };
 
-/// The `arrival` label counts in steps of this many seconds.
-const ARRIVAL_STEP_SECONDS: f64 = 300.0;
 /// How long an ended stay waits for a scrape, so that a run that ends while Prometheus is away is not lost.
 const LONGEST_WAIT_FOR_SCRAPE_SECONDS: f64 = 3600.0;
 
 pub struct StayTracker {
     id: String,
     names: StayNames,
-    arrival: i64,
     operator_object: Option<OperatorObject>,
     client_mode: bool,
     most_containers: u32,
     totals: StayTotals,
+    minutes: Minutes,
     /// The clocks between which the totals were counted. Absent until the first step.
     counted_clocks: Option<(f64, f64)>,
     /// What its containers did since the previous sample.
@@ -49,7 +48,6 @@ impl StayTracker {
                 resource_profile: workload.resource_profile.clone(),
                 pod_labels: workload.pod_labels.clone(),
             },
-            arrival: ((now.unix_time / ARRIVAL_STEP_SECONDS).floor() * ARRIVAL_STEP_SECONDS) as i64,
             operator_object: workload.operator_object.clone(),
             client_mode: workload.client_mode,
             most_containers: 1,
@@ -58,6 +56,7 @@ impl StayTracker {
                 last_observed_time_seconds: now.unix_time,
                 ..StayTotals::default()
             },
+            minutes: Minutes::default(),
             counted_clocks: None,
             steps: Vec::new(),
             live_clock: now.clock,
@@ -82,11 +81,13 @@ impl StayTracker {
     /// Adds up the steps of the present sample.
     pub fn finish_sample(&mut self, now: &NodeAtSample) {
         let Some(longest_seconds) = self.steps.iter().map(|step| step.seconds).reduce(f64::max) else { return };
+        let before = self.totals.clone();
         let wall_seconds = self.extend_to(now, longest_seconds);
         self.most_containers = self.most_containers.max(self.steps.len() as u32);
         let totals = &mut self.totals;
         totals.observed_seconds += wall_seconds;
-        totals.weight_seconds += wall_seconds * run::weight_per_second(&self.steps);
+        let (busy_share, summed_busy_share) = run::busy_shares(&self.steps);
+        totals.busy_seconds += wall_seconds * busy_share;
         let lost = DelaySeconds::from_fn(|kind| Some(wall_seconds * run::share_lost(&self.steps, kind)?));
         totals.wall_delays = totals.wall_delays.plus(&lost);
         for step in self.steps.drain(..) {
@@ -96,6 +97,13 @@ impl StayTracker {
             totals.container_contention_delay_seconds =
                 known_sum([totals.container_contention_delay_seconds, step.delays.contention]);
         }
+        self.minutes.add(&Growth {
+            before: &before,
+            after: totals,
+            seconds: wall_seconds,
+            busy_share,
+            summed_busy_share,
+        });
     }
 
     /// Returns how many of the last `seconds` had not been counted. A new container's first step reaches back to its
@@ -109,10 +117,8 @@ impl StayTracker {
         if step_start < first {
             self.totals.first_observed_time_seconds = now.unix_time - seconds;
         }
-        let first = first.min(step_start);
-        self.counted_clocks = Some((first, now.clock));
+        self.counted_clocks = Some((first.min(step_start), now.clock));
         self.totals.last_observed_time_seconds = now.unix_time;
-        self.totals.stay_seconds = now.clock - first;
         new_seconds
     }
 
@@ -125,9 +131,10 @@ impl StayTracker {
         self.departed = self.departed.take().into_iter().chain([facts]).reduce(ContainerFacts::merged);
     }
 
-    /// `clock` is that of the latest sample.
-    pub fn note_scrape(&mut self, clock: f64) {
-        if clock > self.live_clock {
+    /// `clock` is that of the latest sample, and `unix_seconds` the time of the scrape.
+    pub fn note_scrape(&mut self, clock: f64, unix_seconds: f64) {
+        let shows_final_totals = minute_before(unix_seconds) >= self.totals.last_observed_time_seconds;
+        if clock > self.live_clock && shows_final_totals {
             self.scraped_clock.get_or_insert(clock);
         }
     }
@@ -139,14 +146,13 @@ impl StayTracker {
     }
 
     /// `members` are its containers that the tracker still holds.
-    pub fn stay(&self, members: Vec<ContainerFacts>) -> Stay {
+    pub fn stay(&self, members: Vec<ContainerFacts>, unix_seconds: f64) -> Stay {
         let running: Vec<_> = members.iter().filter(|facts| facts.end_time_seconds.is_none()).collect();
         let count = |source| running.iter().filter(|facts| facts.limit_sources.contains(source)).count() as u32;
         let all = members.iter().chain(&self.departed).cloned().reduce(ContainerFacts::merged).unwrap_or_default();
         Stay {
             observation: self.id.clone(),
             names: self.names.clone(),
-            arrival: self.arrival,
             alerts_muted: all.alerts_muted,
             start_time_seconds: all.start_time_seconds,
             containers: all.limit_sources.iter().map(|source| (*source, count(source))).collect(),
@@ -160,9 +166,11 @@ impl StayTracker {
             operator_object: self.operator_object.clone(),
             client_mode: self.client_mode,
             bounds: all.bounds,
-            // The proposal needs the run's other stays, so it is filled in afterwards.
+            // The proposal needs the run's other stays, so these two are filled in afterwards.
             proposed: CpuSettings::default(),
+            advice: Vec::new(),
             totals: self.totals.clone(),
+            closed_minute: self.minutes.last_closed(unix_seconds, &self.totals),
         }
     }
 }

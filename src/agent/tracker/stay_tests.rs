@@ -41,21 +41,48 @@ fn a_stay_outlives_its_executors_and_keeps_their_totals() {
     let snapshot = watch(&mut tracker, 20..=300, &[Workload { request_cores: Some(2.0), ..executor("b", "run") }]);
     let ([stay], [_]) = (&snapshot.stays[..], &snapshot.containers[..]) else { panic!("{snapshot:#?}") };
     let totals = &stay.totals;
-    assert_eq!([totals.stay_seconds, totals.observed_seconds, totals.usage_seconds], [300.0, 290.0, 290.0]);
+    assert_eq!([totals.busy_seconds, totals.observed_seconds, totals.usage_seconds], [290.0, 290.0, 290.0]);
     assert_eq!([totals.first_observed_time_seconds, totals.last_observed_time_seconds], [1000.0, 1300.0]);
-    assert_eq!((stay.arrival, stay.request_cores, stay.containers[&LimitSource::None]), (900, Some(2.0), 1));
+    assert_eq!((stay.request_cores, stay.containers[&LimitSource::None]), (Some(2.0), 1));
 }
 
 #[test]
 fn an_ended_stay_waits_for_a_scrape_and_lingers_from_then() {
     let mut tracker = new_tracker();
     watch(&mut tracker, 0..=10, &[executor("a", "run")]);
-    tracker.note_scrape();
-    let during_outage = watch(&mut tracker, 11..=900, &[]);
+    watch(&mut tracker, 11..=15, &[]);
+    // The minute is not over, so this scrape does not show the totals.
+    tracker.scrape(0.0);
+    let during_outage = watch(&mut tracker, 16..=900, &[]);
     assert_eq!((during_outage.containers.len(), during_outage.stays[0].totals.observed_seconds), (0, 10.0));
-    tracker.note_scrape();
+    tracker.scrape(0.0);
     assert_eq!(watch(&mut tracker, 901..=1019, &[]).stays.len(), 1);
     assert_eq!(watch(&mut tracker, 1020..=1020, &[]).stays, []);
+}
+
+#[test]
+fn a_scrape_shows_the_totals_as_of_the_last_whole_minute() {
+    // The clock's second 20 is a whole minute of Unix time.
+    let mut tracker = new_tracker();
+    assert_eq!(watch(&mut tracker, 0..=20, &[executor("a", "run")]).stays[0].closed_minute, None);
+    let minute = |snapshot: Snapshot| {
+        let ClosedMinute { totals, slot_busy_seconds, .. } = snapshot.stays[0].closed_minute.clone().unwrap();
+        (totals.last_observed_time_seconds, totals.usage_seconds, slot_busy_seconds)
+    };
+    let first = (1020.0, 20.0, [0.0, 0.0, 0.0, 0.0, 10.0, 10.0]);
+    assert_eq!(minute(tracker.scrape(0.5)), first);
+    assert_eq!(minute(watch(&mut tracker, 21..=35, &[executor("a", "run")])), first);
+    assert_eq!(minute(watch(&mut tracker, 36..=80, &[])), first);
+    assert_eq!(minute(watch(&mut tracker, 81..=81, &[])), (1035.0, 35.0, [10.0, 5.0, 0.0, 0.0, 0.0, 0.0]));
+    assert_eq!(minute(watch(&mut tracker, 82..=141, &[])), (1035.0, 35.0, [0.0; 6]));
+}
+
+#[test]
+fn a_step_across_the_whole_minute_is_shared_between_the_minutes() {
+    let mut tracker = new_tracker();
+    watch(&mut tracker, 0..=17, &[executor("a", "run")]);
+    let snapshot = watch(&mut tracker, 27..=27, &[executor("a", "run")]);
+    assert_eq!(snapshot.stays[0].closed_minute.as_ref().unwrap().totals.usage_seconds, 20.0);
 }
 
 #[test]

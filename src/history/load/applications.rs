@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::earlier;
 use crate::history::ApplicationHistory;
 use crate::prometheus::promql::QueryLabel;
 use crate::prometheus::query::QuerySample;
-use crate::spark;
 
 #[derive(Default)]
 pub struct ApplicationIndex {
     by_key: BTreeMap<RunKey, ApplicationHistory>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RunKey {
-    run: String,
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RunKey {
+    pub run: String,
     namespace: String,
     cluster: String,
 }
@@ -22,9 +22,9 @@ struct RunKey {
 impl ApplicationIndex {
     /// The first sample of a run names it, and later ones fill in what that lacked.
     pub fn find_or_add(&mut self, sample: &QuerySample) -> &mut ApplicationHistory {
-        let application = self.by_key.entry(key(sample)).or_insert_with(|| ApplicationHistory {
+        let application = self.by_key.entry(RunKey::from_sample(sample)).or_insert_with_key(|key| ApplicationHistory {
             id: sample.label(QueryLabel::ApplicationId).to_owned(),
-            run: Some(sample.label(QueryLabel::ApplicationRun).to_owned()).filter(|run| !run.is_empty()),
+            run: key.run.clone(),
             cluster: sample.label(QueryLabel::Cluster).to_owned(),
             namespace: sample.namespace().to_owned(),
             ..ApplicationHistory::default()
@@ -34,7 +34,11 @@ impl ApplicationIndex {
     }
 
     pub fn find(&mut self, sample: &QuerySample) -> Option<&mut ApplicationHistory> {
-        self.by_key.get_mut(&key(sample))
+        self.get_mut(&RunKey::from_sample(sample))
+    }
+
+    pub fn get_mut(&mut self, key: &RunKey) -> Option<&mut ApplicationHistory> {
+        self.by_key.get_mut(key)
     }
 
     pub fn update_names(&mut self, sample: &QuerySample) {
@@ -48,22 +52,19 @@ impl ApplicationIndex {
     }
 }
 
-/// The first release exported no `application_run`. The one made here is the agent's own wherever the id is unique,
-/// so a run that spans the upgrade stays one run.
-fn key(sample: &QuerySample) -> RunKey {
-    let run = match (sample.label(QueryLabel::ApplicationRun), sample.label(QueryLabel::ApplicationId)) {
-        // A driver off Kubernetes may have no id, and then only its name tells it from others.
-        ("", "") => sample.label(QueryLabel::ApplicationName).to_owned(),
-        ("", id) => spark::application_run(sample.namespace(), id, None),
-        (run, _) => run.to_owned(),
-    };
-    RunKey { run, namespace: sample.namespace().to_owned(), cluster: sample.label(QueryLabel::Cluster).to_owned() }
+impl RunKey {
+    pub fn from_sample(sample: &QuerySample) -> Self {
+        let run = match sample.label(QueryLabel::ApplicationRun) {
+            "" => earlier::application_run(sample),
+            run => run.to_owned(),
+        };
+        Self { run, namespace: sample.namespace().to_owned(), cluster: sample.label(QueryLabel::Cluster).to_owned() }
+    }
 }
 
-/// The first release exported no `job_name` either.
 pub fn job_name(sample: &QuerySample) -> String {
     match sample.label(QueryLabel::JobName) {
-        "" => spark::job_name(sample.label(QueryLabel::ApplicationName), sample.label(QueryLabel::ApplicationId)),
+        "" => earlier::job_name(sample),
         job_name => job_name.to_owned(),
     }
 }

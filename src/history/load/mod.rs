@@ -1,17 +1,19 @@
 //! The queries behind a [`FleetHistory`], and the joining of their answers.
 
 mod applications;
-mod delays;
-mod first_release;
+mod earlier;
+mod minutes;
 mod scope;
+mod span;
 mod stays;
 mod waiting;
 
 use std::collections::HashMap;
 
-use applications::ApplicationIndex;
+use applications::{ApplicationIndex, RunKey};
 pub use scope::HistoryFilter;
 pub(super) use scope::{RunNames, list_runs};
+use span::TimeSpan;
 
 use super::{FleetHistory, QueryWindow};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
@@ -19,7 +21,6 @@ use crate::prometheus::query::{Error, QuerySample, QuerySource};
 
 /// Each of these has a series wherever its kind of exporter knew of a run, and so serves to list them.
 const STAY_LABELS: &str = "throttlescope_run_pod_labels";
-const CONTAINER_SECONDS: &str = "throttlescope_observed_seconds_total";
 const WAITED_SECONDS: &str = "throttlescope_application_executor_wait_seconds_total";
 
 const BY_NODE: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node] };
@@ -42,7 +43,9 @@ pub async fn load(
     let mut loader = HistoryLoader::new(prometheus, window);
     loader.narrow_to(filter).await?;
     let mut applications = ApplicationIndex::default();
-    let left_out = loader.add_stays(&mut applications).await? + loader.add_first_release(&mut applications).await?;
+    let added = loader.add_stays(&mut applications).await?;
+    loader.add_minutes(&mut applications, &added.counted).await?;
+    let left_out = added.left_out + loader.add_earlier(&mut applications, &added.earlier).await?;
     loader.add_waits(&mut applications).await?;
     let mut applications = applications.into_vec();
     loader.keep_those_with_the_pod_labels(&mut applications).await?;
@@ -104,8 +107,22 @@ struct HistoryLoader<'a, S> {
 impl<S: QuerySource> HistoryLoader<'_, S> {
     /// A loader of the series that also have this matcher.
     fn narrowed_by(&mut self, matcher: String) -> HistoryLoader<'_, S> {
-        let scope = self.scope.narrowed_by(matcher);
+        self.with_scope(self.scope.narrowed_by(matcher))
+    }
+
+    fn with_scope(&mut self, scope: QueryScope) -> HistoryLoader<'_, S> {
         HistoryLoader { prometheus: self.prometheus, scope, end_unix_seconds: self.end_unix_seconds }
+    }
+
+    /// A loader of the same series in a window that ends this much later.
+    fn extended_by(&mut self, seconds: u64) -> HistoryLoader<'_, S> {
+        let scope = QueryScope { window_seconds: self.scope.window_seconds + seconds, ..self.scope.clone() };
+        HistoryLoader { prometheus: self.prometheus, scope, end_unix_seconds: self.end_unix_seconds + seconds as f64 }
+    }
+
+    fn window(&self) -> TimeSpan {
+        let since_unix_seconds = self.end_unix_seconds - self.scope.window_seconds as f64;
+        TimeSpan { since_unix_seconds, until_unix_seconds: self.end_unix_seconds }
     }
 
     async fn samples(&mut self, query: String) -> Result<Vec<QuerySample>, Error> {
@@ -136,7 +153,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         labels: &[QueryLabel<'_>],
         mut take: impl FnMut(usize, Vec<QuerySample>),
     ) -> Result<(), Error> {
-        let start_unix_seconds = self.end_unix_seconds - self.scope.window_seconds as f64;
+        let start_unix_seconds = self.window().since_unix_seconds;
         let queries: Vec<_> = metrics.iter().map(|metric| self.scope.instant(metric.as_ref(), labels)).collect();
         let mut at_start = Vec::<ValueByGroup>::new();
         let remember = |_, samples: Vec<QuerySample>| {
@@ -159,11 +176,6 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let mut answer = Vec::new();
         self.growth_of_each(&[metric], labels, |_, samples| answer = samples).await?;
         Ok(answer)
-    }
-
-    async fn growth_by(&mut self, metric: &str, grouping: Grouping) -> Result<ValueByGroup, Error> {
-        let samples = self.growth(metric, grouping.labels).await?;
-        Ok(samples.iter().map(|sample| (grouping.key(sample), sample.value)).collect())
     }
 
     /// For each group, the combination of `labels` that was scraped most often.

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{CONTAINER_SECONDS, HistoryLoader, STAY_LABELS, WAITED_SECONDS};
+use super::{BY_RUN, HistoryLoader, RunKey, STAY_LABELS, WAITED_SECONDS, earlier};
 use crate::history::{ApplicationHistory, QueryWindow};
 use crate::prometheus::matcher::{LabelMatcher, MAX_MATCHER_BYTES};
-use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope, any_value, no_value, one_of};
+use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope, any_value, one_of};
 use crate::prometheus::query::{Error, POD_LABEL_PREFIX, QuerySource};
 
 /// Saves Prometheus work, and no more: a list that cannot be put into a query is left out, so the caller must still
@@ -26,13 +26,12 @@ pub struct RunNames {
 
 pub async fn list_runs(prometheus: &mut impl QuerySource, window: QueryWindow) -> Result<Vec<RunNames>, Error> {
     let mut loader = HistoryLoader::new(prometheus, window);
-    let labels =
-        [QueryLabel::ApplicationId, QueryLabel::ApplicationName, QueryLabel::ApplicationRun, QueryLabel::JobName];
+    let labels = BY_RUN.labels_and(&[QueryLabel::ApplicationName, QueryLabel::JobName]);
     let samples = loader.samples(loader.any_series_by(&labels)).await?;
     let names = samples.iter().map(|sample| RunNames {
         id: sample.label(QueryLabel::ApplicationId).to_owned(),
         name: sample.label(QueryLabel::ApplicationName).to_owned(),
-        run: sample.label(QueryLabel::ApplicationRun).to_owned(),
+        run: RunKey::from_sample(sample).run,
         job_name: super::applications::job_name(sample),
     });
     Ok(names.collect())
@@ -72,8 +71,8 @@ impl<'a, S: QuerySource> HistoryLoader<'a, S> {
 
     /// A query for the values that `labels` have on the series of any run.
     fn any_series_by(&self, labels: &[QueryLabel]) -> String {
-        let first_release = self.scope.narrowed_by(no_value(QueryLabel::ApplicationRun));
-        [(&self.scope, STAY_LABELS), (&first_release, CONTAINER_SECONDS), (&self.scope, WAITED_SECONDS)]
+        let containers = earlier::containers_scope(&self.scope);
+        [(&self.scope, STAY_LABELS), (&containers, earlier::CONTAINER_SECONDS), (&self.scope, WAITED_SECONDS)]
             .map(|(scope, metric)| scope.over_time(OverTime::Max, metric, labels))
             .join(" or ")
     }

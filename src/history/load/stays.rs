@@ -1,34 +1,39 @@
 //! What the agents exported about each run's stay on each node.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::{ApplicationIndex, BY_NODE, GroupKey, Grouping, HistoryLoader, STAY_LABELS};
-use crate::history::{CombinedContainers, StayHistory};
-use crate::math::ratio;
-use crate::model::{CpuBounds, DelaySeconds, LimitSource, OperatorObject, Role};
-use crate::prometheus::promql::{OverTime, QueryLabel};
+use super::{ApplicationIndex, BY_NODE, GroupKey, Grouping, HistoryLoader, RunKey, STAY_LABELS, TimeSpan, earlier};
+use crate::history::StayHistory;
+use crate::model::{CpuBounds, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
+use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark::is_default_profile;
 
-const BY_STAY: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node, QueryLabel::Observation] };
+pub const BY_STAY: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node, QueryLabel::Observation] };
+
+/// Counters stop at the whole minute, and are scraped within the next one. So the samples that tell of a window's end
+/// come this long after it.
+const SAMPLE_DELAY_SECONDS: u64 = 2 * MINUTE_SECONDS as u64;
+/// Most stays that are older than the window have a sample this soon after its start.
+const FIRST_SAMPLE_SECONDS: u64 = 300;
 
 /// The answers about one stay, which are filled in query by query.
 #[derive(Default)]
 struct StayAnswers {
-    seconds: f64,
     /// The most containers that ran at once, by where their limit came from.
     containers: Vec<(LimitSource, usize)>,
-    delays: DelaySeconds,
     bounds: CpuBounds,
     operator_object: Option<OperatorObject>,
     started_unix_seconds: Option<f64>,
+    /// The counters below hold what happened between these two times.
+    since_unix_seconds: Option<f64>,
     until_unix_seconds: Option<f64>,
     ended_unix_seconds: Option<f64>,
     observed_seconds: Option<f64>,
-    weight_seconds: Option<f64>,
     usage_seconds: Option<f64>,
     container_seconds: Option<f64>,
-    summed_limit_delay_seconds: Option<f64>,
+    limit_delay_seconds: Option<f64>,
+    contention_delay_seconds: Option<f64>,
     limit_cores: Option<f64>,
     request_cores: Option<f64>,
     executor_cores: Option<f64>,
@@ -40,17 +45,18 @@ struct StayAnswers {
 /// A metric, and the field that takes its value.
 type Figure = (&'static str, fn(&mut StayAnswers) -> &mut Option<f64>);
 
+const UNTIL: &str = "throttlescope_run_last_observed_time_seconds";
 const COUNTERS: [Figure; 5] = [
     ("throttlescope_run_observed_seconds_total", |stay| &mut stay.observed_seconds),
-    ("throttlescope_run_weight_seconds_total", |stay| &mut stay.weight_seconds),
     ("throttlescope_run_cpu_usage_seconds_total", |stay| &mut stay.usage_seconds),
     ("throttlescope_run_observed_container_seconds_total", |stay| &mut stay.container_seconds),
-    ("throttlescope_run_limit_delay_container_seconds_total", |stay| &mut stay.summed_limit_delay_seconds),
+    ("throttlescope_run_limit_delay_container_seconds_total", |stay| &mut stay.limit_delay_seconds),
+    ("throttlescope_run_contention_delay_container_seconds_total", |stay| &mut stay.contention_delay_seconds),
 ];
 const GAUGES: [Figure; 9] = [
     ("throttlescope_run_client_mode", |stay| &mut stay.client_mode),
     ("throttlescope_run_start_time_seconds", |stay| &mut stay.started_unix_seconds),
-    ("throttlescope_run_last_observed_time_seconds", |stay| &mut stay.until_unix_seconds),
+    ("throttlescope_run_first_observed_time_seconds", |stay| &mut stay.since_unix_seconds),
     ("throttlescope_run_end_time_seconds", |stay| &mut stay.ended_unix_seconds),
     ("throttlescope_run_limit_cores", |stay| &mut stay.limit_cores),
     ("throttlescope_run_request_cores", |stay| &mut stay.request_cores),
@@ -60,36 +66,40 @@ const GAUGES: [Figure; 9] = [
 ];
 
 impl StayAnswers {
-    /// `None` when the stay's role is unknown, or nothing says when it was.
-    fn stay(&self, identity: &QuerySample, node_cores: Option<f64>) -> Option<StayHistory> {
-        let Self { seconds, usage_seconds, jit_and_gc_share, .. } = *self;
+    fn counted(&self) -> Option<TimeSpan> {
+        Some(TimeSpan { since_unix_seconds: self.since_unix_seconds?, until_unix_seconds: self.until_unix_seconds? })
+    }
+
+    /// The part of the stay that lies in the window. `None` when its role is unknown.
+    fn stay(&self, identity: &QuerySample, counted: TimeSpan, window: TimeSpan) -> Option<StayHistory> {
+        let (kept, kept_share) = (counted.within(window), counted.share_within(window));
+        let in_window = |total: Option<f64>| total.map(|total| total * kept_share);
+        let usage_seconds = in_window(self.usage_seconds);
         Some(StayHistory {
             role: identity.parsed_label(QueryLabel::Role)?,
             limit_source: self.limit_source(),
             has_default_profile: is_default_profile(identity.label(QueryLabel::ResourceProfile)),
             client_mode: self.client_mode.is_some(),
             started_unix_seconds: self.started_unix_seconds,
-            until_unix_seconds: self.until_unix_seconds?,
-            seconds,
+            until_unix_seconds: kept.until_unix_seconds,
+            seconds: kept.seconds(),
             // A stay goes on if a new container comes while it lingers, so an earlier end does not count.
-            ended: self.ended_unix_seconds >= self.until_unix_seconds,
-            delays: self.delays,
-            combined: Some(CombinedContainers {
-                observed_seconds: self.observed_seconds.unwrap_or(seconds),
-                weight_seconds: self.weight_seconds.unwrap_or(seconds),
-                container_seconds: self.container_seconds.unwrap_or(seconds),
-                most_at_once: self.containers.iter().map(|(_, count)| *count).fold(1, usize::max),
-                summed_limit_delay_seconds: self.summed_limit_delay_seconds,
-            }),
-            usage_cores: usage_seconds.zip(self.container_seconds).and_then(|(used, time)| ratio(used, time)),
+            ended: self.ended_unix_seconds >= self.until_unix_seconds
+                && counted.until_unix_seconds <= window.until_unix_seconds,
+            observed_seconds: in_window(self.observed_seconds).unwrap_or(kept.seconds()),
+            most_containers: self.containers.iter().map(|(_, count)| *count).fold(1, usize::max),
+            container_seconds: in_window(self.container_seconds).unwrap_or(kept.seconds()),
+            usage_seconds,
+            limit_delay_seconds: in_window(self.limit_delay_seconds),
+            contention_delay_seconds: in_window(self.contention_delay_seconds),
             limit_cores: self.limit_cores,
             request_cores: self.request_cores,
             executor_cores: self.executor_cores,
             recommended_limit_cores: self.recommended_limit_cores,
             bounds: self.bounds,
-            node_cores,
-            thread_cpu_seconds: jit_and_gc_share.and(usage_seconds),
-            jit_and_gc_cpu_seconds: jit_and_gc_share.zip(usage_seconds).map(|(share, seconds)| share * seconds),
+            node_cores: None,
+            thread_cpu_seconds: self.jit_and_gc_share.and(usage_seconds),
+            jit_and_gc_cpu_seconds: self.jit_and_gc_share.zip(usage_seconds).map(|(share, seconds)| share * seconds),
         })
     }
 
@@ -104,54 +114,113 @@ impl StayAnswers {
 
 type AnswersByStay = HashMap<GroupKey, StayAnswers>;
 
-fn store(stays: &mut AnswersByStay, (_, field): Figure, samples: Vec<QuerySample>) {
-    for sample in samples {
-        stays.entry(BY_STAY.key(&sample)).and_modify(|stay| *field(stay) = Some(sample.value));
-    }
+/// A stay that has been added to its run, at `index`.
+pub struct ListedStay {
+    pub key: GroupKey,
+    pub run: RunKey,
+    pub index: usize,
+}
+
+/// What there is still to do about the stays that were added.
+#[derive(Default)]
+pub struct AddedStays {
+    pub left_out: usize,
+    /// For each run that today's agents saw, the time that its counters were read for.
+    pub counted: BTreeMap<RunKey, TimeSpan>,
+    pub earlier: Vec<ListedStay>,
 }
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
-    /// Returns how many stays had to be left out.
-    pub(super) async fn add_stays(&mut self, applications: &mut ApplicationIndex) -> Result<usize, Error> {
-        let seconds = self.growth_by("throttlescope_run_stay_seconds_total", BY_STAY).await?;
-        // The agent exports a stay for a while after its end, so some had ended before the window began.
-        let in_window = seconds.into_iter().filter(|(_, seconds)| *seconds > 0.0);
-        let mut stays: AnswersByStay =
-            in_window.map(|(key, seconds)| (key, StayAnswers { seconds, ..StayAnswers::default() })).collect();
+    pub(super) async fn add_stays(&mut self, applications: &mut ApplicationIndex) -> Result<AddedStays, Error> {
+        let window = self.window();
+        let mut loader = self.extended_by(SAMPLE_DELAY_SECONDS);
+        let mut stays = loader.stay_answers(window).await?;
+        let mut added = AddedStays::default();
         if stays.is_empty() {
-            return Ok(0);
+            return Ok(added);
         }
-        self.fill_in_figures(&mut stays).await?;
-        self.fill_in_labelled_figures(&mut stays).await?;
-        let node_cores = self.node_cores().await?;
-
-        let mut identities = self.samples(self.scope.with_all_labels(STAY_LABELS)).await?;
+        let node_cores = loader.node_cores().await?;
+        let mut identities = loader.samples(loader.scope.with_all_labels(STAY_LABELS)).await?;
         // A name set in the program reaches the executors but not the driver's pod, so executors come first.
         identities.sort_by_key(|identity| identity.parsed_label(QueryLabel::Role) != Some(Role::Executor));
-        let mut unlisted = stays.len();
+        added.left_out = stays.len();
         for identity in identities {
             // Taking it out makes a stay that was scraped twice count once.
-            let Some(answers) = stays.remove(&BY_STAY.key(&identity)) else { continue };
-            let Some(stay) = answers.stay(&identity, node_cores.get(&BY_NODE.key(&identity)).copied()) else {
-                continue;
-            };
-            let application = applications.find_or_add(&identity);
+            let Some((key, answers)) = stays.remove_entry(&BY_STAY.key(&identity)) else { continue };
+            let Some(counted) = answers.counted() else { continue };
+            let Some(stay) = answers.stay(&identity, counted, window) else { continue };
+            let (run, application) = (RunKey::from_sample(&identity), applications.find_or_add(&identity));
+            if earlier::is_earlier_stay(&identity) {
+                added.earlier.push(ListedStay { key, run, index: application.stays.len() });
+            } else {
+                added.counted.entry(run).and_modify(|span| *span = span.joined_with(counted)).or_insert(counted);
+            }
             application.manager = identity.parsed_label(QueryLabel::Manager);
             application.operator_object = application.operator_object.take().or(answers.operator_object);
-            application.stays.push(stay);
-            unlisted -= 1;
+            application
+                .stays
+                .push(StayHistory { node_cores: node_cores.get(&BY_NODE.key(&identity)).copied(), ..stay });
+            added.left_out -= 1;
         }
-        Ok(unlisted)
+        Ok(added)
+    }
+
+    async fn stay_answers(&mut self, window: TimeSpan) -> Result<AnswersByStay, Error> {
+        let until = self.last_values(UNTIL, BY_STAY).await?;
+        // The agent exports a stay for a while after its end, so some had ended before the window began.
+        let reaching_window = until.into_iter().filter(|(_, until)| *until > window.since_unix_seconds);
+        let answers = |until| StayAnswers { until_unix_seconds: Some(until), ..StayAnswers::default() };
+        let mut stays: AnswersByStay = reaching_window.map(|(key, until)| (key, answers(until))).collect();
+        if !stays.is_empty() {
+            self.fill_in_figures(&mut stays).await?;
+            self.count_from_first_samples(&mut stays, window).await?;
+            self.fill_in_labelled_figures(&mut stays).await?;
+        }
+        stays.retain(|_, stay| stay.counted().is_none_or(|counted| counted.within(window).seconds() > 0.0));
+        Ok(stays)
     }
 
     async fn fill_in_figures(&mut self, stays: &mut AnswersByStay) -> Result<(), Error> {
-        let counters = COUNTERS.map(|(metric, _)| metric);
-        self.growth_of_each(&counters, BY_STAY.labels, |index, samples| store(stays, COUNTERS[index], samples)).await?;
-        let gauges = GAUGES.map(|(metric, _)| self.scope.over_time(OverTime::Last, metric, BY_STAY.labels));
-        let store_gauge = |index: usize, samples| store(stays, GAUGES[index], samples);
-        self.prometheus.query_each(&gauges, self.end_unix_seconds, store_gauge).await?;
-        for (key, delays) in self.delays("throttlescope_run_KIND_delay_seconds_total", BY_STAY).await? {
-            stays.entry(key).and_modify(|stay| stay.delays = delays);
+        let figures = [&COUNTERS[..], &GAUGES].concat();
+        let query = |(metric, _): &Figure| self.scope.over_time(OverTime::Last, metric, BY_STAY.labels);
+        let queries: Vec<_> = figures.iter().map(query).collect();
+        let store = |index: usize, samples: Vec<QuerySample>| {
+            let (_, field) = figures[index];
+            for sample in samples {
+                stays.entry(BY_STAY.key(&sample)).and_modify(|stay| *field(stay) = Some(sample.value));
+            }
+        };
+        self.prometheus.query_each(&queries, self.end_unix_seconds, store).await
+    }
+
+    /// Of a stay that is older than the window, only what came after its first sample there is known to lie within it.
+    /// Looking for that sample in the whole window costs as much as all the other queries, so that comes second.
+    async fn count_from_first_samples(&mut self, stays: &mut AnswersByStay, window: TimeSpan) -> Result<(), Error> {
+        let is_older =
+            |stay: &StayAnswers| stay.since_unix_seconds.is_some_and(|since| since < window.since_unix_seconds);
+        let mut older: HashMap<_, _> = stays.iter_mut().filter(|(_, stay)| is_older(stay)).collect();
+        for window_seconds in [FIRST_SAMPLE_SECONDS.min(self.scope.window_seconds), self.scope.window_seconds] {
+            if older.is_empty() {
+                break;
+            }
+            let scope = QueryScope { window_seconds, ..self.scope.clone() };
+            let metrics = COUNTERS.iter().map(|(metric, _)| *metric).chain([UNTIL]);
+            let queries: Vec<_> =
+                metrics.map(|metric| scope.over_time(OverTime::Min, metric, BY_STAY.labels)).collect();
+            let subtract = |index: usize, samples: Vec<QuerySample>| {
+                for sample in samples {
+                    let key = BY_STAY.key(&sample);
+                    match (older.get_mut(&key), COUNTERS.get(index)) {
+                        (Some(stay), Some((_, field))) => *field(stay) = field(stay).map(|last| last - sample.value),
+                        (Some(stay), None) => {
+                            stay.since_unix_seconds = Some(sample.value);
+                            older.remove(&key);
+                        }
+                        (None, _) => {}
+                    }
+                }
+            };
+            self.prometheus.query_each(&queries, window.since_unix_seconds + window_seconds as f64, subtract).await?;
         }
         Ok(())
     }

@@ -27,7 +27,6 @@ struct RunLength {
     /// Absent when no agent saw the driver.
     with_driver_seconds: Option<f64>,
     executors_only_seconds: Option<f64>,
-    /// Absent for runs of the first release, whose usage may be from a single scrape.
     executor_cpu_seconds: Option<f64>,
 }
 
@@ -68,9 +67,7 @@ fn length(application: &ApplicationHistory) -> RunLength {
     RunLength {
         with_driver_seconds: covered_seconds(&application.stays).filter(|_| application.has_role(Role::Driver)),
         executors_only_seconds: covered_seconds(application.with_role(Role::Executor)),
-        executor_cpu_seconds: known_sum(
-            application.with_role(Role::Executor).map(|stay| stay.combined.and(stay.used_core_seconds())),
-        ),
+        executor_cpu_seconds: known_sum(application.with_role(Role::Executor).map(|stay| stay.usage_seconds)),
     }
 }
 

@@ -51,12 +51,14 @@ pub fn advice(
     (main, further)
 }
 
-pub fn side_advice(finding: &ApplicationFinding) -> Vec<SideAdvice> {
+pub fn side_advice(finding: &ApplicationFinding, counted_driver_seconds: Option<f64>) -> Vec<SideAdvice> {
     let Some(duration_seconds) = finding.duration_seconds else { return Vec::new() };
     remarks::advise(&RemarkEvidence {
         duration_seconds,
         capped_delay_seconds: finding.capped_delay_seconds,
-        driver_delay_seconds: finding.limit_delay_driver_seconds,
+        uncounted_driver_seconds: finding
+            .limit_delay_driver_seconds
+            .map(|all| all - counted_driver_seconds.unwrap_or(0.0)),
         main_advice_is_on_driver_limit: finding.verdict == RankingVerdict::Limit && finding.role == Role::Driver,
     })
 }

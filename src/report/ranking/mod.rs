@@ -8,7 +8,7 @@ mod verdict;
 pub use finding::ApplicationFinding;
 use serde::Serialize;
 
-use crate::history::{ApplicationHistory, FleetHistory, QueryWindow};
+use crate::history::{ApplicationHistory, FleetHistory, QueryWindow, StayHistory};
 
 #[derive(Debug, Serialize)]
 pub struct Ranking {
@@ -33,7 +33,7 @@ pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usi
     if without_estimate > 0 {
         warnings.push(format!(
             "Applications with a node that has no limit delay in Prometheus: {without_estimate}. Check the \
-             agent's log, and that no relabelling drops throttlescope_run_limit_delay_seconds_total."
+             agent's log, and that no relabelling drops throttlescope_run_delay_seconds_total."
         ));
     }
     Ranking {
@@ -45,7 +45,9 @@ pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usi
 }
 
 fn lacks_an_estimate(application: &ApplicationHistory) -> bool {
-    application.stays.iter().any(|stay| stay.delays.limit.is_none())
+    let is_unknown =
+        |stay: &StayHistory| stay.limit_delay_seconds.and(application.loss.due_to(stay.role).limit).is_none();
+    application.stays.iter().any(is_unknown)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 use super::finding::examine;
 use super::verdict::RankingVerdict;
 use super::*;
-use crate::history::{ExecutorWaits, RecordedWallTime, StayHistory, WallTimeSource};
-use crate::model::{CpuBounds, DelaySeconds, LimitSource, Manager, Role};
+use crate::history::{ExecutorWaits, RunLoss, StayHistory};
+use crate::model::{CpuBounds, DelayKind, DelaySeconds, LimitSource, Manager, Role};
 
 pub const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, seconds: 10_000 };
 
@@ -16,10 +16,13 @@ pub fn executor(start: f64, seconds: f64, delay: f64) -> StayHistory {
         started_unix_seconds: Some(start),
         until_unix_seconds: start + seconds,
         seconds,
-        combined: None,
         ended: true,
-        delays: DelaySeconds { limit: Some(delay), ..DelaySeconds::default() },
-        usage_cores: Some(1.0),
+        observed_seconds: seconds,
+        most_containers: 1,
+        container_seconds: seconds,
+        usage_seconds: Some(seconds),
+        limit_delay_seconds: Some(delay),
+        contention_delay_seconds: None,
         limit_cores: Some(1.0),
         request_cores: Some(1.0),
         executor_cores: Some(2.0),
@@ -35,19 +38,28 @@ pub fn unbounded(start: f64, seconds: f64) -> StayHistory {
     StayHistory { limit_source: Some(LimitSource::None), limit_cores: None, ..executor(start, seconds, 0.0) }
 }
 
+/// A run whose containers worked in turn, so that it lost all that each did.
 pub fn job(containers: Vec<StayHistory>) -> ApplicationHistory {
     let (name, namespace) = ("job".to_owned(), "etl".to_owned());
+    let mut loss = RunLoss::default();
+    for (role, seconds) in containers.iter().filter_map(|stay| Some((stay.role, stay.limit_delay_seconds?))) {
+        loss.add(role, DelayKind::Limit, seconds);
+    }
     ApplicationHistory {
         name,
         namespace,
         manager: Some(Manager::Kubernetes),
         stays: containers,
+        loss,
         ..ApplicationHistory::default()
     }
 }
 
-fn lost(containers: Vec<StayHistory>) -> f64 {
-    (examine(&job(containers), WINDOW).limit_delay_seconds.unwrap() * 1e6).round() / 1e6
+/// A run with one executor and these delays.
+pub fn losing(executor: StayHistory, delays: DelaySeconds) -> ApplicationHistory {
+    let executor =
+        StayHistory { limit_delay_seconds: delays.limit, contention_delay_seconds: delays.contention, ..executor };
+    ApplicationHistory { loss: RunLoss { by_executors: delays, ..RunLoss::default() }, ..job(vec![executor]) }
 }
 
 fn change(application: &ApplicationHistory) -> String {
@@ -56,35 +68,19 @@ fn change(application: &ApplicationHistory) -> String {
 }
 
 #[test]
-fn executors_side_by_side_lose_their_mean_and_in_turn_their_sum() {
-    assert_eq!(lost(vec![executor(0.0, 100.0, 40.0), executor(0.0, 100.0, 20.0)]), 30.0);
-    assert_eq!(lost(vec![executor(0.0, 100.0, 40.0), executor(300.0, 100.0, 20.0)]), 60.0);
-}
-
-#[test]
-fn idle_executors_do_not_dilute_a_straggler() {
-    let idle = StayHistory { usage_cores: Some(0.0), ..executor(0.0, 100.0, 0.0) };
-    assert_eq!(lost(vec![executor(0.0, 100.0, 40.0), idle.clone(), idle]), 40.0);
-}
-
-#[test]
-fn a_driver_counts_only_while_it_is_alone() {
+fn the_advice_is_on_the_role_that_lost_most() {
     let driver = StayHistory { role: Role::Driver, ..executor(0.0, 100.0, 50.0) };
-    let containers = vec![driver, unbounded(20.0, 70.0)];
-    assert_eq!(lost(containers.clone()), 15.0);
-    assert_eq!(change(&job(containers)), "spark.kubernetes.driver.limit.cores=2.3");
+    assert_eq!(change(&job(vec![driver, executor(20.0, 70.0, 10.0)])), "spark.kubernetes.driver.limit.cores=2.3");
 }
 
 #[test]
-fn the_rules_result_is_taken_only_where_it_covers_the_run() {
-    let with_rules = |seconds| {
-        let recorded =
-            Some(RecordedWallTime { seconds, delays: DelaySeconds { limit: Some(33.0), ..DelaySeconds::default() } });
-        let finding = examine(&ApplicationHistory { recorded, ..job(vec![executor(0.0, 100.0, 50.0)]) }, WINDOW);
-        (finding.limit_delay_seconds, finding.wall_time_source)
-    };
-    assert_eq!(with_rules(100.0), (Some(33.0), WallTimeSource::RecordingRules));
-    assert_eq!(with_rules(60.0), (Some(50.0), WallTimeSource::ContainerTotals));
+fn a_stream_is_advised_but_promised_no_run_time() {
+    let days_old =
+        StayHistory { started_unix_seconds: Some(-200_000.0), ended: false, ..executor(0.0, 10_000.0, 5000.0) };
+    let finding = examine(&job(vec![days_old]), WINDOW);
+    let advice = finding.advice.unwrap();
+    assert_eq!((finding.limit_delay_seconds, advice.value.as_deref()), (Some(5000.0), Some("2.3")));
+    assert!(finding.streaming && advice.saving_seconds.is_none() && finding.whatif.is_empty());
 }
 
 #[test]
@@ -106,7 +102,7 @@ fn the_setting_follows_the_limits_origin() {
 fn the_saving_leaves_what_the_new_limit_would_still_cost() {
     let saving = |whatif| {
         let delays = DelaySeconds { limit: Some(50.0), whatif, ..DelaySeconds::default() };
-        let application = job(vec![StayHistory { delays, ..executor(0.0, 100.0, 0.0) }]);
+        let application = losing(executor(0.0, 100.0, 0.0), delays);
         examine(&application, WINDOW).advice.unwrap().saving_seconds.unwrap()
     };
     assert_eq!(saving([None; 3]), 47.5);
@@ -116,7 +112,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
 #[test]
 fn neighbours_call_for_a_larger_request() {
     let delays = DelaySeconds { limit: Some(0.0), contention: Some(60.0), ..DelaySeconds::default() };
-    let application = job(vec![StayHistory { delays, ..unbounded(0.0, 100.0) }]);
+    let application = losing(unbounded(0.0, 100.0), delays);
     assert_eq!(examine(&application, WINDOW).verdict, RankingVerdict::Neighbours);
     assert_eq!(change(&application), "spark.kubernetes.executor.request.cores=2.5");
 }
@@ -133,7 +129,7 @@ fn an_ordinary_start_is_no_finding_and_a_long_wait_is() {
 
 #[test]
 fn a_missing_estimate_is_unknown_and_not_zero() {
-    let application = job(vec![StayHistory { delays: DelaySeconds::default(), ..executor(0.0, 100.0, 0.0) }]);
+    let application = losing(executor(0.0, 100.0, 0.0), DelaySeconds::default());
     let ranking = rank(FleetHistory { applications: vec![application], warnings: vec![] }, WINDOW, |_| true);
     assert_eq!(
         (ranking.applications[0].verdict, ranking.applications[0].lost_seconds),
@@ -143,8 +139,8 @@ fn a_missing_estimate_is_unknown_and_not_zero() {
 }
 
 #[test]
-fn executors_with_no_estimate_do_not_dilute_the_others_and_are_warned_of() {
-    let unknown = StayHistory { delays: DelaySeconds::default(), ..executor(0.0, 100.0, 0.0) };
+fn executors_with_no_estimate_are_warned_of() {
+    let unknown = StayHistory { limit_delay_seconds: None, ..executor(0.0, 100.0, 0.0) };
     let application = job(vec![executor(0.0, 100.0, 50.0), unknown.clone(), unknown]);
     let ranking = rank(FleetHistory { applications: vec![application], warnings: vec![] }, WINDOW, |_| true);
     assert_eq!((ranking.applications[0].limit_delay_seconds, ranking.warnings.len()), (Some(50.0), 1));
@@ -152,11 +148,11 @@ fn executors_with_no_estimate_do_not_dilute_the_others_and_are_warned_of() {
 
 #[test]
 fn other_limits_are_those_of_the_role_that_is_advised_on() {
-    let limited = |role, start, seconds, limit: f64| {
-        let delays = DelaySeconds { limit: Some(limit), whatif: [Some(limit / 2.0); 3], ..DelaySeconds::default() };
-        StayHistory { role, delays, ..executor(start, seconds, 0.0) }
-    };
-    let application = job(vec![limited(Role::Driver, 0.0, 200.0, 80.0), limited(Role::Executor, 100.0, 100.0, 60.0)]);
+    let lost =
+        |limit: f64| DelaySeconds { limit: Some(limit), whatif: [Some(limit / 2.0); 3], ..DelaySeconds::default() };
+    let stays = vec![StayHistory { role: Role::Driver, ..executor(0.0, 200.0, 80.0) }, executor(100.0, 100.0, 60.0)];
+    let loss = RunLoss { by_driver: lost(40.0), by_executors: lost(60.0), ..RunLoss::default() };
+    let application = ApplicationHistory { loss, ..job(stays) };
     let finding = examine(&application, WINDOW);
     assert_eq!((finding.role, finding.limit_delay_driver_seconds), (Role::Executor, Some(80.0)));
     assert!((finding.whatif[0].saving_seconds - 30.0).abs() < 1e-9, "{finding:?}");
@@ -201,7 +197,7 @@ fn a_run_loses_no_more_time_than_it_ran() {
 #[test]
 fn every_material_cause_gets_its_change() {
     let delays = DelaySeconds { limit: Some(30.0), contention: Some(20.0), ..DelaySeconds::default() };
-    let finding = examine(&job(vec![StayHistory { delays, ..executor(0.0, 100.0, 0.0) }]), WINDOW);
+    let finding = examine(&losing(executor(0.0, 100.0, 0.0), delays), WINDOW);
     let changes = finding.advice.iter().chain(&finding.further_advice);
     let changes: Vec<_> =
         changes.map(|each| format!("{}={}", each.setting.as_ref().unwrap(), each.value.as_ref().unwrap())).collect();

@@ -1,8 +1,7 @@
 //! What an application lost most time to.
 
 use crate::advice::proposal::{MATERIAL_SECONDS, MATERIAL_SHARE};
-use crate::history::WallTime;
-use crate::model::label_enum;
+use crate::model::{DelaySeconds, label_enum};
 
 /// Every pod takes a few seconds to start, which is no finding.
 pub const NOTABLE_WAIT_SECONDS: f64 = 30.0;
@@ -15,14 +14,14 @@ label_enum!(RankingVerdict {
     Unknown = "unknown",
 });
 
-pub fn of(wall_time: &WallTime, waiting_seconds: Option<f64>) -> RankingVerdict {
-    let mut verdict = if wall_time.delays.limit.is_some() { RankingVerdict::Neither } else { RankingVerdict::Unknown };
-    let mut seconds_to_match = material_seconds(wall_time.seconds);
+pub fn of(observed_seconds: Option<f64>, delays: &DelaySeconds, waiting_seconds: Option<f64>) -> RankingVerdict {
+    let mut verdict = if delays.limit.is_some() { RankingVerdict::Neither } else { RankingVerdict::Unknown };
+    let mut seconds_to_match = material_seconds(observed_seconds);
     // Of two causes that cost the same, the later one wins.
     for (cause, lost_seconds) in [
         (RankingVerdict::Waiting, waiting_seconds.filter(|&seconds| seconds >= NOTABLE_WAIT_SECONDS)),
-        (RankingVerdict::Neighbours, wall_time.delays.contention),
-        (RankingVerdict::Limit, wall_time.delays.limit),
+        (RankingVerdict::Neighbours, delays.contention),
+        (RankingVerdict::Limit, delays.limit),
     ] {
         if let Some(lost_seconds) = lost_seconds
             && lost_seconds >= seconds_to_match

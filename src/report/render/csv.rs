@@ -30,7 +30,7 @@ const COLUMNS: &[RankingColumn] = &[
     ("value", |finding| text(finding.advice.as_ref().and_then(|advice| advice.value.as_deref()).unwrap_or(""))),
     ("saving_seconds", |finding| number(finding.advice.as_ref().and_then(|advice| advice.saving_seconds))),
     ("explanation", |finding| text(finding.advice.as_ref().map_or("", |advice| &advice.explanation))),
-    ("application_run", |finding| text(finding.application_run.as_deref().unwrap_or(""))),
+    ("application_run", |finding| text(&finding.application_run)),
     ("job_name", |finding| text(&finding.job_name)),
     ("cluster", |finding| text(&finding.cluster)),
     ("start_time_seconds", |finding| number(finding.start_time_seconds)),

@@ -21,7 +21,7 @@ pub fn document(ranking: &Ranking) -> Document {
     if findings.is_empty() {
         blocks.push(Block::Lead(
             "No Spark application was found. Widen --since, drop the filters, or check that Prometheus scrapes the \
-             agents with honor_labels and has throttlescope_run_stay_seconds_total."
+             agents with honor_labels and has throttlescope_run_observed_seconds_total."
                 .to_owned(),
         ));
     } else {
@@ -131,6 +131,10 @@ pub(super) fn changes<'a>(findings: impl Iterator<Item = (String, &'a Applicatio
         }
         sentences.extend(finding.further_advice.iter().map(advice_sentence));
         sentences.extend(finding.remarks.iter().map(side_advice));
+        if finding.streaming && !sentences.is_empty() {
+            sentences
+                .push("It seems to be a streaming job, so this lowers its latency and saves no run time.".to_owned());
+        }
         if !sentences.is_empty() {
             items.push(format!("{name}: {}", sentences.join(" ")));
         }
@@ -143,11 +147,8 @@ fn advice_sentence(advice: &Advice) -> String {
     let saving = format!("{bound} {}", duration(advice.saving_seconds));
     match (&advice.setting, &advice.value) {
         // One change can be needed only so that another is admitted.
-        (Some(setting), Some(value)) if advice.saving_seconds.is_none_or(|seconds| seconds < 0.05) => {
-            format!("Set {setting}={value}. {}", advice.explanation)
-        }
-        (Some(setting), None) if advice.saving_seconds.is_none() => format!("Remove {setting}. {}", advice.explanation),
-        (None, _) if advice.saving_seconds.is_none() => advice.explanation.clone(),
+        (_, Some(_)) if advice.saving_seconds < Some(0.05) => advice.sentence(),
+        _ if advice.saving_seconds.is_none() => advice.sentence(),
         (Some(setting), Some(value)) => format!("Set {setting}={value} to save {saving}. {}", advice.explanation),
         (Some(setting), None) => format!("Remove {setting} to save {saving}. {}", advice.explanation),
         (None, _) => format!("{} That would save {saving}.", advice.explanation),
@@ -176,8 +177,7 @@ fn side_advice(remark: &SideAdvice) -> String {
             duration(added_seconds)
         ),
         SideAdvice::RaiseDriverLimit { lost_seconds } => format!(
-            "The driver lost {} to its own limit, which counts here only while it had no executors. \
-             If they wait for it, raise that limit.",
+            "The driver lost a further {} to its own limit while executors were busy, which is not counted.",
             duration(lost_seconds)
         ),
     }
@@ -186,28 +186,33 @@ fn side_advice(remark: &SideAdvice) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::{FleetHistory, StayHistory};
+    use crate::history::{ApplicationHistory, FleetHistory, RunLoss, StayHistory};
     use crate::model::DelaySeconds;
     use crate::report::ranking::rank;
     use crate::report::ranking::tests::*;
 
-    fn text(containers: Vec<StayHistory>) -> String {
-        let history = FleetHistory { applications: vec![job(containers)], warnings: Vec::new() };
+    fn text(application: ApplicationHistory) -> String {
+        let history = FleetHistory { applications: vec![application], warnings: Vec::new() };
         document(&rank(history, WINDOW, |_| true)).text().split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     #[test]
-    fn a_driver_that_is_throttled_beside_idle_executors_is_mentioned() {
-        let driver = |lost| StayHistory { role: Role::Driver, ..executor(0.0, 1000.0, lost) };
-        assert!(text(vec![driver(800.0), unbounded(5.0, 990.0)]).contains("The driver lost 13m 20s"));
-        assert!(!text(vec![driver(100.0), unbounded(5.0, 990.0)]).contains("The driver lost"));
+    fn a_driver_that_is_throttled_beside_busy_executors_is_mentioned() {
+        let with_driver_losing = |seconds| {
+            let driver = StayHistory { role: Role::Driver, ..executor(0.0, 1000.0, seconds) };
+            let counted = DelaySeconds { limit: Some(5.0), ..DelaySeconds::default() };
+            let loss = RunLoss { by_driver: counted, ..RunLoss::default() };
+            text(ApplicationHistory { loss, ..job(vec![driver, unbounded(5.0, 990.0)]) })
+        };
+        assert!(with_driver_losing(805.0).contains("The driver lost a further 13m 20s"));
+        assert!(!with_driver_losing(100.0).contains("The driver lost"));
     }
 
     #[test]
     fn the_cost_of_a_limit_is_given_beside_other_advice() {
         let delays =
             DelaySeconds { limit: Some(0.0), contention: Some(60.0), capped: Some(40.0), ..DelaySeconds::default() };
-        let text = text(vec![StayHistory { delays, ..unbounded(0.0, 100.0) }]);
+        let text = text(losing(unbounded(0.0, 100.0), delays));
         assert!(text.contains("request.cores") && text.contains("would add about 40.0 s"), "{text}");
     }
 }

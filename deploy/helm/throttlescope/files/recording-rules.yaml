@@ -1,83 +1,127 @@
 # Not a rule file yet: templates/_rules.tpl expands each `expr` with the pieces in templates/_promql.tpl.
 # The result is deploy/prometheus/rules.yaml, and docs/rules.md explains the method.
 #
-# Every rule reads raw series only, so they may be evaluated in any order, by several servers, or over past data.
-rules:
-  - record: application:throttlescope_limit_delay_wall_seconds:total
-    expr: |
-      {{ include "throttlescope.lost" (merge (dict "kind" "limit") .) }}
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_contention_delay_wall_seconds:total
-    expr: |
-      ({{ include "throttlescope.lost" (merge (dict "kind" "contention") .) }})
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_whatif_delay_wall_seconds:total
-    expr: |
-      {{ include "throttlescope.lost" (merge (dict "kind" "whatif") .) }}
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_capped_delay_wall_seconds:total
-    expr: |
-      {{ include "throttlescope.lost" (merge (dict "kind" "capped") .) }}
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_observed_wall_seconds:total
-    expr: |
-      {{ include "throttlescope.covered" (merge (dict "metric" "observed_seconds_total" "window" .lookback "by" .run) .) }}
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
+# Each `increase1m` reads only the agents' series, so one pass backfills them. The other rules read those, and are right
+# even if the latest results have not been written yet.
+groups:
+  - name: throttlescope.minutes
+    rules:
+      - record: application:throttlescope_seconds:increase1m
+        expr: |
+          {{- $until := printf "max by (%s) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))" .run }}
+          {{- $before := replace "[2m]" (printf "[%s] offset 1m" .lookback) $until }}
+          # The seconds that each role of a run lost in one minute. Every agent's counters stop at the whole minute.
+          # "now - a minute ago or now" is what a counter gained: a new one counts from zero.
+          label_join(last_over_time(((
+          {{ include "throttlescope.minuteDelay" . }}
+          # kind="observed" is the time in which the run had a container on any node.
+          or label_replace(min by ({{ .run }}) (
+            topk by ({{ .run }}) (1,
+              sum without (slot) (max by ({{ .run }}, role, slot) (last_over_time(throttlescope_run_slot_busy_seconds[1m])))
+              or last_over_time(throttlescope_run_observed_seconds_total[2m]) - last_over_time(throttlescope_run_observed_seconds_total[{{ .lookback }}] offset 1m)
+              or last_over_time(throttlescope_run_observed_seconds_total[2m]))
+            or {{ $until }}
+            - max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[{{ .lookback }}] offset 1m)
+              or clamp_min(min by ({{ .run }}) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - {{ .lookbackSeconds }}))
+          ), "kind", "observed", "", ""))
+          # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
+          * on ({{ .run }}) group_left () (clamp(1 + (
+            {{ $before }}
+            - max by ({{ .run }}) (max_over_time(application:throttlescope_counted_time_seconds:max[{{ .lookback }}] offset -30s))
+          ) / ({{ $until }}
+            - {{ $before }} > 0), 1, 4)
+            or {{ $until }} ^ 0)
+          ){{ include "throttlescope.atWholeMinute" . }})
+          * on ({{ .run }}) group_left ({{ .described }}) (
+          {{- include "throttlescope.runLabels" . | nindent 2 }}),
+          "names", ",", "application_id", "application_name", "job_name"{{ range .podLabelList }}, {{ quote . }}{{ end }})
+      - record: application:throttlescope_counted_time_seconds:max
+        expr: |
+          last_over_time(max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[2m])){{ include "throttlescope.atWholeMinute" . }})
+      - record: application:throttlescope_seconds:increase1m
+        labels: {kind: executors_limit}
+        expr: |
+          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "limit_delay_container_seconds_total") .) }}
+      - record: application:throttlescope_seconds:increase1m
+        labels: {kind: executors_contention}
+        expr: |
+          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "contention_delay_container_seconds_total") .) }}
+      - record: application:throttlescope_seconds:increase1m
+        labels: {kind: executors_observed}
+        expr: |
+          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "observed_container_seconds_total") .) }}
+      - record: application:throttlescope_info
+        expr: |
+          {{ include "throttlescope.runLabels" . }}
+      - record: application:throttlescope_seconds:increase5m
+        expr: |
+          # The latest minute may not be written yet, so this takes five or six, and scales them down to 300 s.
+          sum without (names) (max by ({{ .run }}, role, kind, names) (
+            sum_over_time(application:throttlescope_seconds:increase1m{kind=~"limit|contention|observed"}[5m30s])))
+          / on ({{ .run }}) group_left clamp_min(sum without (names) (max by ({{ .run }}, names) (
+            sum_over_time(application:throttlescope_seconds:increase1m{kind="observed"}[5m30s]))) / 300, 1)
+          {{ include "throttlescope.withRunLabels" . }}
 
-  - record: application:throttlescope_limit_delay_executor_seconds:total
-    expr: |
-      sum by ({{ .run }}) ({{ include "throttlescope.nodeTotal" (merge (dict "metric" "limit_delay_container_seconds_total" "role" "executor") .) }})
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_contention_delay_executor_seconds:total
-    expr: |
-      sum by ({{ .run }}) ({{ include "throttlescope.nodeTotal" (merge (dict "metric" "contention_delay_container_seconds_total" "role" "executor") .) }})
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
-  - record: application:throttlescope_observed_executor_seconds:total
-    expr: |
-      sum by ({{ .run }}) ({{ include "throttlescope.nodeTotal" (merge (dict "metric" "observed_container_seconds_total" "role" "executor") .) }})
-      {{ include "throttlescope.described" (merge (dict "window" .lookback) .) }}
+  - name: throttlescope.totals
+    rules:
+      - record: application:throttlescope_seconds:total
+        expr: |
+          # The last hour, added to the total of an hour ago. The latest minute may not be written yet, and is left out.
+          sum without (names) (
+            max by ({{ .run }}, role, kind, limit_factor, names) (sum_over_time(application:throttlescope_seconds:increase1m[1h] offset 30s))
+            or label_replace(max by ({{ .run }}, role, kind, limit_factor) (
+              last_over_time(application:throttlescope_seconds:total[{{ .lookback }}] offset 1h)), "names", "earlier", "", ""))
+          {{ include "throttlescope.withRunLabels" . }}
+      - record: application:throttlescope_limit_delay_wall_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="limit"})
+      - record: application:throttlescope_contention_delay_wall_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="contention"})
+          # If no executor's node can measure it, the driver's part would pass for the whole.
+          unless on ({{ .run }}) (application:throttlescope_seconds:total{kind="limit", role="executor"}
+            unless on ({{ .run }}) application:throttlescope_seconds:total{kind="contention", role="executor"})
+      - record: application:throttlescope_whatif_delay_wall_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="whatif"})
+      - record: application:throttlescope_capped_delay_wall_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="capped"})
+      - record: application:throttlescope_observed_wall_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="observed"})
+      - record: application:throttlescope_limit_delay_executor_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_limit"})
+      - record: application:throttlescope_contention_delay_executor_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_contention"})
+      - record: application:throttlescope_observed_executor_seconds:total
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_observed"})
+      - record: application:throttlescope_limit_delay_wall_seconds:increase5m
+        expr: |
+          sum without (kind, role) (application:throttlescope_seconds:increase5m{kind="limit"})
+      - record: namespace:throttlescope_limit_delay_wall_seconds:rate5m
+        expr: |
+          sum by ({{ .kept }}, manager, namespace, exported_namespace) (
+            topk by ({{ .run }}, role) (1, application:throttlescope_seconds:increase5m{kind="limit"})) / 300
+      - record: namespace:throttlescope_contention_delay_wall_seconds:rate5m
+        expr: |
+          sum by ({{ .kept }}, manager, namespace, exported_namespace) (
+            topk by ({{ .run }}, role) (1, application:throttlescope_seconds:increase5m{kind="contention"})) / 300
 
-  # The totals begin with the first observation that is still within the lookback. If the executors' first is later
-  # than the lookback's start, earlier ones may have dropped out, so only the time since that start is certain.
-  - record: application:throttlescope_totals_coverage:ratio
-    expr: |
-      {{- $all := merge (dict "window" .lookback) . }}
-      {{- $first := merge (dict "metric" "first_observed_time_seconds") $all -}}
-      clamp(
-        (time() - max by ({{ .run }}) (
-          min by ({{ .run }}) ({{ include "throttlescope.latest" $first }})
-          or label_replace(clamp_max(
-            min by ({{ .run }}) ({{ include "throttlescope.latest" (merge (dict "role" "executor") $first) }}),
-            time() - {{ .lookbackSeconds }}), "role", "executor", "", "")
-        ))
-        / (time() - min by ({{ .run }}) ({{ include "throttlescope.latest" (merge (dict "metric" "start_time_seconds") $all) }}) > 0),
-        0, 1)
-      {{ include "throttlescope.described" $all }}
-
-  - record: namespace:throttlescope_limit_delay_wall_seconds:rate5m
-    expr: |
-      {{ include "throttlescope.namespaceRate" (merge (dict "kind" "limit") .) }}
-  - record: namespace:throttlescope_contention_delay_wall_seconds:rate5m
-    expr: |
-      {{ include "throttlescope.namespaceRate" (merge (dict "kind" "contention") .) }}
-
-  # The rest are for the dashboards, which read one series for each run far sooner than one for each of its nodes.
-  - record: application:throttlescope_limit_delay_wall_seconds:increase5m
-    expr: |
-      {{ include "throttlescope.recentlyLost" (merge (dict "kind" "limit") .) }}
-      {{ include "throttlescope.described" (merge (dict "window" "5m") .) }}
-  - record: application:throttlescope_running_containers:count
-    expr: |
-      (sum by ({{ .run }}, role, limit_source) (max by ({{ .stay }}, role, limit_source) (throttlescope_run_containers)) > 0)
-      {{ include "throttlescope.described" (merge (dict "window" "5m") .) }}
-  - record: application:throttlescope_executor_limit_cores:max
-    expr: |
-      (
-        max by ({{ .run }}) (throttlescope_run_limit_cores{role="executor"})
-        or max by ({{ .run }}) (throttlescope_run_containers{role="executor", limit_source="none"}) + Inf
-      )
-      {{ include "throttlescope.described" (merge (dict "window" "5m") .) }}
-  - record: application:throttlescope_executor_start_time_seconds:min
-    expr: |
-      min by ({{ .run }}) (throttlescope_run_start_time_seconds{role="executor"})
-      {{ include "throttlescope.described" (merge (dict "window" "5m") .) }}
+      # The rest are for the dashboards, which read one series for each run far sooner than one for each of its nodes.
+      - record: application:throttlescope_running_containers:count
+        expr: |
+          (sum without (node, observation) (max by ({{ .stay }}, limit_source) (throttlescope_run_containers)) > 0)
+          {{ include "throttlescope.withRunLabels" . }}
+      - record: application:throttlescope_executor_limit_cores:max
+        expr: |
+          (max by ({{ .run }}) (throttlescope_run_limit_cores{role="executor"})
+            or max by ({{ .run }}) (throttlescope_run_containers{role="executor", limit_source="none"}) + Inf)
+          {{ include "throttlescope.withRunLabels" . }}
+      - record: application:throttlescope_executor_start_time_seconds:min
+        expr: |
+          min by ({{ .run }}) (throttlescope_run_start_time_seconds{role="executor"})
+          {{ include "throttlescope.withRunLabels" . }}

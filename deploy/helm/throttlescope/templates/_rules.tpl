@@ -10,7 +10,7 @@ are Go templates too.
   {{- $name := regexReplaceAll "([a-z0-9])([A-Z])" (regexReplaceAll "[^a-zA-Z0-9_]" . "_") "${1}_${2}" -}}
   {{- $podLabels = append $podLabels (printf "label_%s" (lower $name)) -}}
 {{- end -}}
-{{- $own := "^(manager|(exported_)?namespace|application_(id|name|run)|job_name|label_.*|node|role|resource_profile|observation|arrival|pod|container|job|instance|limit_(source|factor))$" -}}
+{{- $own := "^(manager|(exported_)?namespace|application_(id|name|run)|job_name|label_.*|node|role|resource_profile|observation|kind|slot|names|pod|container|job|instance|limit_(source|factor))$" -}}
 {{- range $values.keepLabels -}}
   {{- if regexMatch $own . -}}
     {{- fail (printf "remove %s from alerts.keepLabels: the rules already keep it, or it would split a run. Pod labels go in podLabelsToExport" .) -}}
@@ -18,8 +18,10 @@ are Go templates too.
 {{- end -}}
 {{- $kept := prepend ($values.keepLabels | default list) "cluster" | uniq | join ", " -}}
 {{- $lookbackHours := $values.totalsLookbackHours | default 1 -}}
+{{- $names := "manager, namespace, exported_namespace, application_id, application_name, job_name" -}}
 {{- $context := dict
   "Template" .Template
+  "Files" .Files
   "alerts" $values
   "lookback" (printf "%vh" $lookbackHours)
   "lookbackSeconds" (mul $lookbackHours 3600)
@@ -28,39 +30,53 @@ are Go templates too.
   "podName" (include "throttlescope.name" .)
   "kept" $kept
   "run" (printf "%s, application_run" $kept)
-  "node" (printf "%s, application_run, node, resource_profile" $kept)
-  "stay" (printf "%s, application_run, node, resource_profile, observation" $kept)
-  "names" "manager, namespace, exported_namespace, application_id, application_name, job_name"
-  "podLabels" (join ", " $podLabels) -}}
+  "stay" (printf "%s, application_run, role, node, observation" $kept)
+  "names" $names
+  "podLabelList" $podLabels
+  "podLabels" (join ", " $podLabels)
+  "described" (prepend $podLabels $names | join ", ") -}}
 
-{{- $records := (.Files.Get "files/recording-rules.yaml" | fromYaml).rules -}}
-{{- range $records -}}
-  {{- $_ := set . "expr" (tpl .expr $context) -}}
-{{- end -}}
-{{- /* No alert waits for these, and they cost most. */ -}}
-{{- $alertSeconds := $values.evaluationInterval | replace "1m" "60s" | trimSuffix "s" | atoi -}}
-{{- $interval := printf "%ds" (min 60 (mul 4 $alertSeconds)) -}}
-{{- $groups := list (dict "name" "throttlescope.rules" "interval" $interval "rules" $records) -}}
+groups:
+{{- range (.Files.Get "files/recording-rules.yaml" | fromYaml).groups }}
+  {{- /* Each evaluation records one minute, so this interval is not a setting. */}}
+- name: {{ .name }}
+  interval: 1m
+  rules:
+    {{- range .rules }}
+  - record: {{ .record }}
+        {{- with .labels }}
+    labels: {{ toJson . }}
+        {{- end }}
+    expr: | {{- tpl .expr $context | trim | nindent 6 }}
+    {{- end }}
+{{- end }}
 
-{{- $alerts := list -}}
-{{- $advice := .Files.Get "files/alert-advice.yaml" | fromYamlArray -}}
+{{- $hasAlerts := false -}}
 {{- range $rule := (.Files.Get "files/alerting-rules.yaml" | fromYaml).rules -}}
   {{- $settings := get $values (trimPrefix "Throttlescope" $rule.alert | untitle) -}}
   {{- if $settings.enabled -}}
-    {{- $_ := set $rule "expr" (tpl $rule.expr (merge (dict) $context $settings)) -}}
-    {{- $_ = set $rule "for" $settings.for -}}
-    {{- $_ = set $rule "labels" (merge (dict "severity" $settings.severity) $values.labels) -}}
-    {{- range $piece := $advice -}}
-      {{- $_ = set $rule.annotations "description" (replace $piece.name $piece.text $rule.annotations.description) -}}
-    {{- end -}}
-    {{- $_ = set $rule.annotations "runbook_url" (printf "%s#%s" $values.runbookUrl (lower $rule.alert)) -}}
-    {{- $alerts = append $alerts $rule -}}
+    {{- if not $hasAlerts }}{{ $hasAlerts = true }}
+- name: throttlescope.alerts
+  interval: {{ $values.evaluationInterval }}
+  rules:
+    {{- end }}
+  - alert: {{ $rule.alert }}
+    expr: | {{- tpl $rule.expr (merge (dict) $context $settings) | trim | nindent 6 }}
+    for: {{ $settings.for }}
+    labels: {{ merge (dict "severity" $settings.severity) $values.labels | toJson }}
+    annotations:
+      summary: {{ $rule.annotations.summary }}
+      description: >- {{- $rule.annotations.description | trim | nindent 8 }}
+      runbook_url: {{ printf "%s#%s" $values.runbookUrl (lower $rule.alert) | quote }}
   {{- end -}}
-{{- end -}}
-{{- if $alerts -}}
-  {{- $groups = append $groups (dict "name" "throttlescope.alerts" "interval" $values.evaluationInterval "rules" $alerts) -}}
-{{- end -}}
-{{- toYaml (dict "groups" $groups) -}}
+{{- end }}
+{{ end -}}
+
+{{/* The runs that lost more than the alert's thresholds in the last 5 minutes. `lost` selects the delay. */}}
+{{- define "throttlescope.lostTooMuch" -}}
+max by ({{ .run }}, {{ .described }}) ({{ .lost }}) >= {{ .lostSeconds }}
+> on ({{ .run }}) group_left () (1 - 1 / {{ .slowdown }}) * max by ({{ .run }}) (application:throttlescope_seconds:increase5m{kind="observed"})
+{{ include "throttlescope.unlessMuted" . }}
 {{- end -}}
 
 {{/*
@@ -70,11 +86,11 @@ those, provided that that one is sure to fire.
 {{- define "throttlescope.unlessLimitRange" -}}
 {{- $other := .alerts.slowedByLimitRange -}}
 {{- if and $other.enabled (le (float64 $other.slowdown) (float64 .slowdown)) (le (float64 $other.lostSeconds) (float64 .lostSeconds)) -}}
-unless on ({{ .run }}) last_over_time(throttlescope_run_containers{role="{{ .role }}", limit_source="limitrange"}[2m])
+unless on ({{ .run }}) last_over_time(throttlescope_run_containers{role="{{ .role }}", limit_source="limitrange"}[10m])
 {{- end -}}
 {{- end -}}
 
 {{/* Follows any alert about a run. */}}
 {{- define "throttlescope.unlessMuted" -}}
-unless on ({{ .run }}) last_over_time(throttlescope_run_alerts_muted[5m])
+unless on ({{ .run }}) last_over_time(throttlescope_run_alerts_muted[10m])
 {{- end -}}

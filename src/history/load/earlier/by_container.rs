@@ -1,18 +1,25 @@
-//! What the first release left in Prometheus: series for each container, and its recording rules' totals. They are
-//! the ones without `application_run`.
+//! The series for each container, which then counts as a stay, and the totals that their recording rules left.
 
 use std::collections::HashMap;
 
-use super::{ApplicationIndex, BY_NODE, BY_RUN, CONTAINER_SECONDS, GroupKey, Grouping, HistoryLoader, ValueByGroup};
+use super::{EvenLoss, EvenLosses};
 use crate::advice::proposal::{likely_room_cores, most_request_cores};
-use crate::history::{RecordedWallTime, StayHistory};
-use crate::math::known_max;
-use crate::model::{CpuBounds, DelaySeconds, Role};
-use crate::prometheus::promql::{OverTime, QueryLabel, no_value};
+use crate::estimate::run::ContainerStep;
+use crate::history::load::{
+    ApplicationIndex, BY_NODE, BY_RUN, GroupKey, Grouping, HistoryLoader, RunKey, ValueByGroup,
+};
+use crate::history::{LossSource, RunLoss, StayHistory, covered_seconds};
+use crate::math::{known_max, ratio};
+use crate::model::{CpuBounds, DelayKind, DelaySeconds, Role};
+use crate::prometheus::promql::{OverTime, QueryLabel};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark::is_default_profile;
 
-/// That release's `observation` had few random bits, so it was unique only within an application.
+pub const CONTAINER_SECONDS: &str = "throttlescope_observed_seconds_total";
+/// The share of a run that the rules must have recorded for their result to be taken.
+const LEAST_RECORDED_SHARE: f64 = 0.9;
+
+/// Those agents' `observation` had few random bits, so it was unique only within an application.
 const BY_CONTAINER: Grouping =
     Grouping { labels: &[QueryLabel::Cluster, QueryLabel::ApplicationId, QueryLabel::Observation] };
 
@@ -34,6 +41,10 @@ struct ContainerAnswers {
 }
 
 impl ContainerAnswers {
+    fn delays_of(&self, identity: &QuerySample) -> DelaySeconds {
+        self.delays.get(&BY_CONTAINER.key(identity)).copied().unwrap_or_default()
+    }
+
     /// `None` when the container's role is unknown, or nothing says when it ran.
     fn container(&self, identity: &QuerySample, seconds: f64) -> Option<StayHistory> {
         let key = BY_CONTAINER.key(identity);
@@ -55,9 +66,12 @@ impl ContainerAnswers {
             until_unix_seconds: ended.or(known_max([get(&self.last_scraped_unix_seconds), earliest_end]))?,
             seconds,
             ended: ended.is_some(),
-            delays: self.delays.get(&key).copied().unwrap_or_default(),
-            combined: None,
-            usage_cores: get(&self.usage_cores),
+            observed_seconds: seconds,
+            most_containers: 1,
+            container_seconds: seconds,
+            usage_seconds: get(&self.usage_cores).map(|cores| cores * seconds),
+            limit_delay_seconds: self.delays_of(identity).limit,
+            contention_delay_seconds: self.delays_of(identity).contention,
             limit_cores: get(&self.limit_cores),
             request_cores: get(&self.request_cores),
             executor_cores: get(&self.executor_cores),
@@ -72,24 +86,17 @@ impl ContainerAnswers {
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
     /// Returns how many containers had to be left out.
-    pub(super) async fn add_first_release(&mut self, applications: &mut ApplicationIndex) -> Result<usize, Error> {
-        let mut loader = self.narrowed_by(no_value(QueryLabel::ApplicationRun));
-        let mut observed = loader.growth_by(CONTAINER_SECONDS, BY_CONTAINER).await?;
+    pub(super) async fn add_containers(
+        &mut self,
+        applications: &mut ApplicationIndex,
+        losses: &mut EvenLosses,
+    ) -> Result<usize, Error> {
+        let mut observed = self.growth_by(CONTAINER_SECONDS, BY_CONTAINER).await?;
         // The agent exports a container for a while after its end, so some had ended before the window began.
         observed.retain(|_, seconds| *seconds > 0.0);
         if observed.is_empty() {
             return Ok(0);
         }
-        let left_out = loader.add_containers(observed, applications).await?;
-        loader.add_recorded_wall_time(applications).await?;
-        Ok(left_out)
-    }
-
-    async fn add_containers(
-        &mut self,
-        mut observed: ValueByGroup,
-        applications: &mut ApplicationIndex,
-    ) -> Result<usize, Error> {
         let identities = self.identities().await?;
         let answers = self.container_answers().await?;
         let mut left_out = 0;
@@ -105,6 +112,13 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
             };
             let application = applications.find_or_add(identity);
             application.manager = identity.parsed_label(QueryLabel::Manager);
+            let (seconds, delays) = (container.seconds, answers.delays_of(identity));
+            let busy_share = container
+                .usage_seconds
+                .map_or(1.0, |usage_seconds| ContainerStep { seconds, usage_seconds, delays }.busy_share());
+            let loss =
+                EvenLoss { stay_index: application.stays.len(), seconds, weight_seconds: seconds * busy_share, delays };
+            losses.entry(RunKey::from_sample(identity)).or_default().push(loss);
             application.stays.push(container);
         }
         Ok(left_out)
@@ -144,9 +158,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
 
     /// It holds for containers with no end time: those that still run, and those whose agent went away.
     async fn last_scraped(&mut self) -> Result<ValueByGroup, Error> {
-        let query = self.scope.seconds_since_last_scrape(CONTAINER_SECONDS, BY_CONTAINER.labels);
-        let ages = self.values(query, BY_CONTAINER).await?;
-        Ok(ages.into_iter().map(|(key, age_seconds)| (key, self.end_unix_seconds - age_seconds.max(0.0))).collect())
+        self.values(self.scope.time_of_last_growth(CONTAINER_SECONDS, BY_CONTAINER.labels), BY_CONTAINER).await
     }
 
     /// The kernel's counter may be older than the observation, so its total serves only where there is one scrape.
@@ -160,18 +172,33 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         Ok(cores)
     }
 
-    async fn add_recorded_wall_time(&mut self, applications: &mut ApplicationIndex) -> Result<(), Error> {
+    /// Those rules saw each scrape, so where they recorded a run they knew more than its containers' totals tell.
+    pub(super) async fn prefer_recorded_totals(&mut self, applications: &mut ApplicationIndex) -> Result<(), Error> {
         let recorded = self.growth("application:throttlescope_observed_wall_seconds:total", BY_RUN.labels).await?;
         let delays = self.delays("application:throttlescope_KIND_delay_wall_seconds:total", BY_RUN).await?;
         for observed in recorded {
-            if let (Some(application), Some(&delays)) =
-                (applications.find(&observed), delays.get(&BY_RUN.key(&observed)))
-            {
-                application.recorded = Some(RecordedWallTime { seconds: observed.value, delays });
+            let Some(application) = applications.find(&observed) else { continue };
+            let Some(delays) = delays.get(&BY_RUN.key(&observed)) else { continue };
+            let least_seconds = LEAST_RECORDED_SHARE * covered_seconds(&application.stays).unwrap_or(0.0);
+            if application.loss.source == LossSource::ContainerTotals && observed.value >= least_seconds {
+                application.loss = split_between_roles(delays, &application.loss);
             }
         }
         Ok(())
     }
+}
+
+/// The rules recorded no roles, so each gets the share that it has of the containers' loss.
+fn split_between_roles(recorded: &DelaySeconds, by_containers: &RunLoss) -> RunLoss {
+    let mut loss = RunLoss { source: LossSource::RecordingRules, ..RunLoss::default() };
+    for kind in DelayKind::ALL {
+        let Some(seconds) = recorded.get(kind) else { continue };
+        let by_driver = by_containers.by_driver.get(kind).zip(by_containers.total().get(kind));
+        let drivers_share = by_driver.and_then(|(part, whole)| ratio(part, whole)).unwrap_or(0.0);
+        loss.add(Role::Driver, kind, seconds * drivers_share);
+        loss.add(Role::Executor, kind, seconds * (1.0 - drivers_share));
+    }
+    loss
 }
 
 fn sum_by_container<'a>(samples: impl Iterator<Item = &'a QuerySample>) -> ValueByGroup {

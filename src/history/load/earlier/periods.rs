@@ -1,0 +1,116 @@
+//! A run's loss from stays of which only the totals are known.
+//!
+//! In each period in which the same stays were under way, the run loses the weighted mean of the shares that its
+//! executors' stays lost. In the part of the period in which none of those had work, it loses what its driver did.
+
+use std::collections::HashMap;
+
+use crate::history::ApplicationHistory;
+use crate::history::overlap::for_each_period;
+use crate::math::{known_max, known_sum, ratio};
+use crate::model::{DelayKind, DelaySeconds, Role};
+
+/// The weight of those agents was made to be cubed: it then counts each executor once, and favours long work.
+const WEIGHT_POWER: i32 = 3;
+
+/// What one stay or container lost over `seconds`.
+pub struct EvenLoss {
+    /// Its place among its run's stays.
+    pub stay_index: usize,
+    pub seconds: f64,
+    /// The time in which it had work, times the cube root of how many of its containers did.
+    pub weight_seconds: f64,
+    pub delays: DelaySeconds,
+}
+
+impl EvenLoss {
+    fn share_lost(&self, kind: DelayKind) -> Option<f64> {
+        ratio(self.delays.get(kind)?, self.seconds)
+    }
+
+    fn busy_share(&self) -> Option<f64> {
+        Some(ratio(self.weight_seconds, self.seconds)?.min(1.0))
+    }
+}
+
+pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
+    let ApplicationHistory { stays, loss: run_loss, .. } = application;
+    let loss_by_stay: HashMap<usize, &EvenLoss> = losses.iter().map(|loss| (loss.stay_index, loss)).collect();
+    for_each_period(&Vec::from_iter(&*stays), |seconds, present| {
+        // While one of today's agents watched a role too, as in a rollout, that role's loss is in its minutes.
+        let [drivers, executors] = [Role::Driver, Role::Executor].map(|role| {
+            let of_role = present.iter().filter(|&&index| stays[index].role == role);
+            of_role.map(|index| loss_by_stay.get(index).copied()).collect::<Option<Vec<_>>>()
+        });
+        let executors_busy_share = match &executors {
+            Some(executors) => known_max(executors.iter().map(|stay| stay.busy_share())).unwrap_or(0.0),
+            None => 1.0,
+        };
+        for kind in DelayKind::ALL {
+            if let Some(share) = executors.as_ref().and_then(|executors| mean_share_lost(executors, kind)) {
+                run_loss.add(Role::Executor, kind, share * seconds);
+            }
+            let while_alone = |driver: &&EvenLoss| {
+                let share_alone = ratio(1.0 - executors_busy_share, driver.busy_share()?)?;
+                Some(driver.share_lost(kind)? * share_alone.min(1.0))
+            };
+            if let Some(share) = known_sum(drivers.iter().flatten().map(while_alone)) {
+                run_loss.add(Role::Driver, kind, share * seconds);
+            }
+        }
+    });
+}
+
+fn mean_share_lost(executors: &[&EvenLoss], kind: DelayKind) -> Option<f64> {
+    executors.iter().find_map(|stay| stay.delays.get(kind))?;
+    let known = || executors.iter().filter(|stay| stay.delays.get_or_none_lost(kind).is_some());
+    let weight = |stay: &&EvenLoss| stay.weight_seconds.powi(WEIGHT_POWER);
+    let weighted_shares = known().map(|stay| weight(stay) * stay.share_lost(kind).unwrap_or(0.0));
+    ratio(weighted_shares.sum(), known().map(weight).sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::history::StayHistory;
+    use crate::report::ranking::tests::executor;
+
+    /// The role, start and length of a stay, the share of it that it had work, and its delay if that is known.
+    type Stay = (Role, f64, f64, f64, Option<f64>);
+
+    fn lost(stays: &[Stay]) -> Option<f64> {
+        let mut application = ApplicationHistory::default();
+        let mut losses = Vec::new();
+        for (stay_index, &(role, start, seconds, busy_share, limit)) in stays.iter().enumerate() {
+            application.stays.push(StayHistory { role, ..executor(start, seconds, 0.0) });
+            let delays = DelaySeconds { limit, ..DelaySeconds::default() };
+            losses.push(EvenLoss { stay_index, seconds, weight_seconds: busy_share * seconds, delays });
+        }
+        add_loss(&mut application, &losses);
+        application.loss.total().limit.map(f64::round)
+    }
+
+    fn busy(start: f64, delay: f64) -> Stay {
+        (Role::Executor, start, 100.0, 1.0, Some(delay))
+    }
+
+    #[test]
+    fn executors_side_by_side_lose_their_mean_and_in_turn_their_sum() {
+        assert_eq!(lost(&[busy(0.0, 40.0), busy(0.0, 20.0)]), Some(30.0));
+        assert_eq!(lost(&[busy(0.0, 40.0), busy(300.0, 20.0)]), Some(60.0));
+    }
+
+    #[test]
+    fn neither_an_idle_executor_nor_one_with_no_estimate_dilutes_a_straggler() {
+        let (idle, unknown) = ((Role::Executor, 0.0, 100.0, 0.001, Some(0.0)), (Role::Executor, 0.0, 100.0, 1.0, None));
+        assert_eq!(lost(&[busy(0.0, 40.0), idle, unknown]), Some(40.0));
+        assert_eq!(lost(&[unknown]), None);
+    }
+
+    #[test]
+    fn a_driver_counts_while_no_executor_has_work() {
+        let driver = (Role::Driver, 0.0, 300.0, 1.0, Some(150.0));
+        assert_eq!(lost(&[driver, busy(0.0, 0.0), busy(200.0, 0.0)]), Some(50.0));
+        assert_eq!(lost(&[driver, (Role::Executor, 0.0, 300.0, 0.001, Some(0.0))]), Some(150.0));
+    }
+}
