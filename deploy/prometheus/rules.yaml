@@ -32,7 +32,7 @@ groups:
           - max by (cluster, application_run, role) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m)
             or clamp_min(min by (cluster, application_run, role) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - 3600))
           # 4. and for the driver, less the time in which executors were busy.
-          or label_replace(-topk by (cluster, application_run) (1,
+          or label_replace(0 - topk by (cluster, application_run) (1,
             last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m]) - last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[1h] offset 1m)
             or last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m])), "role", "driver", "", "")
         ), "bound", "elapsed", "", "")), 0)
@@ -45,7 +45,23 @@ groups:
         or max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))
         - max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m)
           or clamp_min(min by (cluster, application_run) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - 3600))
-      ), "kind", "observed", "", ""))
+      ), "kind", "observed", "", "")
+      # These kinds are summed over executors. Of two replicas, one that catches up is ignored.
+      or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
+        last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1h] offset 1m)
+        or last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m])
+        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+      )), "kind", "executors_contention", "", "")
+      or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
+        last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1h] offset 1m)
+        or last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m])
+        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+      )), "kind", "executors_limit", "", "")
+      or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
+        last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1h] offset 1m)
+        or last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m])
+        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+      )), "kind", "executors_observed", "", ""))
       # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
       * on (cluster, application_run) group_left () (clamp(1 + (
         max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m))
@@ -63,30 +79,6 @@ groups:
   - record: application:throttlescope_counted_time_seconds:max
     expr: |
       last_over_time(max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))[1m:1m] offset 30s)
-  - record: application:throttlescope_seconds:increase1m
-    labels: {"kind":"executors_limit"}
-    expr: |
-      last_over_time(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600)
-      )[1m:1m] offset 30s)
-  - record: application:throttlescope_seconds:increase1m
-    labels: {"kind":"executors_contention"}
-    expr: |
-      last_over_time(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600)
-      )[1m:1m] offset 30s)
-  - record: application:throttlescope_seconds:increase1m
-    labels: {"kind":"executors_observed"}
-    expr: |
-      last_over_time(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600)
-      )[1m:1m] offset 30s)
   - record: application:throttlescope_info
     expr: |
       topk by (cluster, application_run) (1, group by (cluster, application_run, manager, namespace, exported_namespace, application_id, application_name, job_name) (
@@ -173,7 +165,7 @@ groups:
         and on (cluster, application_run, role) last_over_time(throttlescope_run_containers{limit_source="limitrange"}[10m]))) >= 15
       > on (cluster, application_run) group_left () (1 - 1 / 1.1) * max by (cluster, application_run) (application:throttlescope_seconds:increase5m{kind="observed"})
       unless on (cluster, application_run) last_over_time(throttlescope_run_alerts_muted[10m])
-    for: 1m
+    for: 0s
     labels: {"severity":"warning"}
     annotations:
       summary: A LimitRange gave a Spark application a CPU limit that slows it.
@@ -189,7 +181,7 @@ groups:
       > on (cluster, application_run) group_left () (1 - 1 / 1.25) * max by (cluster, application_run) (application:throttlescope_seconds:increase5m{kind="observed"})
       unless on (cluster, application_run) last_over_time(throttlescope_run_alerts_muted[10m])
       unless on (cluster, application_run) last_over_time(throttlescope_run_containers{role="executor", limit_source="limitrange"}[10m])
-    for: 1m
+    for: 0s
     labels: {"severity":"warning"}
     annotations:
       summary: A Spark application is slowed by its executors' CPU limit.
@@ -205,7 +197,7 @@ groups:
       > on (cluster, application_run) group_left () (1 - 1 / 1.25) * max by (cluster, application_run) (application:throttlescope_seconds:increase5m{kind="observed"})
       unless on (cluster, application_run) last_over_time(throttlescope_run_alerts_muted[10m])
       unless on (cluster, application_run) last_over_time(throttlescope_run_containers{role="driver", limit_source="limitrange"}[10m])
-    for: 1m
+    for: 0s
     labels: {"severity":"warning"}
     annotations:
       summary: A Spark driver is slowed by its CPU limit.
@@ -220,7 +212,7 @@ groups:
       max by (cluster, application_run, manager, namespace, exported_namespace, application_id, application_name, job_name, label_team) (application:throttlescope_seconds:increase5m{kind="contention", role="executor"}) >= 30
       > on (cluster, application_run) group_left () (1 - 1 / 1.25) * max by (cluster, application_run) (application:throttlescope_seconds:increase5m{kind="observed"})
       unless on (cluster, application_run) last_over_time(throttlescope_run_alerts_muted[10m])
-    for: 1m
+    for: 0s
     labels: {"severity":"warning"}
     annotations:
       summary: A Spark application waits for CPU on busy nodes.

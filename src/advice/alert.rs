@@ -91,6 +91,26 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_is_advised_up_to_the_namespaces_max_and_no_further() {
+        let under_max = |cores| {
+            let bounds = CpuBounds { max_limit_cores: Some(cores), ..CpuBounds::default() };
+            printed(RoleEvidence { bounds, ..throttled() }).concat()
+        };
+        assert!(under_max(1.125).starts_with("Set spark.kubernetes.executor.limit.cores=1.125. "));
+        assert!(under_max(1.0).starts_with("The limit is already the most that the namespace allows."));
+    }
+
+    #[test]
+    fn a_limit_that_sparks_settings_do_not_reach_is_set_where_it_comes_from() {
+        let text = |evidence| printed(evidence).concat();
+        let of_the_pod = text(RoleEvidence { limit_source: Some(LimitSource::Pod), ..throttled() });
+        assert!(of_the_pod.starts_with("Set pod template spec.resources.limits.cpu=4. "), "{of_the_pod}");
+        let in_client_mode = text(RoleEvidence { client_mode: true, ..throttled() });
+        assert!(in_client_mode.starts_with("Set the driver pod's resources.limits.cpu=4. "), "{in_client_mode}");
+        assert!(text(RoleEvidence { has_default_profile: false, ..throttled() }).contains("change the webhook"));
+    }
+
+    #[test]
     fn a_setting_that_takes_no_cores_is_a_whole_sentence() {
         let [text] = &printed(RoleEvidence { limit_source: Some(LimitSource::Yarn), ..throttled() })[..] else {
             panic!()

@@ -72,6 +72,14 @@ pub struct Group {
 }
 
 impl CoreHours {
+    fn sum(all: impl Iterator<Item = Self> + Clone) -> Self {
+        Self {
+            requested_core_hours: known_sum(all.clone().map(|each| each.requested_core_hours)),
+            used_core_hours: known_sum(all.clone().map(|each| each.used_core_hours)),
+            core_hours_change: known_sum(all.map(|each| each.core_hours_change)),
+        }
+    }
+
     fn times(self, factor: f64) -> Self {
         Self {
             requested_core_hours: self.requested_core_hours.map(|hours| hours * factor),
@@ -92,13 +100,9 @@ impl CoreHours {
 
 impl Totals {
     fn of(jobs: &[&Job], to_30_days: f64, price: Option<f64>) -> Self {
-        let sum = |of_job: fn(&Job) -> Option<f64>| known_sum(jobs.iter().map(|job| of_job(job)));
-        let core_hours = CoreHours {
-            requested_core_hours: sum(|job| job.core_hours.requested_core_hours),
-            used_core_hours: sum(|job| job.core_hours.used_core_hours),
-            core_hours_change: sum(|job| job.core_hours.core_hours_change),
-        };
-        let seconds_saved = sum(|job| Some(job.seconds_saved_per_run? * job.runs as f64));
+        let core_hours = CoreHours::sum(jobs.iter().map(|job| job.core_hours));
+        let per_30_days = CoreHours::sum(jobs.iter().map(|job| job.per_30_days));
+        let seconds_saved = known_sum(jobs.iter().map(|job| Some(job.seconds_saved_per_run? * job.runs as f64)));
         Self {
             jobs: jobs.len(),
             jobs_to_change: jobs.iter().filter(|job| job.status == JobStatus::Change).count(),
@@ -106,9 +110,9 @@ impl Totals {
             seconds_saved,
             core_hours,
             seconds_saved_per_30_days: seconds_saved.map(|seconds| seconds * to_30_days),
-            per_30_days: core_hours.times(to_30_days),
+            per_30_days,
             cost: core_hours.cost(price),
-            cost_per_30_days: core_hours.times(to_30_days).cost(price),
+            cost_per_30_days: per_30_days.cost(price),
         }
     }
 }
@@ -122,10 +126,10 @@ impl Recommendations {
         options: &Options,
     ) -> anyhow::Result<Self> {
         let price = options.price_per_core_hour;
-        let days_of_data = days_of_data(window, data_since_unix_seconds);
+        let (stream_days, days_of_data) = days_of_data(window, data_since_unix_seconds);
         let to_30_days = 30.0 / days_of_data;
         for job in &mut jobs {
-            job.per_30_days = job.core_hours.times(to_30_days);
+            job.per_30_days = job.core_hours.times(if job.streaming { 30.0 / stream_days } else { to_30_days });
             (job.cost, job.cost_per_30_days) = (job.core_hours.cost(price), job.per_30_days.cost(price));
         }
         let requested = |job: &Job| job.core_hours.requested_core_hours.unwrap_or(0.0);
@@ -159,12 +163,12 @@ impl Recommendations {
     }
 }
 
-/// The window, less the whole days before any agent was there.
-fn days_of_data(window: QueryWindow, data_since_unix_seconds: Option<f64>) -> f64 {
+/// The window, less the time before any agent was there: exactly, for a stream, and rounded up to whole days for batch
+/// jobs, because two nightly runs stand for two days however soon after the second they are counted.
+fn days_of_data(window: QueryWindow, data_since_unix_seconds: Option<f64>) -> (f64, f64) {
     let window_days = window.seconds as f64 / SECONDS_PER_DAY;
-    data_since_unix_seconds.map_or(window_days, |start| {
-        ((window.end_unix_seconds - start) / SECONDS_PER_DAY).ceil().max(1.0).min(window_days)
-    })
+    let days = data_since_unix_seconds.map_or(window_days, |start| (window.end_unix_seconds - start) / SECONDS_PER_DAY);
+    (days.min(window_days), days.ceil().max(1.0).min(window_days))
 }
 
 /// A pod label may be named as on the pod, or as in Prometheus.

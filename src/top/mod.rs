@@ -33,7 +33,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     http::runtime()?.block_on(async {
         let agent = SnapshotClient::new(options)?;
-        let snapshot = agent.fetch().await.context("no throttlescope agent answers at --url")?;
+        let snapshot = agent.fetch().await.context("no throttlescope agent of this version answers at --url")?;
         let rows = rows::worst_first(&snapshot, &options.filter);
         match options.format {
             Format::Json => print_json(&serde_json::json!({

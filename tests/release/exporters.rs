@@ -30,9 +30,10 @@ fn metrics_and_labels(scrape: &Scrape) -> Vec<String> {
         if let Some(declaration) = line.strip_prefix("# TYPE ") {
             found.push(declaration.replace(' ', " is a "));
         } else if let Some((metric, rest)) = line.split_once('{').filter(|_| !line.starts_with('#')) {
-            for pair in rest.rsplit_once('}').unwrap().0.split(',') {
+            for pair in rest.rsplit_once("\"}").unwrap().0.split("\",") {
                 let label = pair.split_once('=').unwrap().0;
-                found.push(format!("{metric}{{{}}}", if ENUMERATED_LABELS.contains(&label) { pair } else { label }));
+                let kept = if ENUMERATED_LABELS.contains(&label) { &format!("{pair}\"") } else { label };
+                found.push(format!("{metric}{{{kept}}}"));
             }
         }
     }

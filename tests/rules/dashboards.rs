@@ -10,21 +10,13 @@ use crate::fleet::EPOCH;
 use crate::fleet::until;
 use crate::known_fleet::{self, END, START};
 use crate::prometheus::{Prometheus, Version, succeed};
+use crate::recorded::{record, rules_of};
 use crate::{CHART, RULES, in_repository, read};
 
 /// A Prometheus with these samples, and with what each of two replicas would have recorded from them.
 fn store(version: Version, samples: &str) -> Prometheus {
-    let file: Value = serde_saphyr::from_str(&read(RULES)).unwrap();
-    let of_replica = |replica: &str| {
-        let mut group = file["groups"][0].clone();
-        group["name"] = json!(replica);
-        group["rules"].as_array_mut().unwrap().iter_mut().for_each(|rule| rule["labels"] = json!({"replica": replica}));
-        group
-    };
-    let rules = json!({"groups": [of_replica("a"), of_replica("b")]}).to_string();
-    let mut prometheus = Prometheus::start(version, samples, &[]);
-    prometheus.backfill_rules(version, &rules, START, END);
-    prometheus
+    let replicas = ["a", "b"].map(|replica| json!({"replica": replica}));
+    record(version, samples, &rules_of(&read(RULES)), std::slice::from_ref(&(START..END)), &replicas)
 }
 
 /// Runs these files of `grafana/` on the dashboards in a directory.
@@ -76,8 +68,7 @@ fn the_charts_dashboards_show_the_same_where_labels_are_not_honoured() {
 #[ignore = "needs Prometheus 2, Node and `npm ci` in tests/rules/grafana"]
 fn the_essential_metrics_are_enough_for_the_pickers_fleet_and_report() {
     let names = read(&format!("{CHART}/files/essential-metrics.txt"));
-    // The first release's totals are not scraped, so the list does not apply to them.
-    let is_kept = |name: &str| name.contains(':') || names.lines().any(|essential| essential == name);
+    let is_kept = |name: &str| names.lines().any(|essential| essential == name);
     let all = known_fleet::samples();
     let kept: String = all.split_inclusive('\n').filter(|line| is_kept(line.split('{').next().unwrap())).collect();
     assert!(kept.len() < all.len());

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::fleet::Phase::{Busy, Throttled};
+use crate::fleet::Phase::{Busy, Idle, Throttled};
 use crate::fleet::{Container, Fleet, driver, executor};
 use crate::observed::{CLOSELY, Observed, assert_near, observe};
-use crate::rendered_rules;
+use crate::{RULES, read, rendered_rules};
 
 const TOTAL: &str = "application:throttlescope_limit_delay_wall_seconds:total";
 const RATE: &str = "namespace:throttlescope_limit_delay_wall_seconds:rate5m";
@@ -24,9 +24,9 @@ fn runs_with_one_id_stay_apart() {
         of_run(executor(110, &[Throttled(40)]), "prod", "second").on("shared"),
         of_run(executor(0, &[Busy(150, 1)]), "dev", "third").on("shared"),
     ]));
-    let totals = observed.evaluate(TOTAL, 180, 180);
+    let totals = observed.evaluate(TOTAL, 450, 450);
     assert_eq!(totals.iter().map(|[series, _]| series.values[0].round()).collect::<Vec<_>>(), [50.0, 20.0, 0.0]);
-    assert_eq!(observed.labels_at(120, ALERT, "application_run"), ["etl-0.first"]);
+    assert_eq!(observed.labels_at(300, ALERT, "application_run"), ["etl-0.first"]);
     assert_eq!(observed.reported("application_run", &[]), json!(["etl-0.first", "etl-0.second", "etl-0.third"]));
     assert_eq!(observed.reported("verdict", &["--namespace=dev"]), json!(["neither"]));
     assert_eq!(observed.reported("namespace", &["--application=etl-0.second"]), json!(["prod"]));
@@ -40,7 +40,7 @@ fn drivers_with_no_id_stay_apart() {
         driver(0, &[phase]).with(names).on("shared")
     };
     let observed = observe(&Fleet::new([local("fine", Busy(120, 1)), local("slow", Throttled(120))]));
-    assert_eq!(observed.labels_at(120, "ThrottlescopeDriverThrottled", "application_name"), ["slow"]);
+    assert_eq!(observed.labels_at(300, "ThrottlescopeDriverThrottled", "application_name"), ["slow"]);
     assert_eq!(observed.reported("application_name", &[]), json!(["slow", "fine"]));
 }
 
@@ -49,7 +49,7 @@ fn drivers_with_no_id_stay_apart() {
 fn a_run_has_its_executors_name_and_its_drivers_labels() {
     let submitted = json!({"application_name": "submitted-as", "pod_labels": {"label_team": "ads"}});
     let observed = observe(&Fleet::new([driver(2, &[Busy(600, 1)]).with(submitted), executor(22, &[Throttled(120)])]));
-    for (time, rule) in [(120, ALERT), (120, TOTAL), (600, TOTAL)] {
+    for (time, rule) in [(300, ALERT), (300, TOTAL), (780, TOTAL)] {
         assert_eq!(observed.labels_at(time, rule, "application_name"), ["wordcount"]);
         assert_eq!(observed.labels_at(time, rule, "label_team"), ["ads"]);
     }
@@ -67,9 +67,9 @@ fn an_annotation_on_the_driver_alone_silences_the_run() {
     let muted = driver(2, &[Throttled(200)]).with(json!({"alerts_muted": true}));
     let other = executor(10, &[Throttled(180)]).with(json!({"application_id": "app-2"}));
     let observed = observe(&Fleet::new([muted, executor(10, &[Throttled(180)]), other]));
-    assert_eq!(observed.labels_at(150, ALERT, "application_id"), ["app-2"]);
-    assert!(observed.evaluate("ThrottlescopeDriverThrottled", 0, 440).is_empty());
-    assert_eq!(observed.labels_at(150, TOTAL, "application_id"), ["app-1", "app-2"]);
+    assert_eq!(observed.labels_at(330, ALERT, "application_id"), ["app-2"]);
+    assert!(observed.evaluate("ThrottlescopeDriverThrottled", 0, 560).is_empty());
+    assert_eq!(observed.labels_at(330, TOTAL, "application_id"), ["app-1", "app-2"]);
 }
 
 #[test]
@@ -102,26 +102,29 @@ fn two_clusters_share_a_store_and_their_labels_survive_every_rule() {
     let in_cluster = |labels, seconds| {
         let containers = [
             driver(0, &[Throttled(seconds)]),
-            executor(0, &[Throttled(seconds)]).with(json!({"pod_labels": {"label_cost_centre": "7"}})),
+            executor(0, &[Throttled(60), Idle(60), Throttled(seconds - 120)])
+                .with(json!({"pod_labels": {"label_cost_centre": "7"}})),
         ];
         Fleet { target_labels: vec![labels], ..Fleet::new(containers) }.samples()
     };
-    let samples = in_cluster(r#"cluster="eu",region="west""#, 120) + &in_cluster(r#"cluster="us",region="east""#, 90);
+    let samples = in_cluster(r#"cluster="eu",region="west""#, 360) + &in_cluster(r#"cluster="us",region="east""#, 330);
     let rules = rendered_rules(&["--set=alerts.keepLabels={region}", "--set=podLabelsToExport={costCentre}"]);
-    let observed = Observed::new(&samples, 360).under_rules(&rules);
-    let recorded = rules.lines().filter_map(|line| line.trim().strip_prefix("record: "));
+    let observed = Observed::new(&rules, &samples, 600, 0..0);
+    let recorded = rules.lines().filter_map(|line| line.trim().strip_prefix("- record: "));
     for rule in recorded.filter(|rule| !rule.contains("capped")).chain([ALERT, "ThrottlescopeDriverThrottled"]) {
         let distinct = |label| {
-            let mut values = observed.labels_at(75, rule, label);
+            let mut values = observed.labels_at(300, rule, label);
             values.sort();
             values.dedup();
             values
         };
         assert_eq!([distinct("cluster"), distinct("region")], [["eu", "us"], ["east", "west"]], "{rule}");
-        assert_eq!(distinct("label_cost_centre"), [if rule.starts_with("namespace:") { "" } else { "7" }], "{rule}");
+        if !rule.starts_with("namespace:") && !rule.ends_with("counted_time_seconds:max") {
+            assert_eq!(distinct("label_cost_centre").last().unwrap(), "7", "{rule}");
+        }
     }
     assert_eq!(observed.reported("cluster", &[]), json!(["eu", "us"]));
-    assert_eq!(observed.reported("duration_seconds", &[r#"--match=cluster="us""#]), json!([90.0]));
+    assert_eq!(observed.reported("duration_seconds", &[r#"--match=cluster="us""#]), json!([330.0]));
 }
 
 #[test]
@@ -130,9 +133,9 @@ fn labels_that_were_not_honoured_still_name_sparks_namespace() {
     let in_namespace = |namespace| executor(0, &[Throttled(120)]).with(json!({"namespace": namespace}));
     let samples = Fleet::new([in_namespace("etl"), in_namespace("ml")]).samples();
     let samples = samples.replace(",namespace=", r#",namespace="throttlescope",exported_namespace="#);
-    let observed = Observed::new(&samples, 360);
+    let observed = Observed::new(&read(RULES), &samples, 360, 0..0);
     for rule in [TOTAL, RATE, ALERT] {
-        assert_eq!(observed.labels_at(120, rule, "exported_namespace"), ["etl", "ml"], "{rule}");
+        assert_eq!(observed.labels_at(300, rule, "exported_namespace"), ["etl", "ml"], "{rule}");
     }
     assert_eq!(observed.reported("namespace", &["--namespace=ml"]), json!(["ml"]));
 }

@@ -3,7 +3,7 @@
 //! | Run | Where | Seconds | Lost | What it is for |
 //! |---|---|---|---|---|
 //! | `etl-0.first` | eu, prod | 0 to 140 | 60 | Two nodes, waiting, threads, and a team on the driver alone |
-//! | `etl-0.second` | eu, prod | 300 to 360 | 0 | The job's highest limit, and a driver too brief for the rules |
+//! | `etl-0.second` | eu, prod | 300 to 360 | 0 | The job's highest limit, and a driver that lived for 2 s |
 //! | `etl-0.last` | eu, prod | 600 to 760 | 0 | Neighbours, and a driver with another name than its executor |
 //! | `etl-0.dev` | eu, dev | 200 to 240 | 20 | The same id and job in another namespace; no driver |
 //! | `etl-0.dev` | us, dev | 0 to 100 | 50 | Even the same run and node in another cluster |
@@ -11,7 +11,6 @@
 //! | `application_1_0001` | YARN | 0 to 60 | 0 | That job, unbounded and with no cluster |
 //! | `application_1_0002` | YARN | 100 to 160 | unknown | An agent that sees no cgroup |
 //! | `spark-old` | us, ml | -660 to 120 | 90 | It is older than its agent, and its name needs escaping |
-//! | `spark-released` | prod | 0 to 100 | 25 | Only the first release's rules recorded it |
 
 use serde_json::json;
 
@@ -19,14 +18,14 @@ use crate::fleet::Phase::{Busy, Starved, Throttled};
 use crate::fleet::{Container, EPOCH, Fleet, driver, executor};
 
 pub const START: i64 = EPOCH - 120;
-pub const END: i64 = EPOCH + 990;
+pub const END: i64 = EPOCH + 1140;
 const SCRAPE_SECONDS: usize = 15;
 /// Two replicas of Prometheus scrape this cluster.
 const EU: [&str; 2] = [r#"cluster="eu",replica="a""#, r#"cluster="eu",replica="b""#];
 
 /// Lines of OpenMetrics.
 pub fn samples() -> String {
-    [in_eu(), in_us(), on_yarn(), waiting(), threads(), agent_health(), first_release()].concat()
+    [in_eu(), in_us(), on_yarn(), waiting(), threads(), agent_health()].concat()
 }
 
 fn etl(container: Container, namespace: &str, qualifier: &str) -> Container {
@@ -55,7 +54,7 @@ fn in_eu() -> String {
         executor(400, &[Throttled(120)]).with(load).on("node-b"),
         etl(driver(320, &[Busy(2, 1)]), "prod", "second").on("node-b"),
     ];
-    Fleet { target_labels: EU.to_vec(), ..Fleet::new(containers) }.samples()
+    Fleet { target_labels: EU.to_vec(), scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }.samples()
 }
 
 fn in_us() -> String {
@@ -67,7 +66,8 @@ fn in_us() -> String {
         etl(executor(0, &[Throttled(100)]), "dev", "dev").on("node-a"),
         executor(-660, &[Throttled(780)]).with(old).on("node-a"),
     ];
-    Fleet { target_labels: vec![r#"cluster="us""#], ..Fleet::new(containers) }.samples()
+    Fleet { target_labels: vec![r#"cluster="us""#], scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }
+        .samples()
 }
 
 fn on_yarn() -> String {
@@ -127,13 +127,4 @@ fn agent_health() -> String {
         of_agent("process_resident_memory_bytes", r#"job="another-program""#, |_| 99e6),
     ]
     .concat()
-}
-
-fn first_release() -> String {
-    let run = r#"manager="kubernetes",namespace="prod",application_id="spark-released",application_name="released""#;
-    let total = |(measure, share): (&str, f64)| {
-        let name = format!("application:throttlescope_{measure}_wall_seconds:total");
-        series(&name, run, 0, 150, |time| share * time.min(100) as f64)
-    };
-    [("observed", 1.0), ("limit_delay", 0.25)].map(total).concat()
 }

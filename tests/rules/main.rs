@@ -2,6 +2,7 @@
 
 mod alerts;
 mod dashboards;
+mod earlier;
 #[path = "../support/fleet.rs"]
 mod fleet;
 mod identity;
@@ -11,11 +12,13 @@ mod observed;
 #[path = "../support/prometheus.rs"]
 mod prometheus;
 mod promtool;
+mod recorded;
 #[path = "../support/released.rs"]
 #[allow(dead_code, reason = "the rules have no JSON")]
 mod released;
 mod results;
 mod totals;
+mod victoria;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

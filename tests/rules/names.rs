@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use crate::recorded::rules_of;
 use crate::{CHART, RULES, read};
 
 const FLEET: &str = "dashboards/fleet.json";
@@ -66,7 +67,7 @@ fn the_fleet_dashboard_and_the_pickers_read_no_metric_of_single_containers() {
 
 #[test]
 fn every_recorded_series_used_is_recorded_and_every_one_recorded_is_documented() {
-    let recorded = declared(RULES, "record: ");
+    let recorded = declared(RULES, "- record: ");
     let users = [&DASHBOARDS[..], &[RULES, "docs/rules.md", "docs/runbook.md"]].concat();
     assert_all(used(&users, |word| word.contains(":throttlescope_")), |name| recorded.contains(name), RULES);
     let documented = words(&["docs/rules.md"]);
@@ -74,11 +75,24 @@ fn every_recorded_series_used_is_recorded_and_every_one_recorded_is_documented()
 }
 
 #[test]
-fn no_rule_reads_the_result_of_a_rule() {
+fn the_rules_can_be_read_and_fit_the_managed_services() {
+    assert!(read(RULES).len() < 25_000, "{} bytes", read(RULES).len());
     let file: Value = serde_saphyr::from_str(&read(RULES)).unwrap();
-    for rule in file["groups"].as_array().unwrap().iter().flat_map(|group| group["rules"].as_array().unwrap()) {
-        let expression = rule["expr"].as_str().unwrap();
-        assert!(!expression.contains(":throttlescope_") && !expression.contains("ALERTS"), "{rule}");
+    for group in file["groups"].as_array().unwrap() {
+        assert!(group["interval"] == "1m" && group["rules"].as_array().unwrap().len() <= 20, "{}", group["name"]);
+    }
+    for alert in rules_of(&read(RULES)).iter().filter(|rule| rule["alert"].is_string()) {
+        assert!(alert["expr"].as_str().unwrap().lines().count() <= 10, "{alert}");
+    }
+}
+
+/// Some stores refuse them, and Prometheus warns of them.
+#[test]
+fn no_function_for_gauges_is_used_on_a_counter() {
+    let expressions = rules_of(&read(RULES)).into_iter().map(|rule| rule["expr"].as_str().unwrap().to_owned());
+    let functions = words_of(&expressions.collect::<Vec<_>>().join("\n"));
+    for function in ["delta", "idelta", "deriv", "predict_linear", "holt_winters", "double_exponential_smoothing"] {
+        assert!(!functions.contains(function), "{function}");
     }
 }
 

@@ -1,15 +1,17 @@
 //! Asks the rules and `report` about a fleet, on Prometheus 2 and 3.
-//!
-//! Each rule's expression is run as a query over the raw samples. No recorded series exists, so a rule that leaned on
-//! one would give nothing.
 
-use serde_json::Value;
+use std::ops::Range;
+
+use serde_json::{Value, json};
 
 use crate::fleet::{EPOCH, Fleet, asking};
 use crate::prometheus::{Prometheus, Series, Version, succeed};
+use crate::recorded::{record, rules_of};
 use crate::{RULES, read};
 
-const EVALUATION_SECONDS: u32 = 15;
+const EVALUATION_SECONDS: u32 = 60;
+/// By this long after the last scrape, the rules have recorded everything.
+const SETTLING_SECONDS: i64 = 120;
 /// As a share of the true value. The estimator is not exact, even on made-up counters.
 pub const CLOSELY: f64 = 0.01;
 
@@ -24,12 +26,12 @@ const REPORTED: [(&str, &str); 5] = [
 
 pub struct Observed {
     servers: [Prometheus; 2],
-    rules: Value,
+    rules: Vec<Value>,
     end: i64,
 }
 
 pub fn observe(fleet: &Fleet) -> Observed {
-    Observed::new(&fleet.samples(), fleet.end())
+    Observed::new(&read(RULES), &fleet.samples(), fleet.end(), fleet.outage.clone())
 }
 
 #[track_caller]
@@ -38,25 +40,27 @@ pub fn assert_near(what: &str, value: f64, truth: f64, tolerance: f64) {
 }
 
 impl Observed {
-    pub fn new(samples: &str, end: i64) -> Self {
-        let servers = Version::ALL.map(|version| Prometheus::start(version, samples, &[]));
-        Self { servers, rules: serde_saphyr::from_str(&read(RULES)).unwrap(), end }
-    }
-
-    /// Takes another rule file than the one that is shipped.
-    pub fn under_rules(mut self, rules: &str) -> Self {
-        self.rules = serde_saphyr::from_str(rules).unwrap();
-        self
+    /// No rule is evaluated during the `outage`.
+    pub fn new(rules: &str, samples: &str, end: i64, outage: Range<i64>) -> Self {
+        let rules = rules_of(rules);
+        let uptime =
+            [0..outage.start, outage.end..end + SETTLING_SECONDS].map(|span| EPOCH + span.start..EPOCH + span.end);
+        let servers = std::thread::scope(|scope| {
+            let started = Version::ALL.map(|version| {
+                let (rules, uptime) = (&rules, &uptime);
+                scope.spawn(move || record(version, samples, rules, uptime, &[json!({})]))
+            });
+            started.map(|server| server.join().unwrap())
+        });
+        Self { servers, rules, end }
     }
 
     /// The results of a recording rule, or of an alert's condition, between two times. Both versions must agree on
     /// which series there are; the values of both are returned, one version after the other.
     pub fn evaluate(&self, name: &str, from: i64, to: i64) -> Vec<[Series; 2]> {
-        let mut rules =
-            self.rules["groups"].as_array().unwrap().iter().flat_map(|group| group["rules"].as_array().unwrap());
-        let rule = rules.find(|rule| rule["record"] == name || rule["alert"] == name).expect(name);
+        let rule = self.rules.iter().find(|rule| rule["record"] == name || rule["alert"] == name).expect(name);
+        let expression = rule.get("record").unwrap_or(&rule["expr"]).as_str().unwrap();
         let [two, three] = self.servers.each_ref().map(|server| {
-            let expression = rule["expr"].as_str().unwrap();
             let mut series = server.query_range(expression, EPOCH + from, EPOCH + to, EVALUATION_SECONDS);
             series.sort_by_key(|series| series.labels.clone());
             series
@@ -82,11 +86,10 @@ impl Observed {
     }
 
     /// Expects this total of the only run from `application:throttlescope_NAME_seconds:total`, and from `report`.
-    /// It is the rule's highest value at any time, because that is what dashboards take.
     #[track_caller]
     pub fn expect(&self, name: &str, truth: f64, tolerance: f64) -> &Self {
         let rule = format!("application:throttlescope_{name}_seconds:total");
-        let results = self.evaluate(&rule, 0, self.end);
+        let results = self.evaluate(&rule, 0, self.end + SETTLING_SECONDS);
         for version in 0..Version::ALL.len() {
             let highest = results.iter().flat_map(|series| &series[version].values).copied().reduce(f64::max);
             assert_near(&rule, highest.expect(&rule), truth, tolerance);
@@ -105,6 +108,12 @@ impl Observed {
             assert_near(&format!("report's {field}"), rows[0][field].as_f64().expect(field), truth, tolerance);
         }
         self
+    }
+
+    /// The JSON of `recommend`.
+    pub fn recommended(&self, flags: &[&str]) -> Value {
+        let mut command = asking(&self.servers[0], "recommend", self.end, flags);
+        serde_json::from_str(&succeed(command.arg("--output=json"))).unwrap()
     }
 
     /// One field of each of `report`'s rows.

@@ -2,7 +2,8 @@
 //!
 //! A test is in promtool's form, with one addition. Each entry of `stays` stands for the series of a stay that works
 //! throughout: `labels`, a `limit_source`, the seconds `from` and `until` which it is exported, the seconds that its
-//! counters gain each second in `rates`, and `gauges`. With `rates_until`, its delays stop growing then.
+//! counters gain each second in `rates`, and `gauges`. With `rates_until`, its delays stop growing then. With `busy`,
+//! it works for only that share of the time.
 
 use serde_json::{Value, json};
 
@@ -14,7 +15,9 @@ const SCRAPE_SECONDS: u64 = 15;
 pub fn test_rules(rules: &str, tests: &str) {
     let mut file: Value = serde_saphyr::from_str(tests).unwrap();
     file["rule_files"] = json!(["rules.yaml"]);
-    file["evaluation_interval"] = json!(format!("{SCRAPE_SECONDS}s"));
+    // promtool ignores the groups' own intervals.
+    file["evaluation_interval"] = json!("1m");
+    file["group_eval_order"] = json!(["throttlescope.minutes", "throttlescope.totals", "throttlescope.alerts"]);
     for test in file["tests"].as_array_mut().unwrap() {
         test["interval"] = json!(format!("{SCRAPE_SECONDS}s"));
         if let Some(Value::Array(stays)) = test.as_object_mut().unwrap().remove("stays") {
@@ -35,7 +38,7 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
     let (end, rates_until) = (seconds("end", until), seconds("rates_until", until));
     let mut labels = json!({
         "manager": "kubernetes", "namespace": "etl", "application_id": "a1", "application_name": "wc",
-        "application_run": "r1", "job_name": "wc", "role": "executor", "arrival": "0",
+        "application_run": "r1", "job_name": "wc", "role": "executor",
         "node": format!("n{index}"), "observation": format!("o{index}"),
     });
     labels.as_object_mut().unwrap().extend(stay["labels"].as_object().cloned().unwrap_or_default());
@@ -46,7 +49,9 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
     let mut add = |name: &str, value_at: &dyn Fn(u64) -> f64| {
         let (name, own_labels) = name.trim_end_matches('}').split_once('{').unwrap_or((name, ""));
         let scrapes = (0..=until).step_by(SCRAPE_SECONDS as usize);
-        let values = scrapes.map(|time| if time < from { "_".to_owned() } else { value_at(time.min(end)).to_string() });
+        let minutes = scrapes.map(|time| time.saturating_sub(1) / 60 * 60);
+        let values =
+            minutes.map(|time| if time <= from { "_".to_owned() } else { value_at(time.min(end)).to_string() });
         series.push(json!({
             "series": format!("throttlescope_run_{name}{{{},{own_labels}}}", labels.join(",")),
             "values": format!("{} stale", values.collect::<Vec<_>>().join(" ")),
@@ -56,10 +61,15 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
     add("pod_labels", &|_| 0.0);
     add("first_observed_time_seconds", &|_| from as f64);
     add("last_observed_time_seconds", &|time| time as f64);
-    for name in ["stay_seconds_total", "observed_seconds_total", "weight_seconds_total"] {
-        add(name, &|time| (time - from) as f64);
-    }
+    add("node_weight", &|_| 1.0);
+    add("observed_seconds_total", &|time| (time - from) as f64);
+    add("busy_seconds_total", &|time| stay["busy"].as_f64().unwrap_or(1.0) * (time - from) as f64);
     for (name, rate) in stay["rates"].as_object().unwrap() {
+        let name = match name.as_str() {
+            "whatif" => r#"delay_seconds_total{kind="whatif",limit_factor="2"}"#,
+            "limit" | "contention" | "capped" => &format!(r#"delay_seconds_total{{kind="{name}"}}"#),
+            other => other,
+        };
         add(name, &|time| rate.as_f64().unwrap() * (time.min(rates_until) - from) as f64);
     }
     for (name, value) in stay["gauges"].as_object().into_iter().flatten() {

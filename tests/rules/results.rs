@@ -14,9 +14,9 @@ fn released_results_keep_their_labels_and_values() {
         "limit_source": "spec",
         "end": 100,
         "rates": {
-            "limit_delay_seconds_total": 0.5, "limit_delay_container_seconds_total": 0.5,
-            "contention_delay_seconds_total": 0.05, "contention_delay_container_seconds_total": 0.05,
-            "whatif_delay_seconds_total{limit_factor=\"2\"}": 0.25, "observed_container_seconds_total": 1,
+            "limit": 0.5, "limit_delay_container_seconds_total": 0.5,
+            "contention": 0.05, "contention_delay_container_seconds_total": 0.05,
+            "whatif": 0.25, "observed_container_seconds_total": 1,
         },
     });
     let unbounded = json!({
@@ -26,12 +26,12 @@ fn released_results_keep_their_labels_and_values() {
         },
         "limit_source": "none",
         "end": 100,
-        "rates": {"limit_delay_seconds_total": 0, "capped_delay_seconds_total": 0.25},
+        "rates": {"limit": 0, "capped": 0.25},
     });
     let expectation = |line: &str| {
         let (series, value) = line.rsplit_once(' ').unwrap();
         let expr = format!("abs(sum({series}) - {value}) <= bool 0.001");
-        json!({"expr": expr, "eval_time": "210s", "exp_samples": [{"labels": "{}", "value": 1}]})
+        json!({"expr": expr, "eval_time": "6m", "exp_samples": [{"labels": "{}", "value": 1}]})
     };
     let expectations: Vec<_> = released::names("values of the rules").into_iter().map(expectation).collect();
     let tests = json!({"tests": [{"stays": [limited, limited, unbounded], "promql_expr_test": expectations}]});
@@ -44,14 +44,14 @@ fn a_delay_that_a_node_cannot_measure_is_not_taken_for_zero() {
     let stay =
         |role: &str, rates| json!({"labels": {"role": role}, "limit_source": "spec", "end": 100, "rates": rates});
     let stays = [
-        stay("executor", json!({"limit_delay_seconds_total": 0.5})),
+        stay("executor", json!({"limit": 0.5})),
         stay("executor", json!({})),
-        stay("driver", json!({"contention_delay_seconds_total": 0})),
+        stay("driver", json!({"contention": 0})),
     ];
     let total = |kind| format!("sum(application:throttlescope_{kind}_delay_wall_seconds:total)");
     let expectations = json!([
-        {"expr": total("limit"), "eval_time": "210s", "exp_samples": [{"labels": "{}", "value": 50}]},
-        {"expr": total("contention"), "eval_time": "210s", "exp_samples": []},
+        {"expr": total("limit"), "eval_time": "6m", "exp_samples": [{"labels": "{}", "value": 50}]},
+        {"expr": total("contention"), "eval_time": "6m", "exp_samples": []},
     ]);
     test_rules(&read(RULES), &json!({"tests": [{"stays": stays, "promql_expr_test": expectations}]}).to_string());
 }

@@ -4,13 +4,11 @@ use serde_json::json;
 
 use crate::fleet::Phase::{Busy, Idle, Starved, Throttled};
 use crate::fleet::until;
-use crate::fleet::{Container, Fleet, driver, executor};
-use crate::observed::{CLOSELY, Observed, observe};
+use crate::fleet::{Container, EPOCH, Fleet, driver, executor};
+use crate::observed::{CLOSELY, Observed, assert_near, observe};
 
 const RATE: &str = "namespace:throttlescope_limit_delay_wall_seconds:rate5m";
 const RECENT: &str = "application:throttlescope_limit_delay_wall_seconds:increase5m";
-const TOTAL: &str = "application:throttlescope_limit_delay_wall_seconds:total";
-const COVERAGE: &str = "application:throttlescope_totals_coverage:ratio";
 
 /// The containers each on a node of its own, and then all on one node.
 fn spread_and_packed(containers: &[Container]) -> [Observed; 2] {
@@ -30,11 +28,9 @@ fn one_executors_delay_is_the_applications() {
         // The highest is that at 1.5 times the limit, where 100 s of CPU time take 67 s and not 50.
         .expect("whatif_delay_wall", 50.0 / 3.0, CLOSELY)
         .expect("observed_wall", 120.0, CLOSELY)
-        .expect_at(240, RATE, 50.0 / 300.0, CLOSELY)
-        .expect_at(240, "namespace:throttlescope_contention_delay_wall_seconds:rate5m", 10.0 / 300.0, CLOSELY)
-        .expect_at(240, COVERAGE, 1.0, CLOSELY);
+        .expect_at(360, RATE, 50.0 / 300.0, CLOSELY)
+        .expect_at(360, "namespace:throttlescope_contention_delay_wall_seconds:rate5m", 10.0 / 300.0, CLOSELY);
     assert!(observed.evaluate("application:throttlescope_capped_delay_wall_seconds:total", 0, 300).is_empty());
-    assert!(observed.evaluate(TOTAL, 405, 405).is_empty(), "a run that is no longer exported is not recorded");
 }
 
 #[test]
@@ -54,7 +50,7 @@ fn executors_that_lived_for_one_or_two_scrapes_count_in_full() {
             .expect("limit_delay_wall", 12.0, CLOSELY)
             .expect("limit_delay_executor", 12.0, CLOSELY)
             .expect("observed_wall", 24.0, CLOSELY)
-            .expect_at(120, RECENT, 12.0, CLOSELY);
+            .expect_at(330, RECENT, 12.0, CLOSELY);
     }
 }
 
@@ -74,7 +70,7 @@ fn parallel_executors_count_once_whenever_their_nodes_are_scraped() {
 fn idle_executors_do_not_dilute_a_straggler() {
     let finished_early = executor(3, &[Throttled(20), Idle(100)]);
     for observed in spread_and_packed(&[executor(3, &[Throttled(120)]), finished_early.clone(), finished_early]) {
-        observed.expect("limit_delay_wall", 60.0, CLOSELY).expect_at(150, RECENT, 60.0, CLOSELY);
+        observed.expect("limit_delay_wall", 60.0, CLOSELY).expect_at(390, RECENT, 60.0, CLOSELY);
     }
 }
 
@@ -85,7 +81,7 @@ fn one_slow_executor_among_busy_ones_costs_only_its_share() {
     executors.push(executor(0, &[Throttled(120)]));
     let unevenly = executors.iter().enumerate().map(|(index, each)| each.clone().on(["a", "b", "c"][index / 4]));
     for observed in spread_and_packed(&executors).into_iter().chain([observe(&Fleet::new(unevenly))]) {
-        observed.expect_reported("limit_delay_seconds", 6.0, CLOSELY).expect_at(150, TOTAL, 6.0, CLOSELY);
+        observed.expect("limit_delay_wall", 6.0, CLOSELY);
     }
 }
 
@@ -95,10 +91,9 @@ fn a_short_wide_stage_is_not_spread_over_a_long_narrow_one_nor_hides_it() {
     for (wide, narrow, lost_seconds) in [(Throttled(60), Busy(300, 1), 30.0), (Busy(60, 1), Throttled(300), 150.0)] {
         let mut executors = vec![executor(0, &[wide]); 9];
         executors.push(executor(0, &[wide, narrow]));
-        let [spread, packed] = spread_and_packed(&executors);
-        packed.expect("limit_delay_wall", lost_seconds, CLOSELY);
-        spread.expect_at(390, TOTAL, lost_seconds, 0.05).expect_reported("limit_delay_seconds", lost_seconds, 0.05);
-        spread.expect("observed_wall", 360.0, CLOSELY);
+        for observed in spread_and_packed(&executors) {
+            observed.expect("limit_delay_wall", lost_seconds, CLOSELY).expect("observed_wall", 360.0, CLOSELY);
+        }
     }
 }
 
@@ -115,15 +110,54 @@ fn executors_that_come_in_waves_lose_nothing_between_them() {
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn the_driver_counts_only_while_it_has_no_executors() {
-    for observed in spread_and_packed(&[driver(2, &[Throttled(400)]), executor(22, &[Busy(60, 1)])]) {
-        observed.expect("limit_delay_wall", 170.0, CLOSELY).expect("observed_wall", 400.0, CLOSELY).expect_at(
-            390,
-            "application:throttlescope_observed_executor_seconds:total",
-            60.0,
-            CLOSELY,
-        );
+fn stragglers_that_take_turns_on_many_nodes_add_up() {
+    // Turns of 20 s share a minute with others.
+    for turn_seconds in [20, 60] {
+        let in_turn =
+            |turn| executor(0, &[Idle(turn * turn_seconds), Throttled(turn_seconds), Idle((11 - turn) * turn_seconds)]);
+        observe(&Fleet::new((0..12).map(in_turn))).expect("limit_delay_wall", 6.0 * turn_seconds as f64, CLOSELY);
     }
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn an_executor_that_stays_is_not_charged_with_what_a_later_crowd_lost() {
+    let crowd = (0..8).map(|index| executor(600, &[Throttled(300)]).on(["a", "b"][index / 4]));
+    let stays = executor(0, &[Idle(600), Throttled(300), Idle(600)]);
+    observe(&Fleet::new(crowd.chain([stays]))).expect("limit_delay_wall", 150.0, CLOSELY);
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_pause_between_two_waves_is_no_loss_and_raises_no_alert() {
+    let waves = [15, 195].map(|start| vec![executor(start, &[Throttled(20), Busy(10, 1)]); 6]);
+    let observed = observe(&Fleet::new(waves.concat()));
+    observed.expect("limit_delay_wall", 20.0, CLOSELY).expect("observed_wall", 60.0, CLOSELY);
+    assert!(observed.evaluate("ThrottlescopeSlowedByLimit", 0, 600).is_empty());
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn the_driver_counts_while_no_executor_has_work() {
+    let between_waves = [executor(22, &[Busy(60, 1)]), executor(300, &[Busy(40, 1)])];
+    let beside_idle_ones = [executor(22, &[Busy(60, 1), Idle(218), Busy(40, 1), Idle(60)]), executor(22, &[Idle(378)])];
+    for executors in [between_waves, beside_idle_ones] {
+        for observed in spread_and_packed(&[&[driver(2, &[Throttled(400)])], &executors[..]].concat()) {
+            observed.expect("limit_delay_wall", 150.0, CLOSELY).expect("observed_wall", 400.0, CLOSELY);
+            assert_eq!(observed.reported("role", &[]), json!(["driver"]));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn recommend_promises_what_the_driver_lost() {
+    let of_run = |run: i64| {
+        let containers = [driver(run * 400, &[Throttled(300)]), executor(run * 400, &[Idle(300)])];
+        containers.map(|container| container.with(json!({"application_id": format!("app-{run}")})))
+    };
+    let job = &observe(&Fleet::new((0..3).flat_map(of_run))).recommended(&[])["jobs"][0];
+    assert_near("the saving", job["seconds_saved_per_run"].as_f64().unwrap(), 150.0, 0.02);
 }
 
 #[test]
@@ -131,40 +165,42 @@ fn the_driver_counts_only_while_it_has_no_executors() {
 fn a_driver_that_is_throttled_as_it_starts_loses_all_of_that() {
     observe(&Fleet::new([driver(2, &[Throttled(20), Idle(200)]), executor(22, &[Throttled(200)])]))
         .expect("limit_delay_wall", 110.0, CLOSELY)
-        .expect_at(255, RECENT, 110.0, 0.02);
+        .expect_at(420, RECENT, 110.0, CLOSELY);
 }
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn totals_carry_on_across_a_restart_of_the_agent_and_say_what_is_missing() {
-    let executors = vec![executor(0, &[Throttled(180)]).on("shared"); 2];
-    let observed = observe(&Fleet { rollout: Some(60..80), ..Fleet::new(executors) });
-    observed.expect("limit_delay_wall", 80.0, CLOSELY).expect("limit_delay_executor", 160.0, CLOSELY);
+fn a_restart_of_the_only_agent_loses_no_more_than_its_open_minute_and_report_says_so() {
+    let executors = vec![executor(0, &[Throttled(300)]).on("shared"); 2];
+    let observed = observe(&Fleet { rollout: Some(150..170), ..Fleet::new(executors) });
+    observed.expect("limit_delay_wall", 125.0, CLOSELY).expect("limit_delay_executor", 250.0, CLOSELY);
     assert_eq!(observed.reported("state", &[]), json!(["partial"]));
 }
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn an_outage_of_twelve_minutes_loses_nothing() {
-    let observed = observe(&Fleet { outage: 120..840, ..Fleet::new(vec![executor(0, &[Throttled(960)]); 3]) });
-    observed.expect("limit_delay_wall", 480.0, CLOSELY).expect("limit_delay_executor", 1440.0, CLOSELY);
-    observed.expect_at(885, RECENT, 150.0, 0.05).expect_at(885, RATE, 0.5, 0.05);
-    assert_eq!(observed.reported("state", &[]), json!(["finished"]));
+fn an_outage_of_prometheus_loses_nothing() {
+    for outage in [310..1030, 335..400, 350..560] {
+        let observed = observe(&Fleet { outage, ..Fleet::new(vec![executor(0, &[Throttled(1260)]); 3]) });
+        observed.expect("limit_delay_wall", 630.0, CLOSELY).expect("observed_wall", 1260.0, CLOSELY);
+        observed.expect_at(1260, RECENT, 150.0, CLOSELY).expect_at(1260, RATE, 0.5, CLOSELY);
+        observed.expect("limit_delay_executor", 1890.0, CLOSELY);
+        assert_eq!(observed.reported("state", &[]), json!(["finished"]));
+    }
 }
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn the_last_five_minutes_forget_what_ended_during_an_outage() {
-    observe(&Fleet { outage: 120..840, ..Fleet::new([executor(0, &[Throttled(500), Busy(460, 1)])]) })
-        .expect_at(885, RECENT, 0.0, CLOSELY)
-        .expect("limit_delay_wall", 250.0, CLOSELY);
+fn a_run_that_begins_and_ends_during_an_outage_counts_in_full() {
+    let containers = [executor(100, &[Throttled(200)]), executor(100, &[Throttled(200)]), driver(90, &[Idle(900)])];
+    observe(&Fleet { outage: 30..840, ..Fleet::new(containers) }).expect("limit_delay_wall", 100.0, CLOSELY);
 }
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
 fn the_last_five_minutes_are_five_minutes_on_either_version() {
-    let observed = observe(&Fleet::new([executor(0, &[Throttled(600)])]));
-    observed.expect_at(450, RECENT, 150.0, CLOSELY).expect_at(705, RECENT, 97.5, 0.03);
+    let observed = observe(&Fleet::new([executor(0, &[Throttled(600), Busy(600, 1)])]));
+    observed.expect_at(600, RECENT, 150.0, CLOSELY).expect_at(1140, RECENT, 0.0, CLOSELY);
 }
 
 #[test]
@@ -179,32 +215,23 @@ fn late_samples_put_a_short_run_neither_too_high_nor_too_low() {
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn a_run_whose_latest_sample_is_over_a_minute_old_is_still_recorded_and_alerts() {
-    let observed = observe(&Fleet { outage: 121..i64::MAX, ..Fleet::new([executor(0, &[Throttled(300)])]) });
-    observed.expect_at(195, TOTAL, 60.0, CLOSELY).expect_at(195, "ThrottlescopeSlowedByLimit", 60.0, CLOSELY);
-}
-
-#[test]
-#[ignore = "needs Prometheus 2 and 3"]
 fn two_replicas_in_one_store_double_nothing() {
     let containers = [driver(0, &[Throttled(130)]), executor(20, &[Throttled(100)]), executor(20, &[Throttled(100)])];
     observe(&Fleet { target_labels: vec![r#"replica="a""#, r#"replica="b""#], ..Fleet::new(containers) })
         .expect("limit_delay_executor", 100.0, CLOSELY)
-        .expect_reported("limit_delay_seconds", 65.0, CLOSELY)
-        .expect_at(180, TOTAL, 65.0, CLOSELY)
-        .expect_at(180, RATE, 65.0 / 300.0, 0.02);
+        .expect("limit_delay_wall", 65.0, CLOSELY)
+        .expect_at(390, RATE, 65.0 / 300.0, 0.02);
 }
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
-fn totals_that_have_outlived_the_lookback_are_visibly_partial() {
-    let fleet =
-        Fleet { rollout: Some(3600..3610), scrape_seconds: 60, ..Fleet::new([executor(0, &[Throttled(12_000)])]) };
-    observe(&fleet)
-        .expect_at(5400, COVERAGE, 1.0, CLOSELY)
-        .expect_at(5400, TOTAL, 2700.0, 0.02)
-        .expect_at(12_000, COVERAGE, 0.7, CLOSELY)
-        .expect_reported("limit_delay_seconds", 6000.0, CLOSELY);
+fn a_run_of_hours_keeps_what_it_lost_on_spot_nodes_and_under_earlier_agents() {
+    let on_spot_nodes = [0, 4000, 8000].map(|start| executor(start, &[Throttled(4000)]));
+    let containers = on_spot_nodes.into_iter().chain([driver(0, &[Idle(12_000)])]);
+    observe(&Fleet { rollout: Some(3630..3640), ..Fleet::new(containers) })
+        .expect("limit_delay_wall", 6000.0, CLOSELY)
+        .expect("observed_wall", 12_000.0, CLOSELY)
+        .expect("limit_delay_executor", 6000.0, CLOSELY);
 }
 
 #[test]
@@ -216,4 +243,21 @@ fn a_report_counts_only_what_lies_in_its_window() {
     assert_eq!(in_window("state", 750), json!(["partial"]));
     assert_eq!(in_window("limit_delay_seconds", 750)[0].as_f64().map(f64::round), Some(75.0));
     assert_eq!(in_window("state", 960), json!([]), "it only lingered then");
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_stream_that_is_older_than_the_samples_counts_from_the_first_and_is_promised_no_run_time() {
+    let stream = executor(0, &[Throttled(9000)]).with(json!({"started_at": EPOCH - 30 * 86_400}));
+    let fleet = Fleet { outage: i64::MIN..3600, ..Fleet::new([stream]) };
+    let observed = Observed::new("groups: []", &fleet.samples(), 8400, 0..0);
+    for flags in [&["--since=100m"], &["--since=1d"]] {
+        let figure = |field| observed.reported(field, flags)[0].as_f64().unwrap();
+        assert_near("the time", figure("duration_seconds"), 4800.0, 0.02);
+        assert_near("the loss", figure("limit_delay_seconds"), 2400.0, 0.02);
+        assert_eq!(observed.reported("advice", flags)[0]["saving_seconds"], json!(null));
+    }
+    let totals = &observed.recommended(&[])["totals"];
+    assert_near("a month of one core", totals["per_30_days"]["requested_core_hours"].as_f64().unwrap(), 720.0, 0.02);
+    assert_eq!(totals["seconds_saved"], json!(null));
 }

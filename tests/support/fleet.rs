@@ -16,7 +16,8 @@ const LEAD_SECONDS: i64 = 60;
 pub const TRAIL_SECONDS: i64 = 240;
 
 /// A stretch of a container's life, by its length in seconds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// Two busy threads under a limit of one core, which lose half of their time to it.
     Throttled(i64),
@@ -141,7 +142,7 @@ impl Fleet {
     pub fn new(containers: impl IntoIterator<Item = Container>) -> Self {
         let containers = containers.into_iter().collect();
         let target_labels = vec![r#"job="throttlescope""#];
-        Self { containers, scrape_seconds: 15, rollout: None, outage: 0..0, late_seconds: vec![0], target_labels }
+        Self { containers, scrape_seconds: 30, rollout: None, outage: 0..0, late_seconds: vec![0], target_labels }
     }
 
     pub fn end(&self) -> i64 {
@@ -162,7 +163,7 @@ impl Fleet {
             let times: Vec<_> = [start].into_iter().chain(stops).chain([self.end()]).collect();
             for life in times.chunks(2) {
                 let scrapes = self.scrapes(&recording(node, containers, life[0], life[1]));
-                samples += &self.as_stored(&scrapes, self.late_seconds[index % self.late_seconds.len()]);
+                samples += &self.as_stored(&scrapes, life[1], self.late_seconds[index % self.late_seconds.len()]);
             }
         }
         samples
@@ -176,12 +177,14 @@ impl Fleet {
     }
 
     /// A backfilled sample cannot arrive late. It is stored under the time of its arrival, which hides it until then.
-    fn as_stored(&self, scrapes: &str, late_seconds: i64) -> String {
+    /// The replay's last page is left out, because an agent that is stopped does not wait for the end of the minute.
+    fn as_stored(&self, scrapes: &str, stopped: i64, late_seconds: i64) -> String {
         let mut stored = String::new();
         for line in scrapes.lines().filter(|line| !line.starts_with('#')) {
             let (sample, time) = line.rsplit_once(' ').unwrap();
             let time = time.parse::<f64>().unwrap() as i64;
-            for labels in self.target_labels.iter().filter(|_| !self.outage.contains(&(time - EPOCH))) {
+            let is_scraped = time - EPOCH <= stopped && !self.outage.contains(&(time - EPOCH));
+            for labels in self.target_labels.iter().filter(|_| is_scraped) {
                 stored += &format!("{} {}\n", sample.replacen('{', &format!("{{{labels},"), 1), time + late_seconds);
             }
         }

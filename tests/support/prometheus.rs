@@ -38,6 +38,8 @@ pub struct Series {
 
 pub struct Prometheus {
     pub address: String,
+    version: Version,
+    flags: Vec<String>,
     process: Child,
     directory: TempDir,
 }
@@ -58,20 +60,21 @@ impl Prometheus {
         fs::write(directory.path().join("scrapes"), format!("{samples}# EOF\n")).unwrap();
         let backfill = ["tsdb", "create-blocks-from", "openmetrics", "scrapes", "data"];
         succeed(version.command("promtool").current_dir(&directory).args(backfill));
-        let (process, address) = serve(version, directory.path(), flags);
-        Self { address, process, directory }
+        let flags: Vec<_> = flags.iter().map(|flag| flag.to_string()).collect();
+        let (process, address) = serve(version, directory.path(), &flags);
+        Self { address, version, flags, process, directory }
     }
 
-    /// Adds what these rules would have recorded between two Unix times.
-    pub fn backfill_rules(&mut self, version: Version, rules: &str, from: i64, to: i64) {
+    /// Adds what these rules would have recorded between two Unix times. They cannot read each other's results.
+    pub fn backfill_rules(&mut self, rules: &str, from: i64, to: i64) {
         // The second at which a group is evaluated comes from a hash of its file's path, so that path must not vary.
         std::fs::write(self.directory.path().join("rules.yaml"), rules).unwrap();
-        let mut backfill = version.command("promtool");
+        let mut backfill = self.version.command("promtool");
         backfill.current_dir(&self.directory).args(["tsdb", "create-blocks-from", "rules", "--output-dir=data"]);
         backfill.args([format!("--url=http://{}", self.address), format!("--start={from}"), format!("--end={to}")]);
         succeed(backfill.arg("rules.yaml"));
         self.stop();
-        (self.process, self.address) = serve(version, self.directory.path(), &[]);
+        (self.process, self.address) = serve(self.version, self.directory.path(), &self.flags);
     }
 
     /// The query's results at each `step_seconds` between two Unix times.
@@ -97,7 +100,7 @@ impl Prometheus {
 }
 
 /// Returns the process and its address, once it is ready.
-fn serve(version: Version, directory: &Path, flags: &[&str]) -> (Child, String) {
+fn serve(version: Version, directory: &Path, flags: &[String]) -> (Child, String) {
     let process = version
         .command("prometheus")
         .current_dir(directory)
@@ -119,7 +122,7 @@ fn address_once_ready(log: &Path) -> String {
             return line.split_whitespace().find_map(|word| word.strip_prefix("address=")).unwrap().to_owned();
         }
         assert!(Instant::now() < deadline, "Prometheus did not start:\n{log}");
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -51,7 +51,8 @@ fn json_has_the_filtered_rows_in_the_same_order() {
 
 #[test]
 fn an_agent_that_sees_nothing_says_why() {
-    let blind = r#"{"node": "n", "timestamp_seconds": 1, "pod_watch_up": false, "errors": {}, "containers": []}"#;
+    let blind =
+        r#"{"node": "n", "timestamp_seconds": 1, "pod_watch_up": false, "errors": {}, "containers": [], "stays": []}"#;
     assert_eq!(printed(blind, &[]), "n: no Spark drivers or executors; the agent cannot watch pods\n");
     let lost = blind.replace("false", "true").replace("{}", r#"{"cgroup_not_found": 5}"#);
     assert!(printed(&lost, &[]).contains("failed to find cgroups"));

@@ -219,10 +219,10 @@ alerts:
   totalsLookbackHours: 1
   # Regular expression for the `job` label of the agents and of `cluster`.
   job: throttlescope(-cluster)?
-  slowedByLimit: {enabled: true, severity: warning, for: 1m, slowdown: 1.25, lostSeconds: 30}
-  slowedByLimitRange: {enabled: true, severity: warning, for: 1m, slowdown: 1.1, lostSeconds: 15}
-  driverThrottled: {enabled: true, severity: warning, for: 1m, slowdown: 1.25, lostSeconds: 30}
-  starvedByNeighbours: {enabled: true, severity: warning, for: 1m, slowdown: 1.25, lostSeconds: 30}
+  slowedByLimit: {enabled: true, severity: warning, for: 0s, slowdown: 1.25, lostSeconds: 30}
+  slowedByLimitRange: {enabled: true, severity: warning, for: 0s, slowdown: 1.1, lostSeconds: 15}
+  driverThrottled: {enabled: true, severity: warning, for: 0s, slowdown: 1.25, lostSeconds: 30}
+  starvedByNeighbours: {enabled: true, severity: warning, for: 0s, slowdown: 1.25, lostSeconds: 30}
   executorsPending: {enabled: true, severity: warning, for: 1m, pendingSeconds: 180}
   # idleSeconds applies once the driver has had an executor, because dynamic allocation may scale to zero.
   driverWithoutExecutors: {enabled: true, severity: warning, for: 1m, waitSeconds: 120, idleSeconds: 1800}

@@ -34,8 +34,15 @@ pub fn executor(start: f64, seconds: f64, delay: f64) -> StayHistory {
     }
 }
 
+/// The same with no limit, so that it used a core for each slot.
 pub fn unbounded(start: f64, seconds: f64) -> StayHistory {
-    StayHistory { limit_source: Some(LimitSource::None), limit_cores: None, ..executor(start, seconds, 0.0) }
+    let usage_seconds = Some(2.0 * seconds);
+    StayHistory {
+        limit_source: Some(LimitSource::None),
+        limit_cores: None,
+        usage_seconds,
+        ..executor(start, seconds, 0.0)
+    }
 }
 
 /// A run whose containers worked in turn, so that it lost all that each did.

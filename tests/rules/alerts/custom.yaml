@@ -2,11 +2,11 @@
 tests:
   - name: lower thresholds fire sooner, and a disabled alert hides no other
     stays:
-      - {limit_source: limitrange, rates: {limit_delay_seconds_total: 0.1333}}
+      - {limit_source: limitrange, rates: {limit: 0.1333}}
     promql_expr_test:
-      - {expr: ALERTS, eval_time: 15s}
+      - {expr: ALERTS, eval_time: 2m}
       - expr: count by (alertname, alertstate, severity, team) (ALERTS)
-        eval_time: 30s
+        eval_time: 3m
         exp_samples: &firing
           - {labels: '{alertname="ThrottlescopeSlowedByLimit", alertstate="firing", severity="critical", team="data"}', value: 1}
       - expr: count by (alertname, alertstate, severity, team) (ALERTS)
@@ -15,10 +15,10 @@ tests:
 
   - name: the job pattern and the runbook's address are the user's
     input_series:
-      - {series: 'up{job="spark.cpu",instance="n1"}', values: '0x4'}
-      - {series: 'up{job="spark-cpu",instance="n2"}', values: '0x4'}
+      - {series: 'up{job="spark.cpu",instance="n1"}', values: '0x8'}
+      - {series: 'up{job="spark-cpu",instance="n2"}', values: '0x8'}
     alert_rule_test:
-      - eval_time: 30s
+      - eval_time: 1m
         alertname: ThrottlescopeAgentDown
         exp_alerts:
           - exp_labels: {severity: warning, team: data, job: spark.cpu, instance: n1}

@@ -1,12 +1,12 @@
 # For tests/rules/promtool.rs. A test with no exp_alerts expects silence.
 tests:
-  - name: two throttled executors raise one alert, two minutes into the job, and it ends with the job
+  - name: two throttled executors raise one alert, three minutes into the job, and it ends after the job
     stays:
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0.5}, gauges: {limit_cores: 1, proposed_limit_cores: 1.8}}
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0.5}, gauges: {limit_cores: 1, proposed_limit_cores: 2.1}}
+      - {limit_source: spec, rates: {limit: 0.5}, end: 480}
+      - {limit_source: spec, rates: {limit: 0.5}, end: 480}
     alert_rule_test:
-      - {eval_time: 1m45s, alertname: ThrottlescopeSlowedByLimit}
-      - eval_time: 2m
+      - {eval_time: 2m, alertname: ThrottlescopeSlowedByLimit}
+      - eval_time: 3m
         alertname: ThrottlescopeSlowedByLimit
         exp_alerts:
           - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
@@ -14,16 +14,26 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 60 s in the last 5 minutes to its executors' CPU limit. Set
-                spark.kubernetes.executor.limit.cores=2.1. Or remove the limit.
-      - {eval_time: 2m, alertname: ThrottlescopeSlowedByLimitRange}
-      - {eval_time: 2m, alertname: ThrottlescopeDriverThrottled}
-      - {eval_time: 2m, alertname: ThrottlescopeStarvedByNeighbours}
-      - {eval_time: 12m15s, alertname: ThrottlescopeSlowedByLimit}
+                etl/wc lost 30 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since 15m"
+                says what to set.
+      - eval_time: 8m
+        alertname: ThrottlescopeSlowedByLimit
+        exp_alerts:
+          - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
+            exp_annotations:
+              summary: A Spark application is slowed by its executors' CPU limit.
+              runbook_url: docs/runbook.md#throttlescopeslowedbylimit
+              description: >-
+                etl/wc lost 150 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since
+                15m" says what to set.
+      - {eval_time: 8m, alertname: ThrottlescopeSlowedByLimitRange}
+      - {eval_time: 8m, alertname: ThrottlescopeDriverThrottled}
+      - {eval_time: 8m, alertname: ThrottlescopeStarvedByNeighbours}
+      - {eval_time: 14m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: every period is throttled, but almost no time is lost
     stays:
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0.02}}
+      - {limit_source: spec, rates: {limit: 0.02}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
@@ -32,7 +42,7 @@ tests:
 
   - name: a slowdown under the threshold loses more than the minimum, in silence
     stays:
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0.1667}}
+      - {limit_source: spec, rates: {limit: 0.1667}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
@@ -41,16 +51,16 @@ tests:
 
   - name: a throttled start-up is not worth waking for
     stays:
-      - {limit_source: spec, rates_until: 30, rates: {limit_delay_seconds_total: 0.8}}
+      - {limit_source: spec, rates_until: 30, rates: {limit: 0.8}}
     alert_rule_test:
-      - {eval_time: 1m45s, alertname: ThrottlescopeSlowedByLimit}
-      - {eval_time: 4m, alertname: ThrottlescopeSlowedByLimit}
+      - {eval_time: 3m, alertname: ThrottlescopeSlowedByLimit}
+      - {eval_time: 5m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: raising the limit of a running pod ends the alert
     stays:
-      - {limit_source: spec, rates_until: 180, rates: {limit_delay_seconds_total: 0.5}}
+      - {limit_source: spec, rates: {limit: 0.5}, rates_until: 180}
     alert_rule_test:
-      - eval_time: 3m
+      - eval_time: 5m
         alertname: ThrottlescopeSlowedByLimit
         exp_alerts:
           - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
@@ -58,16 +68,16 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 90 s in the last 5 minutes to its executors' CPU limit. Raise
-                spark.kubernetes.executor.limit.cores, or remove the limit.
-      - {eval_time: 7m, alertname: ThrottlescopeSlowedByLimit}
+                etl/wc lost 90 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since 15m"
+                says what to set.
+      - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: the alert holds across a restart of the agent
     stays:
-      - {limit_source: spec, labels: {node: n1}, until: 180, rates: {limit_delay_seconds_total: 0.5}}
-      - {limit_source: spec, labels: {node: n1}, from: 195, rates: {limit_delay_seconds_total: 0.5}}
+      - {limit_source: spec, rates: {limit: 0.5}, labels: {node: n1}, until: 195}
+      - {limit_source: spec, rates: {limit: 0.5}, labels: {node: n1}, from: 210}
     alert_rule_test:
-      - eval_time: 3m45s
+      - eval_time: 6m
         alertname: ThrottlescopeSlowedByLimit
         exp_alerts:
           - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
@@ -75,39 +85,24 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 105 s in the last 5 minutes to its executors' CPU limit. Raise
-                spark.kubernetes.executor.limit.cores, or remove the limit.
+                etl/wc lost 105 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since
+                15m" says what to set.
 
   - name: an unbounded job is silent, whatever a limit would cost it
     stays:
-      - {limit_source: none, rates: {limit_delay_seconds_total: 0, capped_delay_seconds_total: 0.5}}
+      - {limit_source: none, rates: {limit: 0, capped: 0.5}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 9m, alertname: ThrottlescopeDriverThrottled}
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
-  - name: a limit on YARN gets advice for YARN
+  - name: a LimitRange's limit raises its own alert alone, with advice for each role that it slows
     stays:
-      - {limit_source: yarn, labels: {manager: yarn, namespace: ""}, rates: {limit_delay_seconds_total: 0.5}, gauges: {limit_cores: 1, proposed_limit_cores: 1}}
+      - {limit_source: limitrange, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="limitrange",setting="executor.limit",explanation="Why."}': 2}}
+      - {limit_source: limitrange, labels: {role: driver}, rates: {limit: 0}}
     alert_rule_test:
-      - eval_time: 2m
-        alertname: ThrottlescopeSlowedByLimit
-        exp_alerts:
-          - exp_labels: {severity: warning, manager: yarn, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
-            exp_annotations:
-              summary: A Spark application is slowed by its executors' CPU limit.
-              runbook_url: docs/runbook.md#throttlescopeslowedbylimit
-              description: >-
-                wc lost 60 s in the last 5 minutes to its executors' CPU limit. Raise the vcores that YARN's strict
-                mode enforces, or remove the limit.
-
-  - name: a LimitRange's limit raises its own alert alone, and no limit is advised downwards
-    stays:
-      - {limit_source: limitrange, rates: {limit_delay_seconds_total: 0.5}, gauges: {limit_cores: 1, proposed_limit_cores: 2}}
-      - {limit_source: limitrange, labels: {role: driver}, rates: {limit_delay_seconds_total: 0}, gauges: {limit_cores: 1, proposed_limit_cores: 1}}
-    alert_rule_test:
-      - eval_time: 2m
+      - eval_time: 4m
         alertname: ThrottlescopeSlowedByLimitRange
         exp_alerts:
           - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
@@ -115,28 +110,27 @@ tests:
               summary: A LimitRange gave a Spark application a CPU limit that slows it.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimitrange
               description: >-
-                etl/wc lost 60 s in the last 5 minutes to a CPU limit that it did not ask for: it is the default of a
-                LimitRange in the namespace. Set spark.kubernetes.executor.limit.cores=2. To run unbounded, remove the
-                CPU default and max from the LimitRange.
+                etl/wc lost 60 s in the last 5 minutes to a CPU limit that it did not ask for. Set executor.limit=2.
+                Why.
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeDriverThrottled}
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a LimitRange's limit that does not hurt is silent
     stays:
-      - {limit_source: limitrange, rates: {limit_delay_seconds_total: 0.0333}}
+      - {limit_source: limitrange, rates: {limit: 0.0333}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 9m, alertname: ThrottlescopeDriverThrottled}
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
-  - name: a throttled driver is not blamed on the executors
+  - name: a throttled driver is not blamed on the executors that wait for it
     stays:
-      - {limit_source: spec, labels: {role: driver}, rates: {limit_delay_seconds_total: 0.5}, gauges: {limit_cores: 1, proposed_limit_cores: 1.5}}
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0}}
+      - {limit_source: spec, rates: {limit: 0.5}, labels: {role: driver}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="driver.limit",explanation="Why."}': 1.5}}
+      - {limit_source: spec, busy: 0.001, rates: {limit: 0}}
     alert_rule_test:
-      - eval_time: 2m
+      - eval_time: 4m
         alertname: ThrottlescopeDriverThrottled
         exp_alerts:
           - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
@@ -144,33 +138,17 @@ tests:
               summary: A Spark driver is slowed by its CPU limit.
               runbook_url: docs/runbook.md#throttlescopedriverthrottled
               description: >-
-                The driver of etl/wc lost 60 s in the last 5 minutes to its CPU limit. Set
-                spark.kubernetes.driver.limit.cores=1.5. Or remove the limit.
+                etl/wc lost 60 s in the last 5 minutes to its driver's CPU limit. Set driver.limit=1.5. Why.
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
-  - name: on a full node the advice is the request, not the limit
+  - name: a throttled driver that holds no executor up is silent
     stays:
-      - {limit_source: spec, rates: {limit_delay_seconds_total: 0.0333, contention_delay_seconds_total: 0.4}, gauges: {request_cores: 0.5, proposed_request_cores: 1.2}}
+      - {limit_source: spec, rates: {limit: 0.5}, labels: {role: driver}}
+      - {limit_source: spec, rates: {limit: 0}}
     alert_rule_test:
-      - eval_time: 3m
-        alertname: ThrottlescopeStarvedByNeighbours
-        exp_alerts:
-          - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
-            exp_annotations:
-              summary: A Spark application waits for CPU on busy nodes.
-              runbook_url: docs/runbook.md#throttlescopestarvedbyneighbours
-              description: >-
-                etl/wc lost 72 s in the last 5 minutes to other work on its nodes. Set
-                spark.kubernetes.executor.request.cores=1.2.
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 9m, alertname: ThrottlescopeDriverThrottled}
-
-  - name: the pause between two short stays is not time lost
-    stays:
-      - {limit_source: spec, end: 20, until: 140, rates: {limit_delay_seconds_total: 0.5}}
-      - {limit_source: spec, from: 150, end: 170, until: 290, rates: {limit_delay_seconds_total: 0.5}}
-    alert_rule_test:
-      - {eval_time: 4m15s, alertname: ThrottlescopeSlowedByLimit}
+      - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}

@@ -4,9 +4,9 @@ tests:
     input_series:
       - series: throttlescope_application_oldest_pending_timestamp_seconds{namespace="etl",application_id="a1",application_name="wc",application_run="r1"}
         values: 0x30 stale
-      - series: throttlescope_application_pending_executors{namespace="etl",application_id="a1",application_name="wc",application_run="r1",reason="insufficient_cpu",scheduler="yunikorn",queue="root.etl"}
+      - series: throttlescope_application_pending_executors{namespace="etl",application_id="a1",application_name="wc",application_run="r1",reason="insufficient_cpu",scheduler="yunikorn",advice="Add nodes."}
         values: 3x30 stale
-      - series: throttlescope_application_pending_executors{namespace="etl",application_id="a1",application_name="wc",application_run="r1",reason="queue_quota",scheduler="yunikorn",queue="root.etl"}
+      - series: throttlescope_application_pending_executors{namespace="etl",application_id="a1",application_name="wc",application_run="r1",reason="queue_quota",scheduler="yunikorn",queue="root.etl",advice="Raise its quota."}
         values: 20x30 stale
     alert_rule_test:
       - {eval_time: 4m, alertname: ThrottlescopeExecutorsPending}
@@ -18,9 +18,8 @@ tests:
               summary: A Spark application's executors are stuck pending.
               runbook_url: docs/runbook.md#throttlescopeexecutorspending
               description: >-
-                etl/wc has waited 300 s for an executor. 3 pending for insufficient_cpu: lower
-                spark.kubernetes.executor.request.cores or add nodes. 20 pending for queue_quota: raise the quota of
-                the queue root.etl or ask for fewer executors.
+                etl/wc has waited 300 s for an executor. 3 pending for insufficient_cpu. Add nodes. 20 pending for
+                queue_quota in the queue root.etl. Raise its quota.
       - {eval_time: 8m, alertname: ThrottlescopeExecutorsPending}
 
   - name: something is always pending, but never for long

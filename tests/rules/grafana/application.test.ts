@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { at } from "./harness/environment";
-import { expectNumbers, expectPartial, expectTable, expectValues } from "./harness/expect";
+import { expectNumbers, expectTable, expectValues } from "./harness/expect";
 import { open } from "./harness/page";
 import { AWKWARD, HISTORY } from "./names";
 
@@ -31,7 +31,7 @@ test("Application gives one run's totals and advice", async () => {
 test("Application's graphs count each executor once", async () => {
   const page = await open("application", { run: "etl-0.first" });
   const lines = async (title: string, second: number) => (await page.panel(title)).linesAt(at(second));
-  expectValues(await lines("Actual against estimated unbounded time", 210), { Actual: 140, Unbounded: 80 });
+  expectValues(await lines("Actual against estimated unbounded time", 450), { Actual: 140, Unbounded: 80 });
   expectValues(await lines("Executor usage against request, limit and Spark's cores", 105), {
     "Executor 2": 1,
     "Executor 3": 1,
@@ -47,13 +47,12 @@ test("Application's graphs count each executor once", async () => {
 
 test("Application tells a driver that was not seen from one without a limit", async () => {
   const expectRun = async (run: string, row: (string | number)[]) =>
-    expectTable(await open("application", { run }), "This run", ["Job", "Id", "Driver limit", "Totals cover"], [row]);
-  await expectRun("etl-0.first", ["etl", "etl-0", "unbounded", "whole run"]);
-  await expectRun("etl-0.last", ["etl", "etl-0", 3, "whole run"]);
-  await expectRun("etl-0.second", ["etl", "etl-0", 1, "whole run"]);
+    expectTable(await open("application", { run }), "This run", ["Job", "Id", "Driver limit"], [row]);
+  await expectRun("etl-0.first", ["etl", "etl-0", "unbounded"]);
+  await expectRun("etl-0.last", ["etl", "etl-0", 3]);
+  await expectRun("etl-0.second", ["etl", "etl-0", 1]);
   const [old] = (await (await open("application", { run: "spark-old" })).panel("This run")).rows();
   assert.deepEqual([old.Job, old["Driver limit"]], [AWKWARD, "not seen"]);
-  expectPartial(old["Totals cover"]);
   const labelled = await open("application", { run: "spark-load" });
   await expectTable(labelled, "This run", ["Namespace", "Cluster", "label_team"], [["prod", "eu", "data"]]);
 });
@@ -84,19 +83,12 @@ test("Application lists the job's runs on YARN beside those in the chosen namesp
   await expectTable(
     await open("application", { run: "etl-0.last", namespace: "prod" }),
     HISTORY,
-    ["Run", "Run time", "Start-up wait", "Limit", "Totals cover"],
+    ["Run", "Run time", "Start-up wait", "Limit"],
     [
-      ["etl-0.first", 140, 20, 1, "whole run"],
-      ["etl-0.second", 60, "–", 4, "whole run"],
-      ["etl-0.last", 160, "–", 2, "whole run"],
+      ["etl-0.first", 140, 20, 1],
+      ["etl-0.second", 60, "–", 4],
+      ["etl-0.last", 160, "–", 2],
     ],
   );
   await expectTable(await open("application", { run: "spark-old" }), HISTORY, ["Run"], [["spark-old"]]);
-});
-
-test("an address from the first release opens its run", async () => {
-  const released = await open("application", { application: "released", run: "spark-released" });
-  await expectNumbers(released, { "Actual time": 100, "Estimated unbounded": 75, "Executor limit": "–" });
-  const current = await open("application", { application: "load-2026-03-02", run: "spark-load" });
-  await expectNumbers(current, { "Actual time": 120 });
 });

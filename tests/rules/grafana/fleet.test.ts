@@ -1,18 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { at } from "./harness/environment";
-import { expectNumbers, expectPartial, expectTable, expectValues } from "./harness/expect";
+import { expectNumbers, expectTable, expectValues } from "./harness/expect";
 import { open } from "./harness/page";
 import { AWKWARD, JOBS, RUNS } from "./names";
 
 test("Fleet adds up every run once", async () => {
   await expectNumbers(await open("fleet"), {
-    "Lost to limits": 305,
-    "Share of run time": 305 / 1020,
+    "Lost to limits": 280,
+    "Share of run time": 280 / 920,
     "Lost to neighbours": 30,
     "Mean start-up wait": 20,
-    Runs: 10,
-    "Runs slowed": 6,
+    Runs: 9,
+    "Runs slowed": 5,
   });
 });
 
@@ -31,7 +31,6 @@ test("Fleet has a row for each run, with its last names and its pods' labels", a
       ["application_1_0001", "load", "load-2026-03-01", "", "", "yarn", ""],
       ["application_1_0002", "blind", "blind", "", "", "yarn", ""],
       ["spark-old", AWKWARD, AWKWARD, "ml", "us", "kubernetes", ""],
-      ["spark-released", "", "released", "prod", "", "kubernetes", ""],
     ],
   );
 });
@@ -51,21 +50,19 @@ test("Fleet gives each run's figures, and a dash for those that are unknown", as
       ["application_1_0001", 0, 1, 60, 0, "–", "unbounded", "–", 60],
       ["application_1_0002", "–", "–", 60, "–", "–", "unbounded", "–", "–"],
       ["spark-old", 90, 2, 180, 0, "–", 1, 2, "–"],
-      ["spark-released", 25, 100 / 75, 100, "–", "–", "–", "–", "–"],
     ],
   );
 });
 
-test("Fleet says which drivers were not seen and which totals are partial", async () => {
-  const columns = ["Run", "Driver", "Totals cover"];
+test("Fleet says which drivers were not seen", async () => {
+  const columns = ["Run", "Driver"];
   await expectTable(await open("fleet", { namespace: "prod", job: "etl" }), RUNS, columns, [
-    ["etl-0.first", "seen", "whole run"],
-    ["etl-0.second", "seen", "whole run"],
-    ["etl-0.last", "seen", "whole run"],
+    ["etl-0.first", "seen"],
+    ["etl-0.second", "seen"],
+    ["etl-0.last", "seen"],
   ]);
   const [old] = (await (await open("fleet", { job: AWKWARD })).panel(RUNS)).rows();
   assert.equal(old.Driver, "not seen");
-  expectPartial(old["Totals cover"]);
 });
 
 test("Fleet's tables have their columns in order, and the worst row first", async () => {
@@ -75,7 +72,7 @@ test("Fleet's tables have their columns in order, and the worst row first", asyn
   assert.equal(
     runs.columns().join(),
     "Job,Application,Run,Namespace,Cluster,On,Lost to limit,Slowdown,Run time,Neighbours,Start-up wait," +
-      "Limit,Proposed,If capped,Driver,Totals cover,label_team",
+      "Limit,Proposed,If capped,Driver,label_team",
   );
   assert.deepEqual([jobs.rows()[0].Job, runs.rows()[0].Job], [AWKWARD, AWKWARD]);
 });
@@ -114,19 +111,18 @@ test("a job's runs on YARN and on Kubernetes stand side by side", async () => {
 
 test("Fleet's bars and graphs count each run once", async () => {
   const page = await open("fleet");
-  expectValues((await page.panel("Where the limits came from")).bars(), { spec: 320, limitrange: 20 });
+  expectValues((await page.panel("Where the limits came from")).bars(), { spec: 260, limitrange: 20 });
   // At whichever second of the minute the rule is evaluated, it has seen all of these executors by 90 s.
   const running = (await page.panel("Running executors, by origin of limit")).linesAt(at(90));
   expectValues(running, { "kubernetes: spec": 4, "yarn: none": 1 });
   const load = await open("fleet", { job: "load" });
-  expectValues((await load.panel("Lost to limits in the last 5 minutes")).linesAt(at(600)), { load: 60 });
+  expectValues((await load.panel("Lost to limits in the last 5 minutes")).linesAt(at(750)), { load: 60 });
 });
 
 test("Fleet counts only what happened within the time range", async () => {
   const page = await open("fleet", { cluster: "eu" }, 290, 590);
   await expectNumbers(page, { "Lost to limits": 60, Runs: 2 });
   await expectTable(page, RUNS, ["Run"], [["etl-0.second"], ["spark-load"]]);
-  await expectNumbers(await open("fleet", { application: "released" }, 60), { "Lost to limits": 10 });
 });
 
 test("a label filter finds a run whose driver alone has the label", async () => {

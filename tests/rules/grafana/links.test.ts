@@ -6,7 +6,7 @@ import { AWKWARD, HISTORY, JOBS, RUNS } from "./names";
 
 test("each of Fleet's runs opens on that run", async () => {
   const runs = await (await open("fleet")).panel(RUNS);
-  assert.equal(runs.rows().length, 10);
+  assert.equal(runs.rows().length, 9);
   for (const { Run, Cluster, "Run time": seconds } of runs.rows()) {
     const page = await visit(runs.link("Run", { Run, Cluster }));
     assert.equal(page.chosen("run"), Run);

@@ -10,7 +10,7 @@ test("every dashboard offers the clusters, Spark's namespaces, and the runs' fin
     assert.deepEqual(page.options("namespace"), ["dev", "ml", "prod"]);
     assert.deepEqual(page.options("job"), [AWKWARD, "blind", "etl", "load"]);
     const dated = ["load-2026-03-01", "load-2026-03-02"];
-    assert.deepEqual(page.options("application"), [AWKWARD, "blind", "etl", ...dated, "released"]);
+    assert.deepEqual(page.options("application"), [AWKWARD, "blind", "etl", ...dated]);
   }
 });
 
@@ -22,7 +22,7 @@ test("each picker narrows those after it", async () => {
 
 test("runs with one id are offered apart, the newest first", async () => {
   const page = await open("application", { namespace: "prod" });
-  assert.deepEqual(page.options("run"), ["etl-0.last", "spark-load", "etl-0.second", "etl-0.first", "spark-released"]);
+  assert.deepEqual(page.options("run"), ["etl-0.last", "spark-load", "etl-0.second", "etl-0.first"]);
   assert.equal(page.chosen("run"), "etl-0.last");
 });
 

@@ -1,8 +1,8 @@
 # Not a rule file yet: templates/_rules.tpl expands each `expr` with the pieces in templates/_promql.tpl.
 # The result is deploy/prometheus/rules.yaml, and docs/rules.md explains the method.
 #
-# Each `increase1m` reads only the agents' series, so one pass backfills them. The other rules read those, and are right
-# even if the latest results have not been written yet.
+# The first rule needs only the agents' series, so one pass backfills it. The others read its results, and are right even
+# if the latest have not been written yet.
 groups:
   - name: throttlescope.minutes
     rules:
@@ -23,7 +23,16 @@ groups:
             or {{ $until }}
             - max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[{{ .lookback }}] offset 1m)
               or clamp_min(min by ({{ .run }}) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - {{ .lookbackSeconds }}))
-          ), "kind", "observed", "", ""))
+          ), "kind", "observed", "", "")
+          # These kinds are summed over executors. Of two replicas, one that catches up is ignored.
+          {{- range $kind, $metric := dict "limit" "limit_delay" "contention" "contention_delay" "observed" "observed" }}
+          {{- $of := printf `throttlescope_run_%s_container_seconds_total{role="executor"}` $metric }}
+          or label_replace(sum by ({{ $.run }}) (min by ({{ $.run }}, node, observation) (
+            last_over_time({{ $of }}[1m]) - last_over_time({{ $of }}[{{ $.lookback }}] offset 1m)
+            or last_over_time({{ $of }}[1m])
+            and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - {{ $.lookbackSeconds }}
+          )), "kind", "executors_{{ $kind }}", "", "")
+          {{- end }})
           # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
           * on ({{ .run }}) group_left () (clamp(1 + (
             {{ $before }}
@@ -38,18 +47,6 @@ groups:
       - record: application:throttlescope_counted_time_seconds:max
         expr: |
           last_over_time(max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[2m])){{ include "throttlescope.atWholeMinute" . }})
-      - record: application:throttlescope_seconds:increase1m
-        labels: {kind: executors_limit}
-        expr: |
-          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "limit_delay_container_seconds_total") .) }}
-      - record: application:throttlescope_seconds:increase1m
-        labels: {kind: executors_contention}
-        expr: |
-          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "contention_delay_container_seconds_total") .) }}
-      - record: application:throttlescope_seconds:increase1m
-        labels: {kind: executors_observed}
-        expr: |
-          {{ include "throttlescope.gainedByExecutors" (merge (dict "metric" "observed_container_seconds_total") .) }}
       - record: application:throttlescope_info
         expr: |
           {{ include "throttlescope.runLabels" . }}

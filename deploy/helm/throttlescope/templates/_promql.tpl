@@ -10,16 +10,6 @@ comment names.
   | replace "$lookback_seconds" (toString .lookbackSeconds) | replace "$lookback" .lookback -}}
 {{- end }}
 
-{{/* What the counter `metric` of a run's executors gained in one minute. Of two replicas, one that catches up is ignored. */}}
-{{- define "throttlescope.gainedByExecutors" -}}
-{{- $of := printf `throttlescope_run_%s{role="executor"}` .metric -}}
-last_over_time(sum by ({{ .run }}) (min by ({{ .run }}, node, observation) (
-  last_over_time({{ $of }}[1m]) - last_over_time({{ $of }}[{{ .lookback }}] offset 1m)
-  or last_over_time({{ $of }}[1m])
-  and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - {{ .lookbackSeconds }})
-){{ include "throttlescope.atWholeMinute" . }})
-{{- end }}
-
 {{/*
 Ends a subquery that is evaluated at a whole minute, when every node shows the minute before. The offset leaves room for
 samples that arrive late.

@@ -41,8 +41,3 @@ export async function expectTable(page: Page, title: string, columns: string[], 
   const lines = (rows: Cell[][]) => rows.map((row) => JSON.stringify(row)).join("\n");
   assert.ok(unmatched.length + missing.length === 0, `${title} lacks\n${lines(missing)}\nand has\n${lines(unmatched)}`);
 }
-
-/** `spark-old` was watched for 180 s of 780 s. The rule counts the minutes in which its series linger as covered too. */
-export function expectPartial(shown: Cell): void {
-  assert.ok(typeof shown === "number" && shown > 0.22 && shown < 0.5, `the totals are said to cover ${shown}`);
-}
