@@ -1,6 +1,7 @@
 """A real Prometheus on loopback, as the benchmarks use it."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +21,10 @@ from .lab import ROOT
 
 Json = Any
 RULES = ROOT / "deploy/prometheus/rules.yaml"
-SCRAPE_SECONDS = 15
+SCRAPE_SECONDS = 30
+# By this long after a scrape, the rules have recorded the minute that it showed.
+RECORDING_LAG_SECONDS = 150
+MINUTES = "application:throttlescope_seconds:increase1m"
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,14 @@ class Prometheus:
     def would_record(self, expression: str, start: float, end: float, step_seconds: int) -> list[Json]:
         """The results of a rule's expression over past data, which is what the rule would have recorded."""
         return list(self.ask("query_range", query=expression, start=start, end=end, step=step_seconds)["result"])
+
+    def would_total(self, kind: str, start: float, end: float) -> dict[str, float]:
+        """Each run's seconds of one kind by its id, as the sum of the minutes that the rules would have recorded."""
+        totals: dict[str, float] = defaultdict(float)
+        for series in self.would_record(recording_rules()[MINUTES], start, end, 60):
+            if series["metric"]["kind"] == kind:
+                totals[series["metric"]["application_id"]] += sum(float(value) for _, value in series["values"])
+        return dict(totals)
 
 
 def backfill(directory: Path, pieces: Iterable[bytes]) -> None:
@@ -99,6 +112,7 @@ def new_directory() -> Iterator[Path]:
         yield Path(name)
 
 
+@functools.cache
 def recording_rules() -> dict[str, str]:
     """Each rule's expression by its name. Prometheus reads the file, since Python has no YAML parser of its own."""
     with new_directory() as directory, serving(directory, with_rules=True) as server:

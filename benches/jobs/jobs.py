@@ -81,9 +81,20 @@ def pywords(spark: SparkSession) -> None:
     print(counts.values().max())
 
 
+def queries(spark: SparkSession) -> None:
+    """A dozen small reports in turn, so that the driver's planning and the executors' stages alternate."""
+    orders = spark.range(0, 400_000, 1, 4).selectExpr("pmod(hash(id), 20000) AS customer", "id % 97 AS amount", "id")
+    customers = spark.range(0, 20_000, 1, 2).selectExpr("id AS customer", "id % 25 AS nation")
+    nations = spark.range(0, 25, 1, 1).selectExpr("id AS nation", "id % 5 AS region")
+    for number in range(12):
+        chosen = orders.where(f"id % {number + 2} = 0").join(customers, "customer").join(nations, "nation")
+        key = ("region", "nation", "amount")[number % 3]
+        print(chosen.groupBy(key).agg({"id": ("max", "avg")[number % 2], "customer": "sum"}).orderBy(key).take(1))
+
+
 JOBS: dict[str, Callable[[SparkSession], None]] = {
     job.__name__: job
-    for job in (wordcount, join, garbage, udf, skew, sort, window, fetch, lookup, scan, steady, pywords)
+    for job in (wordcount, join, garbage, udf, skew, sort, window, fetch, lookup, scan, steady, pywords, queries)
 }
 
 if __name__ == "__main__":

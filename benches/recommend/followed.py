@@ -135,7 +135,8 @@ def measure(binary: Path, directory: Path) -> str:
             return lab("exec", str(binary), "recommend", "--prometheus", server.address, "--from-cluster", *flags)
 
         def verdicts() -> dict[str, Json]:
-            time.sleep(2 * prometheus.SCRAPE_SECONDS)
+            # A run's last totals are shown once its last minute is over.
+            time.sleep(60 + 2 * prometheus.SCRAPE_SECONDS)
             print(datetime.now(UTC).isoformat(), recommend(), sep="\n", flush=True)
             return {job["name"]: job for job in json.loads(recommend("--output=json"))["jobs"]}
 

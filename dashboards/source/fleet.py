@@ -218,7 +218,7 @@ def over_time() -> list[timeseries.Panel]:
         panels.graph(
             "Running executors, by origin of limit",
             "'none' is unbounded.",
-            [Series("{{manager}}: {{limit_source}}", summed(running(EXECUTORS), "manager, limit_source"))],
+            [Series("{{manager}}: {{limit_source}}", f"{summed(running(EXECUTORS), 'manager, limit_source')} > 0")],
             COUNT,
             stacked=True,
         ),

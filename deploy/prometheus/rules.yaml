@@ -144,7 +144,7 @@ groups:
         topk by (cluster, application_run, role) (1, application:throttlescope_seconds:increase5m{kind="contention"})) / 300
   - record: application:throttlescope_running_containers:count
     expr: |
-      (sum without (node, observation) (max by (cluster, application_run, role, node, observation, limit_source) (throttlescope_run_containers)) > 0)
+      sum without (node, observation) (max by (cluster, application_run, role, node, observation, limit_source) (throttlescope_run_containers))
       * on (cluster, application_run) group_left (manager, namespace, exported_namespace, application_id, application_name, job_name, label_team) topk by (cluster, application_run) (1, application:throttlescope_info)
   - record: application:throttlescope_executor_limit_cores:max
     expr: |

@@ -44,7 +44,8 @@ fn the_dashboards_show_the_known_fleet() {
         check.arg(format!("--prometheus=http://{}", prometheus.address));
         check
     };
-    succeed(&mut check(END));
+    // The agents are scraped until this long before the rules have settled.
+    succeed(&mut check(END - 150));
     assert_eq!(check(START).output().unwrap().status.code(), Some(1), "check.py must miss the data before it begins");
 }
 

@@ -102,8 +102,7 @@ fn two_clusters_share_a_store_and_their_labels_survive_every_rule() {
     let in_cluster = |labels, seconds| {
         let containers = [
             driver(0, &[Throttled(seconds)]),
-            executor(0, &[Throttled(60), Idle(60), Throttled(seconds - 120)])
-                .with(json!({"pod_labels": {"label_cost_centre": "7"}})),
+            executor(0, &[Idle(90), Throttled(seconds - 90)]).with(json!({"pod_labels": {"label_cost_centre": "7"}})),
         ];
         Fleet { target_labels: vec![labels], ..Fleet::new(containers) }.samples()
     };
@@ -113,7 +112,7 @@ fn two_clusters_share_a_store_and_their_labels_survive_every_rule() {
     let recorded = rules.lines().filter_map(|line| line.trim().strip_prefix("- record: "));
     for rule in recorded.filter(|rule| !rule.contains("capped")).chain([ALERT, "ThrottlescopeDriverThrottled"]) {
         let distinct = |label| {
-            let mut values = observed.labels_at(300, rule, label);
+            let mut values = observed.labels_at(360, rule, label);
             values.sort();
             values.dedup();
             values

@@ -9,6 +9,7 @@ mod identity;
 mod known_fleet;
 mod names;
 mod observed;
+mod oracle;
 #[path = "../support/prometheus.rs"]
 mod prometheus;
 mod promtool;
@@ -17,6 +18,9 @@ mod recorded;
 #[allow(dead_code, reason = "the rules have no JSON")]
 mod released;
 mod results;
+#[path = "../support/shell.rs"]
+#[allow(dead_code, reason = "the servers here need no watching")]
+mod shell;
 mod totals;
 mod victoria;
 

@@ -193,7 +193,8 @@ fn an_outage_of_prometheus_loses_nothing() {
 #[ignore = "needs Prometheus 2 and 3"]
 fn a_run_that_begins_and_ends_during_an_outage_counts_in_full() {
     let containers = [executor(100, &[Throttled(200)]), executor(100, &[Throttled(200)]), driver(90, &[Idle(900)])];
-    observe(&Fleet { outage: 30..840, ..Fleet::new(containers) }).expect("limit_delay_wall", 100.0, CLOSELY);
+    // So the agents know that they were not scraped.
+    observe(&Fleet { scrape_seconds: 900, ..Fleet::new(containers) }).expect("limit_delay_wall", 100.0, CLOSELY);
 }
 
 #[test]
@@ -251,13 +252,13 @@ fn a_stream_that_is_older_than_the_samples_counts_from_the_first_and_is_promised
     let stream = executor(0, &[Throttled(9000)]).with(json!({"started_at": EPOCH - 30 * 86_400}));
     let fleet = Fleet { outage: i64::MIN..3600, ..Fleet::new([stream]) };
     let observed = Observed::new("groups: []", &fleet.samples(), 8400, 0..0);
-    for flags in [&["--since=100m"], &["--since=1d"]] {
+    for flags in [&["--since=100m"], &["--since=2h"]] {
         let figure = |field| observed.reported(field, flags)[0].as_f64().unwrap();
         assert_near("the time", figure("duration_seconds"), 4800.0, 0.02);
         assert_near("the loss", figure("limit_delay_seconds"), 2400.0, 0.02);
         assert_eq!(observed.reported("advice", flags)[0]["saving_seconds"], json!(null));
     }
-    let totals = &observed.recommended(&[])["totals"];
+    let totals = &observed.recommended(&["--since=2h"])["totals"];
     assert_near("a month of one core", totals["per_30_days"]["requested_core_hours"].as_f64().unwrap(), 720.0, 0.02);
     assert_eq!(totals["seconds_saved"], json!(null));
 }

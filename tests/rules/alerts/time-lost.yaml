@@ -29,7 +29,7 @@ tests:
       - {eval_time: 8m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 8m, alertname: ThrottlescopeDriverThrottled}
       - {eval_time: 8m, alertname: ThrottlescopeStarvedByNeighbours}
-      - {eval_time: 14m, alertname: ThrottlescopeSlowedByLimit}
+      - {eval_time: 16m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: every period is throttled, but almost no time is lost
     stays:

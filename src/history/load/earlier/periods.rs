@@ -1,13 +1,14 @@
 //! A run's loss from stays of which only the totals are known.
 //!
 //! In each period in which the same stays were under way, the run loses the weighted mean of the shares that its
-//! executors' stays lost. In the part of the period in which none of those had work, it loses what its driver did.
+//! executors' stays lost. The driver is taken to have done its work while none of those had any, as far as that time
+//! was enough for it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::history::ApplicationHistory;
 use crate::history::overlap::for_each_period;
-use crate::math::{known_max, known_sum, ratio};
+use crate::math::{known_max, ratio};
 use crate::model::{DelayKind, DelaySeconds, Role};
 
 /// The weight of those agents was made to be cubed: it then counts each executor once, and favours long work.
@@ -36,6 +37,7 @@ impl EvenLoss {
 pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
     let ApplicationHistory { stays, loss: run_loss, .. } = application;
     let loss_by_stay: HashMap<usize, &EvenLoss> = losses.iter().map(|loss| (loss.stay_index, loss)).collect();
+    let mut waited_seconds = BTreeMap::<usize, f64>::new();
     for_each_period(&Vec::from_iter(&*stays), |seconds, present| {
         // While one of today's agents watched a role too, as in a rollout, that role's loss is in its minutes.
         let [drivers, executors] = [Role::Driver, Role::Executor].map(|role| {
@@ -50,15 +52,20 @@ pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
             if let Some(share) = executors.as_ref().and_then(|executors| mean_share_lost(executors, kind)) {
                 run_loss.add(Role::Executor, kind, share * seconds);
             }
-            let while_alone = |driver: &&EvenLoss| {
-                let share_alone = ratio(1.0 - executors_busy_share, driver.busy_share()?)?;
-                Some(driver.share_lost(kind)? * share_alone.min(1.0))
-            };
-            if let Some(share) = known_sum(drivers.iter().flatten().map(while_alone)) {
-                run_loss.add(Role::Driver, kind, share * seconds);
-            }
+        }
+        for driver in drivers.iter().flatten() {
+            *waited_seconds.entry(driver.stay_index).or_default() += seconds * (1.0 - executors_busy_share);
         }
     });
+    for (stay_index, seconds) in waited_seconds {
+        let driver = loss_by_stay[&stay_index];
+        let counted_share = ratio(seconds, driver.weight_seconds).unwrap_or(0.0).min(1.0);
+        for kind in DelayKind::ALL {
+            if let Some(delay_seconds) = driver.delays.get(kind) {
+                run_loss.add(Role::Driver, kind, counted_share * delay_seconds);
+            }
+        }
+    }
 }
 
 fn mean_share_lost(executors: &[&EvenLoss], kind: DelayKind) -> Option<f64> {
@@ -112,5 +119,7 @@ mod tests {
         let driver = (Role::Driver, 0.0, 300.0, 1.0, Some(150.0));
         assert_eq!(lost(&[driver, busy(0.0, 0.0), busy(200.0, 0.0)]), Some(50.0));
         assert_eq!(lost(&[driver, (Role::Executor, 0.0, 300.0, 0.001, Some(0.0))]), Some(150.0));
+        let at_its_start = (Role::Driver, 0.0, 120.0, 20.0 / 120.0, Some(10.0));
+        assert_eq!(lost(&[at_its_start, busy(20.0, 0.0)]), Some(10.0));
     }
 }

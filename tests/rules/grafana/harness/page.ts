@@ -30,7 +30,7 @@ async function until(what: string, condition: () => boolean): Promise<void> {
 }
 
 /** Opens a dashboard with these variables, by default over all of the known fleet's time. */
-export function open(name: Name, variables: Record<string, string> = {}, from = -120, to = 990): Promise<Page> {
+export function open(name: Name, variables: Record<string, string> = {}, from = -120, to = 1140): Promise<Page> {
   const chosen = Object.entries(variables).map(([variable, value]) => [`var-${variable}`, value]);
   const parameters = new URLSearchParams([...chosen, ["from", `${at(from)}`], ["to", `${at(to)}`]]);
   return visit(`/d/throttlescope-${name}?${parameters}`);
