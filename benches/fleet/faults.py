@@ -1,4 +1,4 @@
-"""How far the rules' totals are from the truth when Prometheus is away, gets its rules late, or gets samples late."""
+"""How far the rules' totals are from the truth when Prometheus is away, or gets samples late."""
 
 import contextlib
 import http.server
@@ -14,10 +14,13 @@ from .agents import replaying, sleep_until
 from .model import NODES_IN_GROUP, SHARE_LOST, Group
 
 TOTAL = "max(max_over_time(application:throttlescope_limit_delay_wall_seconds:total[1h]))"
-RECENT = "max(application:throttlescope_limit_delay_wall_seconds:increase5m)"
+RECENT = "max(max_over_time(application:throttlescope_limit_delay_wall_seconds:increase5m[1h]))"
 START_SECONDS = 15
 LONG_RUN_SECONDS = 16 * 60
-OUTAGE_SECONDS = (2 * 60, 14 * 60)
+# A long outage and a restart, each from one second of the run to another.
+OUTAGES = ((3 * 60, 15 * 60), (3 * 60, 4 * 60 + 15))
+# By this long after a run, the rules have recorded all of it.
+SETTLING_SECONDS = 330
 SHORT_RUN_SECONDS = 45
 # How late each of a run's nodes is, in each trial.
 LATE_SECONDS = [*([late] * NODES_IN_GROUP for late in (2, 15, 30, 60)), [2, 60, 15, 45, 30], [60, 2, 30, 15, 45]]
@@ -27,19 +30,18 @@ def error(server: prometheus.Prometheus, query: str, run_seconds: int) -> float:
     return server.value(query) / (SHARE_LOST * run_seconds) - 1
 
 
-def long_run(binary: Path, *, scrapes_throughout: bool) -> tuple[float, float]:
-    """The errors of the total and of the last 5 minutes. The rules are away for 12 minutes, or for all before that."""
+def long_run(binary: Path, outage_seconds: tuple[int, int]) -> tuple[float, float]:
+    """The errors of the total and of the last 5 minutes."""
     group = Group(0, START_SECONDS, LONG_RUN_SECONDS, is_throttled=True, runs=1)
-    with prometheus.new_directory() as directory, replaying(binary, [group], LONG_RUN_SECONDS + 240) as agents:
+    seconds = LONG_RUN_SECONDS + SETTLING_SECONDS
+    with prometheus.new_directory() as directory, replaying(binary, [group], seconds) as agents:
         began = time.monotonic() + START_SECONDS
-        with prometheus.serving(directory, agents, with_rules=not scrapes_throughout):
-            sleep_until(began + OUTAGE_SECONDS[1 if scrapes_throughout else 0])
-        sleep_until(began + OUTAGE_SECONDS[1])
+        with prometheus.serving(directory, agents, with_rules=True):
+            sleep_until(began + outage_seconds[0])
+        sleep_until(began + outage_seconds[1])
         with prometheus.serving(directory, agents, with_rules=True) as server:
-            time.sleep(100)
-            recent = error(server, RECENT, 300)
-            sleep_until(began + LONG_RUN_SECONDS + 120)
-            return error(server, TOTAL, LONG_RUN_SECONDS), recent
+            sleep_until(began + seconds)
+            return error(server, TOTAL, LONG_RUN_SECONDS), error(server, RECENT, 300)
 
 
 @contextlib.contextmanager
@@ -80,22 +82,22 @@ def short_run(binary: Path, late_seconds: Sequence[int]) -> float:
     group = Group(0, START_SECONDS, SHORT_RUN_SECONDS, is_throttled=True, runs=1)
     with (
         prometheus.new_directory() as directory,
-        replaying(binary, [group], 300) as agents,
+        replaying(binary, [group], 2 * SETTLING_SECONDS) as agents,
         contextlib.ExitStack() as stack,
     ):
         relays = [stack.enter_context(delayed(*each)) for each in zip(agents, late_seconds, strict=True)]
         with prometheus.serving(directory, relays, with_rules=True) as server:
-            time.sleep(START_SECONDS + SHORT_RUN_SECONDS + max(late_seconds) + 120)
+            time.sleep(START_SECONDS + SHORT_RUN_SECONDS + max(late_seconds) + SETTLING_SECONDS)
             return error(server, TOTAL, SHORT_RUN_SECONDS)
 
 
 def rows(binary: Path) -> dict[str, str]:
     with ThreadPoolExecutor(max_workers=len(LATE_SECONDS) + 2) as pool:
-        outage, late_rules = (pool.submit(long_run, binary, scrapes_throughout=each) for each in (False, True))
+        outage, restart = (pool.submit(long_run, binary, each) for each in OUTAGES)
         late = list(pool.map(lambda late_seconds: short_run(binary, late_seconds), LATE_SECONDS))
     return {
         "A 16-minute run's total, after a 12-minute outage": f"{outage.result()[0]:+.1%}",
-        "Its last 5 minutes, at the first evaluations after it": f"{outage.result()[1]:+.1%}",
-        "Its total, with the rules installed after 14 minutes": f"{late_rules.result()[0]:+.1%}",
+        "The highest figure for its last 5 minutes": f"{outage.result()[1]:+.1%}",
+        "Its total, after a restart of 75 s": f"{restart.result()[0]:+.1%}",
         "A 45 s run, with samples 2 to 60 s late": f"{min(late):+.1%} to {max(late):+.1%}",
     }

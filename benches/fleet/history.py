@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import prometheus
-from ..prometheus import SCRAPE_SECONDS
+from ..prometheus import SCRAPE_SECONDS, Json
 from .model import NODES_IN_GROUP, Group, token
 
-# One in this many groups is throttled enough to alert, and their runs start at this many different moments.
+# The groups' runs start at this many different moments.
 KINDS_OF_GROUP = 4
 BLOCK_SECONDS = 7200
 RECORDING_SECONDS = 60
@@ -36,30 +36,39 @@ class History:
         with prometheus.new_directory() as directory:
             recording = directory / "recording.jsonl"
             for kind, node, (start, end) in itertools.product(range(KINDS_OF_GROUP), range(NODES_IN_GROUP), lives):
-                group = Group(kind, self.start - kind * run_seconds // KINDS_OF_GROUP, run_seconds, kind == 0)
+                first_start = self.start - kind * run_seconds // KINDS_OF_GROUP
+                group = Group(kind, first_start, run_seconds, is_throttled=True)
                 group.write_recording(recording, node, range(start, end, SCRAPE_SECONDS))
                 scrapes = subprocess.check_output([binary, "replay", f"--scrapes={SCRAPE_SECONDS}s", recording])
                 target = f'{{job="throttlescope",instance="{token(kind)}{node}-{start}:9763",'.encode()
                 for line in scrapes.splitlines(keepends=True)[:-1]:
                     time = int(float(line[line.rindex(b" ") :]))
                     is_of_a_container = b",executor_id=" in line
-                    if not is_of_a_container or time % CONTAINER_SAMPLE_SECONDS < SCRAPE_SECONDS:
+                    if time < end and (not is_of_a_container or time % CONTAINER_SAMPLE_SECONDS < SCRAPE_SECONDS):
                         self.lines[time // BLOCK_SECONDS][kind].append(line.replace(b"{", target, 1))
 
     def add_recorded_series(self) -> None:
-        """Adds what the rules would have recorded of each run."""
+        """Adds what the rules would have recorded of each run. Each rule sees the results of those before it."""
         with prometheus.new_directory() as directory:
             self.store(directory, KINDS_OF_GROUP)
-            rules = {name: query for name, query in prometheus.recording_rules().items() if "application:" in name}
-            with prometheus.serving(directory) as server:
-                for name, expression in rules.items():
-                    for series in server.would_record(expression, self.start, self.end, RECORDING_SECONDS):
-                        labels = ",".join(f"{key}={json.dumps(value)}" for key, value in series["metric"].items())
-                        kind = next(kind for kind in range(KINDS_OF_GROUP) if token(kind) in labels)
-                        for time, value in series["values"]:
-                            self.lines[time // BLOCK_SECONDS][kind].append(
-                                f"{name}{{{labels}}} {value} {time}\n".encode()
-                            )
+            for name, expression in prometheus.recording_rules().items():
+                if name.startswith("application:"):
+                    # Here no total of an hour before exists yet, so the whole past is added up instead.
+                    whole = expression.replace("increase1m[1h]", "increase1m[1d]")
+                    with prometheus.serving(directory) as server:
+                        results = server.would_record(whole, self.start, self.end, RECORDING_SECONDS)
+                    lines = [line for series in results for line in self.add_series(name, series)]
+                    # The other results are read by no rule.
+                    if any(name in other for other in prometheus.recording_rules().values()):
+                        prometheus.backfill(directory, lines)
+
+    def add_series(self, name: str, series: Json) -> Iterator[bytes]:
+        labels = ",".join(f"{key}={json.dumps(value)}" for key, value in series["metric"].items())
+        kind = next(kind for kind in range(KINDS_OF_GROUP) if token(kind) in labels)
+        for time, value in series["values"]:
+            line = f"{name}{{{labels}}} {value} {time}\n".encode()
+            self.lines[time // BLOCK_SECONDS][kind].append(line)
+            yield line
 
     def store(self, directory: Path, groups: int) -> None:
         for by_kind in self.lines.values():

@@ -9,13 +9,13 @@ from .. import prometheus
 from ..cost.measure import cpu_seconds, wait_for
 from ..prometheus import SCRAPE_SECONDS
 from .agents import replaying
-from .history import KINDS_OF_GROUP, History
+from .history import History
 from .model import EXECUTORS_IN_GROUP, Group
 
-CHURNING_RUN_SECONDS = 1800
-STEADY_RUN_SECONDS = 1_000_000
+RUN_SECONDS = 1800
 LOOKBACK_SECONDS = 3600
-WARM_UP_SECONDS = 60
+# By then the live agents' first minute has been recorded, and alerts.
+WARM_UP_SECONDS = 270
 # A whole number of the recording rules' intervals.
 MEASURED_SECONDS = 120
 
@@ -33,20 +33,19 @@ class Cost:
         return f"{times:.1f} times: {self.rules_cpu_seconds:.2f} s beside {self.scraping_cpu_seconds:.2f} s"
 
 
-def measure(binary: Path, executors: int, run_seconds: int) -> Cost:
+def measure(binary: Path, executors: int) -> Cost:
     count = executors // EXECUTORS_IN_GROUP
     # The past fills the totals' lookback. Its stays are not those of the live agents, as just after a rollout.
     end = int(time.time()) - 300
     past = History(end - LOOKBACK_SECONDS + 300, end)
-    past.add_scrapes(binary, run_seconds, [])
-    groups = [
-        Group(each, -each * run_seconds // count, run_seconds, each % KINDS_OF_GROUP == 0) for each in range(count)
-    ]
+    past.add_scrapes(binary, RUN_SECONDS, [])
+    past.add_recorded_series()
+    groups = [Group(each, -each * RUN_SECONDS // count, RUN_SECONDS, is_throttled=True) for each in range(count)]
     with prometheus.new_directory() as first, prometheus.new_directory() as second:
         past.store(first, count)
         shutil.copytree(first / "data", second / "data")
         with (
-            replaying(binary, groups, 3 * WARM_UP_SECONDS + MEASURED_SECONDS) as agents,
+            replaying(binary, groups, WARM_UP_SECONDS + 2 * MEASURED_SECONDS) as agents,
             prometheus.serving(first, agents, with_rules=True) as ruling,
             prometheus.serving(second, agents) as twin,
         ):
@@ -72,21 +71,20 @@ def check_that_the_rules_kept_up(server: prometheus.Prometheus, groups: int) -> 
         print(*(f"  {rule['evaluationTime']:.3f} s  {rule['name']}" for rule in group["rules"]), sep="\n")
     runs = server.value("count(application:throttlescope_limit_delay_wall_seconds:total)")
     alerts = server.value('count(ALERTS{alertname="ThrottlescopeSlowedByLimit"})')
-    if runs < groups or alerts < 0.8 * groups / KINDS_OF_GROUP:
+    print(f"  {runs:.0f} runs, {alerts:.0f} alerts")
+    if runs < groups or alerts < 0.9 * groups:
         raise SystemExit(f"only {runs} runs were recorded and {alerts} alerts raised, in {groups} groups")
 
 
 def rows(binary: Path) -> dict[str, str]:
-    steady = measure(binary, 2000, STEADY_RUN_SECONDS)
-    churning = measure(binary, 2000, CHURNING_RUN_SECONDS)
+    cost = measure(binary, 2000)
     return {
-        "CPU of rules and alerts, steady": steady.cpu(),
-        "CPU of rules and alerts, with churn": churning.cpu(),
-        "Series added by rules": f"{steady.share_of_series_added:.1%}; with churn {churning.share_of_series_added:.1%}",
+        "CPU of rules and alerts": cost.cpu(),
+        "Series added by rules": f"{cost.share_of_series_added:.1%}",
     }
 
 
 def large_rows(binary: Path) -> dict[str, str]:
     return {
-        "CPU of rules and alerts, with churn and 10,000 executors": measure(binary, 10_000, CHURNING_RUN_SECONDS).cpu()
+        "CPU of rules and alerts, with 10,000 executors": measure(binary, 10_000).cpu()
     }

@@ -61,6 +61,14 @@ pub struct ClosedMinute {
     pub weight: f64,
 }
 
+impl ClosedMinute {
+    /// The minute before a stay began: zero for each of these totals that is known.
+    pub fn before(totals: &StayTotals) -> Self {
+        let totals = StayTotals::default().part_way_to(totals, 0.0, totals.first_observed_time_seconds);
+        Self { totals, slot_busy_seconds: [0.0; SLOTS_IN_MINUTE], weight: 0.0 }
+    }
+}
+
 label_enum!(AlertCause { Limit = "limit", Neighbours = "neighbours" });
 
 /// What an alert on one cause tells its reader to do.

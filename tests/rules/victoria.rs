@@ -10,7 +10,7 @@ use crate::fleet::{EPOCH, Fleet, driver, executor, until};
 use crate::observed::{CLOSELY, assert_near};
 use crate::prometheus::succeed;
 use crate::shell::{Daemon, Run, eventually};
-use crate::{RULES, in_repository};
+use crate::{RULES, read};
 
 fn curl(url: &str) -> Command {
     let mut curl = Command::new("curl");
@@ -37,7 +37,9 @@ fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
     let directory = tempfile::tempdir().unwrap();
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut server = Command::new("victoria-metrics");
-    server.arg(format!("-storageDataPath={}", directory.path().display())).arg(format!("-httpListenAddr={address}"));
+    server
+        .arg(format!("-storageDataPath={}", directory.path().join("data").display()))
+        .arg(format!("-httpListenAddr={address}"));
     let _server = Daemon::start(server.args(["-retentionPeriod=100y", "-search.disableCache"]));
     let url = format!("http://{address}");
     eventually("VictoriaMetrics", || curl(&format!("{url}/health")).attempt());
@@ -48,7 +50,11 @@ fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
     // Each round gives the rules what those before them wrote in the last.
     let time = |seconds| jiff::Timestamp::from_second(EPOCH + seconds).unwrap();
     let mut replay = Command::new("vmalert");
-    replay.arg(format!("-rule={}", in_repository(RULES).display()));
+    // A replay cannot fill in the alerts' descriptions.
+    let rules = read(RULES);
+    let (recording_rules, _) = rules.split_once("- name: throttlescope.alerts").unwrap();
+    std::fs::write(directory.path().join("rules.yaml"), recording_rules).unwrap();
+    replay.current_dir(&directory).arg("-rule=rules.yaml");
     replay.args([format!("-datasource.url={url}"), format!("-remoteWrite.url={url}")]);
     replay.args([format!("-replay.timeFrom={}", time(0)), format!("-replay.timeTo={}", time(end))]);
     replay.args(["-replay.disableProgressBar", "-replay.rulesDelay=0s"]);

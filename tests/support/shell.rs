@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-const PATIENCE: Duration = Duration::from_secs(240);
+/// The rules record a run's last minute up to five minutes after it.
+const PATIENCE: Duration = Duration::from_secs(420);
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -3,7 +3,7 @@
 use prometheus::proto::LabelPair;
 
 use super::stay_totals;
-use crate::model::{Bound, Snapshot, Stay};
+use crate::model::{Bound, ClosedMinute, Snapshot, Stay};
 use crate::prometheus::family::{Family, Series, label_pairs};
 
 /// Adds one series, given the values of its family's own labels. A value of `None` leaves the series out.
@@ -151,8 +151,11 @@ pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {
     for (family, fill) in stay_totals::FAMILIES {
         let mut series = Series::new(*family);
         for (stay, labels) in snapshot.stays.iter().zip(&labels) {
-            let Some(minute) = &stay.closed_minute else { continue };
-            fill(minute, stay.names.role, &mut |own, value| series.add(labels, own, value));
+            // Counters show zero until the first minute is over, because some collectors count only from a series' first sample.
+            let at_start = family.is_counter().then(|| ClosedMinute::before(&stay.totals));
+            if let Some(minute) = stay.closed_minute.as_ref().or(at_start.as_ref()) {
+                fill(minute, stay.names.role, &mut |own, value| series.add(labels, own, value));
+            }
         }
         series.write(text);
     }

@@ -1,8 +1,10 @@
-//! Prometheus and Alertmanager, as processes on the lab's node.
+//! Prometheus, VictoriaMetrics and Alertmanager, as processes on the lab's node.
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -22,7 +24,17 @@ struct Server {
 }
 
 impl Server {
-    fn start(program: &str, flags: &[&str], files: &[(&str, &str)]) -> Self {
+    /// The program is one of Prometheus's, and reads `config.yaml`.
+    fn of_prometheus(program: &str, flags: &[&str], files: &[(&str, &str)]) -> Self {
+        let flags = [flags, &["--config.file=config.yaml", "--log.level=warn"]].concat();
+        Self::start(program, &flags, files, "--web.listen-address", "-/ready")
+    }
+
+    fn of_victoriametrics(program: &str, flags: &[&str], files: &[(&str, &str)]) -> Self {
+        Self::start(program, &[flags, &["-loggerLevel=WARN"]].concat(), files, "-httpListenAddr", "health")
+    }
+
+    fn start(program: &str, flags: &[&str], files: &[(&str, &str)], address_flag: &str, ready_path: &str) -> Self {
         // The node's network cannot be bound from here to find a free port, so each run has a loopback address.
         static NEXT_PORT: AtomicU16 = AtomicU16::new(9090);
         let host = Ipv4Addr::from_bits(Ipv4Addr::LOCALHOST.to_bits() + std::process::id());
@@ -33,35 +45,49 @@ impl Server {
             std::fs::write(directory.path().join(name), text).unwrap();
         }
         let mut command = on_node(program);
-        command.current_dir(&directory).args(flags);
-        command.args(["--config.file=config.yaml", "--log.level=warn", &format!("--web.listen-address={address}")]);
+        command.current_dir(&directory).args(flags).arg(format!("{address_flag}={address}"));
         let mut daemon = Daemon::start(&mut command);
         eventually(program, || {
             assert!(daemon.is_running(), "{program} ended");
-            curl(&format!("http://{address}/-/ready")).attempt()
+            curl(&format!("http://{address}/{ready_path}")).attempt()
         });
         Self { address, _daemon: daemon, _files: directory }
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Alert {
     pub labels: Labels,
     pub annotations: Labels,
 }
 
-pub struct Alertmanager(Server);
+pub struct Alertmanager {
+    server: Server,
+    /// Each alert in each wording that it had. Alertmanager itself forgets an alert as it ends.
+    seen: Arc<Mutex<Vec<Alert>>>,
+}
 
 impl Alertmanager {
     pub fn start() -> Self {
         let config = json!({"route": {"receiver": "nobody"}, "receivers": [{"name": "nobody"}]}).to_string();
         let flags = ["--storage.path=data", "--cluster.listen-address="];
-        Self(Server::start("prometheus-alertmanager", &flags, &[("config.yaml", &config)]))
+        let server = Server::of_prometheus("prometheus-alertmanager", &flags, &[("config.yaml", &config)]);
+        let seen = Arc::<Mutex<Vec<Alert>>>::default();
+        let (url, while_needed) = (format!("http://{}/api/v2/alerts", server.address), Arc::downgrade(&seen));
+        std::thread::spawn(move || {
+            while let (Some(seen), Ok(json)) = (while_needed.upgrade(), curl(&url).attempt()) {
+                let mut active: Vec<Alert> = serde_json::from_str(&json).unwrap();
+                active.retain(|alert| !seen.lock().unwrap().contains(alert));
+                seen.lock().unwrap().extend(active);
+                drop(seen);
+                std::thread::sleep(Duration::from_secs(10));
+            }
+        });
+        Self { server, seen }
     }
 
-    pub fn active(&self, application: &str) -> Vec<Alert> {
-        let json = curl(&format!("http://{}/api/v2/alerts", self.0.address)).run();
-        let mut alerts: Vec<Alert> = serde_json::from_str(&json).unwrap();
+    pub fn seen(&self, application: &str) -> Vec<Alert> {
+        let mut alerts = self.seen.lock().unwrap().clone();
         alerts.retain(|alert| alert.labels.get("application_name").is_some_and(|name| name == application));
         alerts
     }
@@ -73,31 +99,54 @@ pub struct Sample {
     pub value: f64,
 }
 
-pub struct Prometheus(Server);
+/// Or VictoriaMetrics, which answers as Prometheus does.
+pub struct Prometheus {
+    server: Server,
+    /// The vmalert that evaluates VictoriaMetrics' rules.
+    ruler: Option<Server>,
+}
 
 impl Prometheus {
-    /// Runs `jobs` against the pods of one namespace, often enough for a job of half a minute.
-    pub fn start(mut jobs: Vec<Value>, watched: &Namespace, rules: &str, alerts: Option<&Alertmanager>) -> Self {
-        for job in &mut jobs {
-            job["scrape_interval"] = json!("2s");
-            discovery::resolve(job, watched);
-        }
-        let receivers: Vec<_> = alerts.iter().map(|alertmanager| alertmanager.0.address).collect();
+    /// Runs `jobs` against the pods of one namespace.
+    pub fn start(jobs: Vec<Value>, watched: &Namespace, rules: &str, alerts: Option<&Alertmanager>) -> Self {
+        let receivers: Vec<_> = alerts.iter().map(|alertmanager| alertmanager.server.address).collect();
         let config = json!({
-            "global": {"evaluation_interval": "2s"},
-            "scrape_configs": jobs,
+            "scrape_configs": scrape_configs(&jobs, watched),
             "rule_files": ["rules.yaml"],
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": receivers}]}]},
         });
         let files = [("config.yaml", &*config.to_string()), ("rules.yaml", rules)];
-        let prometheus = Self(Server::start("prometheus", &["--storage.tsdb.path=data"], &files));
+        let server = Server::of_prometheus("prometheus", &["--storage.tsdb.path=data"], &files);
+        let prometheus = Self { server, ruler: None };
         prometheus.await_value("sum(up)", jobs.len() as f64);
         prometheus
     }
 
+    /// The same with VictoriaMetrics and vmalert, whose own settings are their defaults.
+    pub fn victoriametrics(jobs: Vec<Value>, watched: &Namespace, rules: &str, alerts: &Alertmanager) -> Self {
+        let config = json!({"scrape_configs": scrape_configs(&jobs, watched)}).to_string();
+        let flags = ["-storageDataPath=data", "-promscrape.config=config.yaml"];
+        let server = Server::of_victoriametrics("victoria-metrics", &flags, &[("config.yaml", &config)]);
+        let flags = [
+            "-rule=rules.yaml",
+            &format!("-datasource.url=http://{}", server.address),
+            &format!("-remoteWrite.url=http://{}", server.address),
+            &format!("-notifier.url=http://{}", alerts.server.address),
+        ];
+        Self { ruler: Some(Server::of_victoriametrics("vmalert", &flags, &[("rules.yaml", rules)])), server }
+    }
+
     /// Reachable on the node only.
     pub fn url(&self) -> String {
-        format!("http://{}", self.0.address)
+        format!("http://{}", self.server.address)
+    }
+
+    /// Each rule with its health.
+    pub fn rules(&self) -> Vec<Value> {
+        let address = self.ruler.as_ref().unwrap_or(&self.server).address;
+        let reply: Value = serde_json::from_str(&curl(&format!("http://{address}/api/v1/rules")).run()).unwrap();
+        let groups = reply["data"]["groups"].as_array().unwrap();
+        groups.iter().flat_map(|group| group["rules"].as_array().unwrap().clone()).collect()
     }
 
     pub fn query(&self, promql: &str) -> Vec<Sample> {
@@ -137,4 +186,14 @@ impl Prometheus {
             other => Err(format!("{other:?}")),
         });
     }
+}
+
+/// They scrape often enough to see the single containers of a job of half a minute.
+fn scrape_configs(jobs: &[Value], watched: &Namespace) -> Vec<Value> {
+    let mut jobs = jobs.to_vec();
+    for job in &mut jobs {
+        job["scrape_interval"] = json!("2s");
+        discovery::resolve(job, watched);
+    }
+    jobs
 }

@@ -13,10 +13,10 @@ use crate::support::shell::Run;
 const MIN_REQUEST_CORES: f64 = 0.8;
 const MAX_LIMIT_CORES: f64 = 1.5;
 const EVIDENCE: [&str; 5] = [
-    "stay_seconds_total",
+    "observed_seconds_total",
     "cpu_usage_seconds_total",
-    "limit_delay_seconds_total",
-    "contention_delay_seconds_total",
+    "limit_delay_container_seconds_total",
+    "contention_delay_container_seconds_total",
     "recommended_limit_cores",
 ];
 

@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
-use serde_json::Value;
-
 use super::jobs::{LIMITED, MUTED, SPINNER, STUCK, UNBOUNDED};
+use super::throttled_driver::{
+    a_throttled_driver_costs_the_same_in_the_alert_on_the_dashboard_and_in_report, the_same_holds_on_victoriametrics,
+};
 use super::{CLUSTER, Scene};
-use crate::harness::monitoring::{Alert, Prometheus};
+use crate::harness::monitoring::{Alert, Alertmanager, Prometheus};
 use crate::support::lab::{curl, on_node};
 use crate::support::shell::{Run, eventually, repository};
 
@@ -32,6 +33,9 @@ pub const ALL: &[Check] = by_name![
     where_labels_are_not_honoured_alerts_and_report_name_sparks_namespace,
     every_dashboard_query_returns_data,
     report_blames_the_limit_for_the_limited_run_only,
+    a_throttled_driver_costs_the_same_in_the_alert_on_the_dashboard_and_in_report,
+    the_same_holds_on_victoriametrics,
+    vmalert_raises_the_same_alerts,
 ];
 
 /// The highest value of a metric of an application's executor, whether or not it still runs.
@@ -39,12 +43,23 @@ fn peak(metric: &str, application: &str) -> String {
     format!(r#"max_over_time(throttlescope_{metric}{{application_name="{application}",role="executor"}}[1h])"#)
 }
 
-fn await_alert(scene: &Scene, application: &str, name: &str) -> Alert {
+fn await_alert(alertmanager: &Alertmanager, application: &str, name: &str) -> Alert {
     eventually(name, || {
-        let mut active = scene.alertmanager.active(application);
-        let position = active.iter().position(|alert| alert.labels["alertname"] == name);
-        position.map(|position| active.swap_remove(position)).ok_or(format!("only {active:?}"))
+        let seen = alertmanager.seen(application);
+        seen.iter().find(|alert| alert.labels["alertname"] == name).cloned().ok_or(format!("only {seen:?}"))
     })
+}
+
+fn vmalert_raises_the_same_alerts(scene: &Scene) {
+    for (application, name, advice) in [
+        (LIMITED, "ThrottlescopeSlowedByLimit", "Set spark.kubernetes.executor.limit.cores="),
+        (SPINNER, "ThrottlescopeSlowedByLimitRange", "Set spark.kubernetes.executor.limit.cores="),
+        (STUCK, "ThrottlescopeExecutorsPending", "pending for insufficient_cpu. No node had the CPU"),
+    ] {
+        let description = &await_alert(&scene.vmalerts_alertmanager, application, name).annotations["description"];
+        assert!(description.contains(advice) && !description.contains('<'), "{description}");
+    }
+    assert_eq!(scene.vmalerts_alertmanager.seen(MUTED), []);
 }
 
 fn executors_have_the_right_names_limits_and_requests(scene: &Scene) {
@@ -83,7 +98,7 @@ fn threads_account_for_the_executors_cpu_time(scene: &Scene) {
 }
 
 fn only_the_limited_run_raises_a_limit_alert(scene: &Scene) {
-    let alert = await_alert(scene, LIMITED, "ThrottlescopeSlowedByLimit");
+    let alert = await_alert(&scene.alertmanager, LIMITED, "ThrottlescopeSlowedByLimit");
     assert_eq!(alert.labels["application_id"], scene.jobs.id(LIMITED));
     assert!(alert.annotations["description"].contains("spark.kubernetes.executor.limit.cores"), "{alert:?}");
     let ever =
@@ -95,7 +110,7 @@ fn alerts_carry_the_team_and_the_cluster(scene: &Scene) {
     for (application, name, team) in
         [(LIMITED, "ThrottlescopeSlowedByLimit", "ads"), (STUCK, "ThrottlescopeExecutorsPending", "search")]
     {
-        let labels = await_alert(scene, application, name).labels;
+        let labels = await_alert(&scene.alertmanager, application, name).labels;
         let carried = ["label_team", "cluster", "job_name", "application_run"].map(|label| labels[label].as_str());
         assert_eq!(carried, [team, CLUSTER, application, &scene.jobs.id(application)]);
     }
@@ -103,10 +118,10 @@ fn alerts_carry_the_team_and_the_cluster(scene: &Scene) {
 
 fn an_annotated_run_is_measured_and_stays_silent(scene: &Scene) {
     let total = |metric| scene.prometheus.only(&peak(metric, MUTED)).value;
-    let (lost, stayed) = (total("run_limit_delay_seconds_total"), total("run_stay_seconds_total"));
+    let (lost, stayed) = (total("run_limit_delay_container_seconds_total"), total("run_observed_seconds_total"));
     assert!(lost > 3.0 && stayed / (stayed - lost) > 1.1, "{lost} s of {stayed} s would have raised no alert anyway");
     scene.prometheus.assert_empty(&format!(r#"max_over_time(ALERTS{{application_name="{MUTED}"}}[1h])"#));
-    assert!(scene.alertmanager.active(MUTED).is_empty());
+    assert!(scene.alertmanager.seen(MUTED).is_empty());
 }
 
 fn where_labels_are_not_honoured_alerts_and_report_name_sparks_namespace(scene: &Scene) {
@@ -123,13 +138,13 @@ fn where_labels_are_not_honoured_alerts_and_report_name_sparks_namespace(scene: 
 }
 
 fn an_unschedulable_executor_raises_an_alert_with_its_reason(scene: &Scene) {
-    let alert = await_alert(scene, STUCK, "ThrottlescopeExecutorsPending");
+    let alert = await_alert(&scene.alertmanager, STUCK, "ThrottlescopeExecutorsPending");
     assert_eq!(alert.labels["application_id"], scene.jobs.id(STUCK));
     assert!(alert.annotations.values().any(|text| text.contains("insufficient_cpu")), "{alert:?}");
 }
 
 fn a_limit_range_default_is_named_as_the_source(scene: &Scene) {
-    await_alert(scene, SPINNER, "ThrottlescopeSlowedByLimitRange");
+    await_alert(&scene.alertmanager, SPINNER, "ThrottlescopeSlowedByLimitRange");
     assert_eq!(scene.prometheus.only(&peak("container_info", SPINNER)).labels["limit_source"], "limitrange");
 }
 
@@ -153,11 +168,8 @@ fn promtool_finds_nothing_wrong_with_the_metrics(scene: &Scene) {
 }
 
 fn no_rule_or_read_fails(scene: &Scene) {
-    let rules: Value = serde_json::from_str(&curl(&format!("{}/api/v1/rules", scene.prometheus.url())).run()).unwrap();
-    for group in rules["data"]["groups"].as_array().unwrap() {
-        for rule in group["rules"].as_array().unwrap() {
-            assert_eq!(rule["health"], "ok", "{rule}");
-        }
+    for rule in [&scene.prometheus, &scene.victoriametrics].iter().flat_map(|store| store.rules()) {
+        assert_eq!(rule["health"], "ok", "{rule}");
     }
     scene.prometheus.assert_empty(r#"throttlescope_errors_total{reason=~"cgroup_read|cgroup_parse|pod_watch"} > 0"#);
     assert_eq!(scene.installed_in.agent_field(".status.containerStatuses[0].restartCount"), "0");
@@ -184,7 +196,7 @@ fn every_dashboard_query_returns_data(scene: &Scene) {
     println!("{}", check.run());
 }
 
-fn report(prometheus: &Prometheus, flags: &[&str]) -> String {
+pub fn report(prometheus: &Prometheus, flags: &[&str]) -> String {
     on_node(env!("CARGO_BIN_EXE_throttlescope")).args(["report", "--prometheus", &prometheus.url()]).args(flags).run()
 }
 

@@ -10,6 +10,7 @@ use crate::support::shell::{Run, eventually};
 pub const LIMITED: &str = "wordcount-limited";
 pub const UNBOUNDED: &str = "wordcount-unbounded";
 pub const MUTED: &str = "wordcount-muted";
+pub const PLANNING: &str = "planning";
 pub const STUCK: &str = "stuck";
 pub const SPINNER: &str = "spinner";
 
@@ -26,6 +27,11 @@ impl Jobs {
     /// Jobs that use little CPU.
     pub fn mostly_waiting() -> Self {
         Self::running("waiting.py", include_str!("waiting.py"))
+    }
+
+    /// Jobs whose driver does the work.
+    pub fn planning() -> Self {
+        Self::running("planning.py", include_str!("planning.py"))
     }
 
     fn running(script: &'static str, text: &str) -> Self {

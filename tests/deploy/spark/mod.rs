@@ -3,6 +3,7 @@
 mod advice;
 mod checks;
 mod jobs;
+mod throttled_driver;
 mod two_executors;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -10,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::jobs::{Jobs, LIMITED, MUTED, STUCK, UNBOUNDED};
+use self::jobs::{Jobs, LIMITED, MUTED, PLANNING, STUCK, UNBOUNDED};
 use crate::harness::discovery::job_of;
 use crate::harness::helm::{Release, Rendered};
 use crate::harness::monitoring::{Alertmanager, Prometheus};
@@ -30,10 +31,13 @@ struct Scene<'a> {
     /// Scrapes as they say with `scrape.honorLabels=false`, which is how OpenShift and Google would.
     unhonoured: Prometheus,
     alertmanager: Alertmanager,
+    /// Scrapes as `prometheus` does but with no `cluster` label, and has an Alertmanager of its own.
+    victoriametrics: Prometheus,
+    vmalerts_alertmanager: Alertmanager,
 }
 
 #[test]
-#[ignore = "needs the lab cluster, buildah, helm, prometheus, promtool and prometheus-alertmanager"]
+#[ignore = "needs the lab cluster, buildah, helm, prometheus, promtool, prometheus-alertmanager and victoria-metrics"]
 fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
     let namespace = Namespace::create("helm");
     let release = Release::install(
@@ -46,9 +50,8 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
             "rulesConfigMap": {"enabled": true},
             // The default thresholds are for jobs of minutes.
             "alerts": {
-                "evaluationInterval": "2s",
-                "slowedByLimit": {"for": "0s", "lostSeconds": 3, "slowdown": 1.1},
-                "slowedByLimitRange": {"for": "0s", "lostSeconds": 3},
+                "slowedByLimit": {"lostSeconds": 3, "slowdown": 1.1},
+                "slowedByLimitRange": {"lostSeconds": 3},
                 "executorsPending": {"for": "0s", "pendingSeconds": 5},
             },
         }),
@@ -58,15 +61,17 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
 
     let mut get_rules = namespace.kubectl(r"get configmap --output=jsonpath={.data.throttlescope\.rules\.yaml}");
     let rules = get_rules.arg(format!("{}-rules", release.name())).run();
-    let alertmanager = Alertmanager::start();
-    let jobs = Jobs::new();
+    let (alertmanager, vmalerts_alertmanager) = (Alertmanager::start(), Alertmanager::start());
+    let (jobs, planning_jobs) = (Jobs::new(), Jobs::planning());
     let scene = Scene {
         installed_in: &namespace,
         jobs: &jobs,
-        prometheus: Prometheus::start(plain_scrape_jobs(), &namespace, &rules, Some(&alertmanager)),
+        prometheus: Prometheus::start(with_cluster_label(plain_scrape_jobs()), &namespace, &rules, Some(&alertmanager)),
         essential: Prometheus::start(monitor_jobs(json!({"essentialMetricsOnly": true})), &namespace, &rules, None),
         unhonoured: Prometheus::start(monitor_jobs(json!({"honorLabels": false})), &namespace, &rules, None),
+        victoriametrics: Prometheus::victoriametrics(plain_scrape_jobs(), &namespace, &rules, &vmalerts_alertmanager),
         alertmanager,
+        vmalerts_alertmanager,
     };
 
     // The limited jobs run last and beside nothing busy, so that the time they are denied really is idle.
@@ -79,6 +84,7 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
         ],
     );
     jobs.run(UNBOUNDED, &[]);
+    planning_jobs.run(PLANNING, &["spark.kubernetes.driver.limit.cores=0.5"]);
     // The label and the annotation are on the drivers alone, and must reach alerts about their executors.
     let limit = "spark.kubernetes.executor.limit.cores=1";
     jobs.run(MUTED, &[limit, "spark.kubernetes.driver.annotation.throttlescope/alerts=false"]);
@@ -99,8 +105,10 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
 
 fn plain_scrape_jobs() -> Vec<Value> {
     let yaml = std::fs::read_to_string(repository("deploy/prometheus/scrape.yaml")).unwrap();
-    let mut jobs =
-        Vec::<Value>::deserialize(&serde_saphyr::from_str::<Value>(&yaml).unwrap()["scrape_configs"]).unwrap();
+    Vec::deserialize(&serde_saphyr::from_str::<Value>(&yaml).unwrap()["scrape_configs"]).unwrap()
+}
+
+fn with_cluster_label(mut jobs: Vec<Value>) -> Vec<Value> {
     for job in &mut jobs {
         job["relabel_configs"].as_array_mut().unwrap().push(json!({"target_label": "cluster", "replacement": CLUSTER}));
     }
