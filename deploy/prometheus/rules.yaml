@@ -5,39 +5,46 @@ groups:
   rules:
   - record: application:throttlescope_seconds:increase1m
     expr: |
-      # The seconds that each role of a run lost in one minute. Every agent's counters stop at the whole minute.
-      # "now - a minute ago or now" is what a counter gained: a new one counts from zero.
+      # What each role of a run lost in one minute. The agents stop their counters at the whole minute.
+      # "now - before or now" is what a counter gained: a new one counts from zero.
       label_join(last_over_time(((
-      # 1. The share of their busy time that a role's nodes lost. The busiest nodes weigh most.
+      # 1. The share of their busy time that a role's nodes lost. Those that were busy longest weigh most.
       sum without (node, observation) (
         max by (cluster, application_run, role, node, observation, kind, limit_factor) (
           last_over_time(throttlescope_run_delay_seconds_total[2m]) - last_over_time(throttlescope_run_delay_seconds_total[1h] offset 1m)
           or last_over_time(throttlescope_run_delay_seconds_total[2m]))
-        * ignoring (kind, limit_factor) group_left max by (cluster, application_run, role, node, observation) (last_over_time(throttlescope_run_node_weight[2m])))
+        * ignoring (kind, limit_factor) group_left max by (cluster, application_run, role, node, observation) (last_over_time(throttlescope_run_busy_containers[2m]) * (
+          last_over_time(throttlescope_run_busy_seconds_total[2m]) - last_over_time(throttlescope_run_busy_seconds_total[1h] offset 1m)
+          or last_over_time(throttlescope_run_busy_seconds_total[2m])) ^ 16))
       / (sum without (node, observation) (
         # A node that cannot measure a kind of delay is left out.
         group by (cluster, application_run, role, node, observation, kind, limit_factor) (last_over_time(throttlescope_run_delay_seconds_total[2m]))
-        * ignoring (kind, limit_factor) group_left max by (cluster, application_run, role, node, observation) (last_over_time(throttlescope_run_node_weight[2m]) * (
+        * ignoring (kind, limit_factor) group_left max by (cluster, application_run, role, node, observation) (last_over_time(throttlescope_run_busy_containers[2m]) * (
           last_over_time(throttlescope_run_busy_seconds_total[2m]) - last_over_time(throttlescope_run_busy_seconds_total[1h] offset 1m)
-          or last_over_time(throttlescope_run_busy_seconds_total[2m])))) > 0)
+          or last_over_time(throttlescope_run_busy_seconds_total[2m])) ^ 17)) > 0)
       * ignoring (kind, limit_factor) group_left clamp_min(min without (bound) (
-        # 2. Times the time in which any of those nodes was busy. The slots tell when they took turns.
+        # 2. Times the time in which any was busy. The slots tell when they took turns.
         max by (cluster, application_run, role) (
           sum without (slot) (max by (cluster, application_run, role, slot) (last_over_time(throttlescope_run_slot_busy_seconds[1m])))
           or last_over_time(throttlescope_run_busy_seconds_total[2m]) - last_over_time(throttlescope_run_busy_seconds_total[1h] offset 1m)
           or last_over_time(throttlescope_run_busy_seconds_total[2m]))
-        # 3. At most the time that has passed, so that a gap counts once,
+        # 3. At most the time not yet counted, so that a gap counts once,
         or label_replace(sum by (cluster, application_run, role) (
           max by (cluster, application_run, role) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))
           - max by (cluster, application_run, role) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m)
+            or label_replace(last_over_time(throttlescope_run_last_observed_time_seconds{role="executor"}[2m] offset 1m), "role", "driver", "", "")
             or clamp_min(min by (cluster, application_run, role) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - 3600))
-          # 4. and for the driver, less the time in which executors were busy.
+          # 4. and for the driver, less the time in which executors were busy, or silent.
           or label_replace(0 - topk by (cluster, application_run) (1,
-            last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m]) - last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[1h] offset 1m)
-            or last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m])), "role", "driver", "", "")
+            sum without (slot) (max by (cluster, application_run, manager, slot) (last_over_time(throttlescope_run_slot_busy_seconds[2m])))
+            or last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m]) - last_over_time(throttlescope_run_busy_seconds_total[1h] offset 1m)
+            or last_over_time(throttlescope_run_busy_seconds_total{role="executor"}[2m])
+            or topk by (cluster, application_run) (1, last_over_time(throttlescope_run_last_observed_time_seconds{role="executor"}[1h]))
+              unless last_over_time(throttlescope_run_end_time_seconds[1h]) unless on (cluster, application_run) last_over_time(throttlescope_run_slot_busy_seconds[2m])
+          ), "role", "driver", "", "")
         ), "bound", "elapsed", "", "")), 0)
       # kind="observed" is the time in which the run had a container on any node.
-      or label_replace(min by (cluster, application_run) (
+      or label_replace(clamp_min(min by (cluster, application_run) (
         topk by (cluster, application_run) (1,
           sum without (slot) (max by (cluster, application_run, role, slot) (last_over_time(throttlescope_run_slot_busy_seconds[1m])))
           or last_over_time(throttlescope_run_observed_seconds_total[2m]) - last_over_time(throttlescope_run_observed_seconds_total[1h] offset 1m)
@@ -45,22 +52,19 @@ groups:
         or max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))
         - max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m)
           or clamp_min(min by (cluster, application_run) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - 3600))
-      ), "kind", "observed", "", "")
+      ), 0), "kind", "observed", "", "")
       # These kinds are summed over executors. Of two replicas, one that catches up is ignored.
       or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+        last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_contention_delay_container_seconds_total[1h] offset 1m)
+        or last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) and throttlescope_run_first_observed_time_seconds > time() - 3600
       )), "kind", "executors_contention", "", "")
       or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+        last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_limit_delay_container_seconds_total[1h] offset 1m)
+        or last_over_time(throttlescope_run_limit_delay_container_seconds_total{role="executor"}[1m]) and throttlescope_run_first_observed_time_seconds > time() - 3600
       )), "kind", "executors_limit", "", "")
       or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
-        last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1h] offset 1m)
-        or last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m])
-        and last_over_time(throttlescope_run_first_observed_time_seconds[1m]) > time() - 3600
+        last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_observed_container_seconds_total[1h] offset 1m)
+        or last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) and throttlescope_run_first_observed_time_seconds > time() - 3600
       )), "kind", "executors_observed", "", ""))
       # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
       * on (cluster, application_run) group_left () (clamp(1 + (
@@ -77,8 +81,7 @@ groups:
           last_over_time(throttlescope_run_pod_labels{role="executor"}[5m]) + 0.5 or last_over_time(throttlescope_run_pod_labels{role="driver"}[5m]))) ^ 0),
       "names", ",", "application_id", "application_name", "job_name", "label_team")
   - record: application:throttlescope_counted_time_seconds:max
-    expr: |
-      last_over_time(max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))[1m:1m] offset 30s)
+    expr: last_over_time(max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))[1m:1m] offset 30s)
   - record: application:throttlescope_info
     expr: |
       topk by (cluster, application_run) (1, group by (cluster, application_run, manager, namespace, exported_namespace, application_id, application_name, job_name) (
@@ -87,7 +90,7 @@ groups:
         last_over_time(throttlescope_run_pod_labels{role="executor"}[5m]) + 0.5 or last_over_time(throttlescope_run_pod_labels{role="driver"}[5m]))) ^ 0
   - record: application:throttlescope_seconds:increase5m
     expr: |
-      # The latest minute may not be written yet, so this takes five or six, and scales them down to 300 s.
+      # The latest minute may not be written yet, so five or six are scaled down to 300 s.
       sum without (names) (max by (cluster, application_run, role, kind, names) (
         sum_over_time(application:throttlescope_seconds:increase1m{kind=~"limit|contention|observed"}[5m30s])))
       / on (cluster, application_run) group_left clamp_min(sum without (names) (max by (cluster, application_run, names) (
@@ -98,42 +101,34 @@ groups:
   rules:
   - record: application:throttlescope_seconds:total
     expr: |
-      # The last hour, added to the total of an hour ago. The latest minute may not be written yet, and is left out.
+      # The last hour, added to the total of an hour ago. The latest minute may not be written yet.
       sum without (names) (
         max by (cluster, application_run, role, kind, limit_factor, names) (sum_over_time(application:throttlescope_seconds:increase1m[1h] offset 30s))
         or label_replace(max by (cluster, application_run, role, kind, limit_factor) (
           last_over_time(application:throttlescope_seconds:total[1h] offset 1h)), "names", "earlier", "", ""))
       * on (cluster, application_run) group_left (manager, namespace, exported_namespace, application_id, application_name, job_name, label_team) topk by (cluster, application_run) (1, application:throttlescope_info)
   - record: application:throttlescope_limit_delay_wall_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="limit"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="limit"})
   - record: application:throttlescope_contention_delay_wall_seconds:total
     expr: |
       sum without (kind, role) (application:throttlescope_seconds:total{kind="contention"})
-      # If no executor's node can measure it, the driver's part would pass for the whole.
+      # The driver's part alone must not pass for the whole.
       unless on (cluster, application_run) (application:throttlescope_seconds:total{kind="limit", role="executor"}
         unless on (cluster, application_run) application:throttlescope_seconds:total{kind="contention", role="executor"})
   - record: application:throttlescope_whatif_delay_wall_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="whatif"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="whatif"})
   - record: application:throttlescope_capped_delay_wall_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="capped"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="capped"})
   - record: application:throttlescope_observed_wall_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="observed"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="observed"})
   - record: application:throttlescope_limit_delay_executor_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_limit"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_limit"})
   - record: application:throttlescope_contention_delay_executor_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_contention"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_contention"})
   - record: application:throttlescope_observed_executor_seconds:total
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_observed"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:total{kind="executors_observed"})
   - record: application:throttlescope_limit_delay_wall_seconds:increase5m
-    expr: |
-      sum without (kind, role) (application:throttlescope_seconds:increase5m{kind="limit"})
+    expr: sum without (kind, role) (application:throttlescope_seconds:increase5m{kind="limit"})
   - record: namespace:throttlescope_limit_delay_wall_seconds:rate5m
     expr: |
       sum by (cluster, manager, namespace, exported_namespace) (
@@ -172,8 +167,7 @@ groups:
       description: >-
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
         {{- range printf `topk by (role) (1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", limit_source="limitrange"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }} "throttlescope report --since 15m" says what to set.{{ end }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopeslowedbylimitrange"
   - alert: ThrottlescopeSlowedByLimit
     expr: |
@@ -187,9 +181,8 @@ groups:
       summary: A Spark application is slowed by its executors' CPU limit.
       description: >-
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
-        {{ range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopeslowedbylimit"
   - alert: ThrottlescopeDriverThrottled
     expr: |
@@ -203,9 +196,8 @@ groups:
       summary: A Spark driver is slowed by its CPU limit.
       description: >-
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
-        {{ range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopedriverthrottled"
   - alert: ThrottlescopeStarvedByNeighbours
     expr: |
@@ -218,9 +210,8 @@ groups:
       summary: A Spark application waits for CPU on busy nodes.
       description: >-
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to other work on its nodes.
-        {{ range printf `bottomk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="neighbours", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `bottomk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="neighbours", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopestarvedbyneighbours"
   - alert: ThrottlescopeExecutorsPending
     expr: |
@@ -232,7 +223,7 @@ groups:
       summary: A Spark application's executors are stuck pending.
       description: >-
         {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.application_name }} has waited {{ printf "%.0f" $value }} s for an executor.
-        {{- range printf `max by (reason, queue, advice) (throttlescope_application_pending_executors{application_run=%q, cluster=%q})` $labels.application_run (or $labels.cluster "") | query }}
+        {{- range printf `sort(max by (reason, queue, advice) (throttlescope_application_pending_executors{application_run=%q, cluster=%q}))` $labels.application_run (or $labels.cluster "") | query }}
         {{ .Value }} pending for {{ .Labels.reason }}{{ with .Labels.queue }} in the queue {{ . }}{{ end }}. {{ .Labels.advice }}
         {{- end }}
       runbook_url: "docs/runbook.md#throttlescopeexecutorspending"
@@ -241,7 +232,7 @@ groups:
       time() - min by (cluster, application_run, manager, namespace, exported_namespace, application_id, application_name, job_name, label_team) (
         throttlescope_application_without_executors_since_timestamp_seconds < time() - 1800
         or throttlescope_application_without_executors_since_timestamp_seconds < time() - 120
-        unless on (cluster, application_run, namespace, application_id) throttlescope_application_executors_started_total > 0)
+        unless on (cluster, application_run) throttlescope_application_executors_started_total > 0)
       unless on (cluster, application_run) last_over_time(throttlescope_run_alerts_muted[10m])
     for: 1m
     labels: {"severity":"warning"}
@@ -265,15 +256,9 @@ groups:
       runbook_url: "docs/runbook.md#throttlescopeagentdown"
   - alert: ThrottlescopeAgentsAbsent
     expr: |
-      (
-        group by (cluster) (last_over_time(throttlescope_last_sample_timestamp_seconds{node!=""}[1h]))
-        unless on (cluster) throttlescope_last_sample_timestamp_seconds{node!=""}
-        unless on (cluster) (up{job=~"throttlescope(-cluster)?"} == 0)
-      )
-      or on () (
-        absent(throttlescope_last_sample_timestamp_seconds{node!=""})
-        unless on () (up{job=~"throttlescope(-cluster)?"} == 0)
-      )
+      group by (cluster) (last_over_time(throttlescope_last_sample_timestamp_seconds{node!=""}[1h]))
+      unless on (cluster) throttlescope_last_sample_timestamp_seconds{node!=""} unless on (cluster) (up{job=~"throttlescope(-cluster)?"} == 0)
+      or on () absent(throttlescope_last_sample_timestamp_seconds{node!=""}) unless on () (up{job=~"throttlescope(-cluster)?"} == 0)
     for: 15m
     labels: {"severity":"warning"}
     annotations:
@@ -285,12 +270,9 @@ groups:
   - alert: ThrottlescopeAgentBlind
     expr: |
       group by (cluster, job, instance, node, cause) (
-        label_replace(
-          max_over_time(
-            (timestamp(throttlescope_last_sample_timestamp_seconds) - throttlescope_last_sample_timestamp_seconds)[10m:30s]
-          ) > 60,
-          "cause", "sampling", "", ""
-        )
+        label_replace(max_over_time(
+          (timestamp(throttlescope_last_sample_timestamp_seconds) - throttlescope_last_sample_timestamp_seconds)[10m:30s]
+        ) > 60, "cause", "sampling", "", "")
         or label_replace(throttlescope_pod_watch_up == 0, "cause", "pod_watch", "", "")
         or label_replace(increase(throttlescope_errors_total{reason=~"cgroup_.*"}[3m]) > 5, "cause", "cgroups", "", "")
       )

@@ -1,16 +1,10 @@
 //! From the delays of executors that work side by side to the wall time that their run loses.
 
 use crate::math::ratio;
-use crate::model::{DelayKind, DelaySeconds, MINUTE_SECONDS};
+use crate::model::{DelayKind, DelaySeconds};
 
 /// Even an idle container is this busy, so that a run whose containers are all idle still has a mean.
 const LEAST_BUSY_SHARE: f64 = 0.001;
-/// A node that was busy for 96% of a minute counts half as much as one that was busy throughout, and one that was busy
-/// for half of it next to nothing. With a low power, the many nodes of a short, wide stage would speak for the time in
-/// which the run waited for a straggler.
-const BUSY_SHARE_POWER: i32 = 16;
-/// Some stores would round a smaller weight to zero.
-const LEAST_WEIGHT: f64 = 1e-12;
 
 /// What one container did in some stretch of time.
 #[derive(Debug, Clone, Copy)]
@@ -55,13 +49,6 @@ pub fn busy_shares(containers: &[ContainerStep]) -> (f64, f64) {
     (largest_share, summed_share)
 }
 
-/// How much a node says about its run in a minute of which it was busy for `busy_seconds`. The run waits for the nodes
-/// that are busy longest, and among those each container at work counts once.
-pub fn node_weight(busy_seconds: f64, summed_busy_seconds: f64) -> f64 {
-    let containers_at_work = ratio(summed_busy_seconds, busy_seconds).unwrap_or(1.0);
-    containers_at_work * (busy_seconds / MINUTE_SECONDS).powi(BUSY_SHARE_POWER).max(LEAST_WEIGHT)
-}
-
 fn sum_and_max(values: impl Iterator<Item = f64>) -> (f64, f64) {
     values.fold((0.0, 0.0), |(sum, max), value| (sum + value, value.max(max)))
 }
@@ -97,12 +84,5 @@ mod tests {
         assert_eq!(busy_shares(&[step(0.25, Some(0.75))]), (1.0, 1.0));
         assert_eq!(busy_shares(&[step(4.0, Some(0.0)); 8]), (1.0, 8.0));
         assert_eq!(busy_shares(&[step(0.0, Some(0.0))]).0, LEAST_BUSY_SHARE);
-    }
-
-    #[test]
-    fn a_straggler_outweighs_many_nodes_that_finished_early() {
-        assert_eq!(node_weight(60.0, 240.0), 4.0);
-        assert!(1000.0 * node_weight(30.0, 120.0) < 0.1 * node_weight(60.0, 60.0));
-        assert!(node_weight(0.0, 0.0) > 0.0);
     }
 }

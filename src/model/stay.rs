@@ -57,15 +57,15 @@ pub struct ClosedMinute {
     pub totals: StayTotals,
     /// The time in which it had work, in each part of the minute that ended then.
     pub slot_busy_seconds: [f64; SLOTS_IN_MINUTE],
-    /// How much this node says about the run in that minute; see [`crate::estimate::run::node_weight`].
-    pub weight: f64,
+    /// How many of its containers had work in that minute, on average while any did. It is 1 if none did.
+    pub busy_containers: f64,
 }
 
 impl ClosedMinute {
     /// The minute before a stay began: zero for each of these totals that is known.
     pub fn before(totals: &StayTotals) -> Self {
         let totals = StayTotals::default().part_way_to(totals, 0.0, totals.first_observed_time_seconds);
-        Self { totals, slot_busy_seconds: [0.0; SLOTS_IN_MINUTE], weight: 0.0 }
+        Self { totals, slot_busy_seconds: [0.0; SLOTS_IN_MINUTE], busy_containers: 1.0 }
     }
 }
 

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 use runs::{RunComparison, RunInput};
 
 use crate::eventlog::{self, LoggedRun};
-use crate::history::{RunSelection, SelectedRuns};
+use crate::history::{RunSelection, SelectedRuns, await_present_minute};
 use crate::http::runtime;
 use crate::math::ratio;
 use crate::output::{Progress, ReportFormat, fail_above};
@@ -40,7 +40,11 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let prometheus = options.prometheus.as_ref().map(PrometheusAccess::connect).transpose()?;
+    let mut prometheus = options.prometheus.as_ref().map(PrometheusAccess::connect).transpose()?;
+    // A gate often follows its job at once, and must not pass for want of the last minute.
+    if let (Some(prometheus), Some(_), None) = (&mut prometheus, options.fail_above, options.selection.until) {
+        runtime()?.block_on(await_present_minute(prometheus))?;
+    }
     if options.event_logs.is_empty() {
         report_ranking(options, prometheus.context("give one or two event logs, or --prometheus URL")?)
     } else {

@@ -49,9 +49,10 @@ fn runs_from_before_the_upgrade_and_across_it_are_reported_and_sized() {
         assert_eq!(value.as_array().unwrap().len(), 1, "{run}");
         assert_near(&format!("{run}'s {field}"), value[0].as_f64().unwrap(), truth, tolerance);
     }
+    // The job has three runs on Kubernetes and one on YARN.
     let job = &observed.recommended(&["--application=wordcount", "--namespace=etl"])["jobs"][0];
     assert_eq!(
         json!([job["runs"], job["status"], job["executor"]["limit_cores"]["proposed"]]),
-        json!([3, "change", 2.0])
+        json!([4, "change", 2.0])
     );
 }

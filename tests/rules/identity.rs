@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fleet::Phase::{Busy, Idle, Throttled};
+use crate::fleet::Phase::{Busy, Throttled};
 use crate::fleet::{Container, Fleet, driver, executor};
 use crate::observed::{CLOSELY, Observed, assert_near, observe};
 use crate::{RULES, read, rendered_rules};
@@ -100,10 +100,9 @@ fn the_runs_of_a_dated_job_measure_each_other() {
 fn two_clusters_share_a_store_and_their_labels_survive_every_rule() {
     // Even the run's id and the node's name are the same in both.
     let in_cluster = |labels, seconds| {
-        let containers = [
-            driver(0, &[Throttled(seconds)]),
-            executor(0, &[Idle(90), Throttled(seconds - 90)]).with(json!({"pod_labels": {"label_cost_centre": "7"}})),
-        ];
+        let labelled = json!({"pod_labels": {"label_cost_centre": "7"}});
+        let alone = driver(0, &[Throttled(seconds)]).with(json!({"application_id": "app-2"}));
+        let containers = [alone, executor(0, &[Throttled(seconds)])].map(|container| container.with(labelled.clone()));
         Fleet { target_labels: vec![labels], ..Fleet::new(containers) }.samples()
     };
     let samples = in_cluster(r#"cluster="eu",region="west""#, 360) + &in_cluster(r#"cluster="us",region="east""#, 330);
@@ -119,11 +118,11 @@ fn two_clusters_share_a_store_and_their_labels_survive_every_rule() {
         };
         assert_eq!([distinct("cluster"), distinct("region")], [["eu", "us"], ["east", "west"]], "{rule}");
         if !rule.starts_with("namespace:") && !rule.ends_with("counted_time_seconds:max") {
-            assert_eq!(distinct("label_cost_centre").last().unwrap(), "7", "{rule}");
+            assert_eq!(distinct("label_cost_centre"), ["7"], "{rule}");
         }
     }
-    assert_eq!(observed.reported("cluster", &[]), json!(["eu", "us"]));
-    assert_eq!(observed.reported("duration_seconds", &[r#"--match=cluster="us""#]), json!([330.0]));
+    assert_eq!(observed.reported("cluster", &[]), json!(["eu", "eu", "us", "us"]));
+    assert_eq!(observed.reported("duration_seconds", &[r#"--match=cluster="us""#]), json!([330.0, 330.0]));
 }
 
 #[test]

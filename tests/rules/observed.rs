@@ -31,7 +31,8 @@ pub struct Observed {
 }
 
 pub fn observe(fleet: &Fleet) -> Observed {
-    Observed::new(&read(RULES), &fleet.samples(), fleet.end(), fleet.outage.clone())
+    let outage = if fleet.disturbed_node.is_none() { fleet.outage.clone() } else { 0..0 };
+    Observed::new(&read(RULES), &fleet.samples(), fleet.end(), outage)
 }
 
 #[track_caller]
@@ -91,8 +92,9 @@ impl Observed {
         let rule = format!("application:throttlescope_{name}_seconds:total");
         let results = self.evaluate(&rule, 0, self.end + SETTLING_SECONDS);
         for version in 0..Version::ALL.len() {
-            let highest = results.iter().flat_map(|series| &series[version].values).copied().reduce(f64::max);
-            assert_near(&rule, highest.expect(&rule), truth, tolerance);
+            let mut of_version = results.iter().map(|series| &series[version].values);
+            assert_near(&rule, of_version.clone().flatten().copied().reduce(f64::max).expect(&rule), truth, tolerance);
+            assert!(of_version.all(|values| values.is_sorted_by(|a, b| a - 1e-6 <= *b)), "{rule} fell: {results:?}");
         }
         if let Some((_, field)) = REPORTED.iter().find(|(total, _)| *total == name) {
             self.expect_reported(field, truth, tolerance);

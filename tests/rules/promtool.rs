@@ -61,7 +61,7 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
     add("pod_labels", &|_| 0.0);
     add("first_observed_time_seconds", &|_| from as f64);
     add("last_observed_time_seconds", &|time| time as f64);
-    add("node_weight", &|_| 1.0);
+    add("busy_containers", &|_| 1.0);
     add("observed_seconds_total", &|time| (time - from) as f64);
     add("busy_seconds_total", &|time| stay["busy"].as_f64().unwrap_or(1.0) * (time - from) as f64);
     for (name, rate) in stay["rates"].as_object().unwrap() {

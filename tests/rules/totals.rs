@@ -262,3 +262,54 @@ fn a_stream_that_is_older_than_the_samples_counts_from_the_first_and_is_promised
     assert_near("a month of one core", totals["per_30_days"]["requested_core_hours"].as_f64().unwrap(), 720.0, 0.02);
     assert_eq!(totals["seconds_saved"], json!(null));
 }
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_window_that_ends_just_after_the_executors_start_holds_only_that_much_of_their_first_minute() {
+    let observed = observe(&Fleet::new([driver(0, &[Idle(900)]), executor(720, &[Throttled(120)])]));
+    let lost = observed.reported("limit_delay_seconds", &[&until(730)]);
+    assert_near("the loss", lost[0].as_f64().unwrap(), 5.0, CLOSELY);
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn no_second_is_charged_to_both_roles() {
+    let in_turn = |turn: i64| executor(0, &[Idle(turn * 20), Throttled(20), Idle(40 - turn * 20)].repeat(5));
+    observe(&Fleet::new((0..3).map(in_turn).chain([driver(0, &[Throttled(300)])]))).expect(
+        "limit_delay_wall",
+        150.0,
+        CLOSELY,
+    );
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_silent_node_does_not_make_a_driver_beside_busy_executors_count() {
+    let fleet = || Fleet::new([driver(0, &[Throttled(900)]).on("driver"), executor(0, &[Busy(900, 1)]).on("executor")]);
+    for disturbed in [
+        Fleet { disturbed_node: Some("driver"), outage: 300..600, ..fleet() },
+        Fleet { disturbed_node: Some("executor"), outage: 300..600, ..fleet() },
+        Fleet { disturbed_node: Some("executor"), rollout: Some(335..350), ..fleet() },
+    ] {
+        observe(&disturbed).expect("limit_delay_wall", 0.0, CLOSELY).expect("observed_wall", 900.0, CLOSELY);
+    }
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_straggler_during_an_outage_counts_whoever_is_busy_when_it_ends() {
+    let executors = [executor(0, &[Idle(300), Throttled(600), Idle(300)]), executor(0, &[Idle(900), Busy(300, 1)])];
+    // The rules take the minutes before the outage to have been like it, and these were not.
+    observe(&Fleet { outage: 300..1000, ..Fleet::new(executors) })
+        .expect_reported("limit_delay_seconds", 300.0, CLOSELY)
+        .expect("limit_delay_wall", 300.0, 0.2);
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn a_node_that_vanishes_beside_one_that_has_finished_takes_no_time_back() {
+    let executors = [executor(0, &[Throttled(500)]).on("spot"), executor(0, &[Throttled(185)])];
+    observe(&Fleet { disturbed_node: Some("spot"), outage: 275..i64::MAX, ..Fleet::new(executors) })
+        .expect("observed_wall", 240.0, CLOSELY)
+        .expect("limit_delay_wall", 120.0, CLOSELY);
+}

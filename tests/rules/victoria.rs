@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::fleet::Phase::{Busy, Idle, Starved, Throttled};
+use crate::fleet::Phase::{Idle, Starved, Throttled};
 use crate::fleet::{EPOCH, Fleet, driver, executor, until};
 use crate::observed::{CLOSELY, assert_near};
 use crate::prometheus::succeed;
@@ -29,7 +29,7 @@ fn value_at(url: &str, promql: &str, time: i64) -> Result<f64, String> {
 #[ignore = "needs victoria-metrics and vmalert"]
 fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
     // The driver works first, then three stragglers take turns, and last a late executor has busy neighbours.
-    let in_turn = |turn: i64| executor(10, &[Idle(90 + turn * 80), Throttled(80), Busy(20, 1)]);
+    let in_turn = |turn: i64| executor(10, &[Idle(90 + turn * 80), Throttled(80)]);
     let others = [driver(0, &[Throttled(100), Idle(400)]), executor(400, &[Starved(100)])];
     let fleet = Fleet::new((0..3).map(in_turn).chain(others));
     let (lost, starved, end) = (50.0 + 120.0, 50.0, fleet.end() + 120);
@@ -40,7 +40,8 @@ fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
     server
         .arg(format!("-storageDataPath={}", directory.path().join("data").display()))
         .arg(format!("-httpListenAddr={address}"));
-    let _server = Daemon::start(server.args(["-retentionPeriod=100y", "-search.disableCache"]));
+    let _server =
+        Daemon::start(server.args(["-retentionPeriod=100y", "-search.disableCache", "-dedup.minScrapeInterval=1ms"]));
     let url = format!("http://{address}");
     eventually("VictoriaMetrics", || curl(&format!("{url}/health")).attempt());
     curl(&format!("{url}/api/v1/import/prometheus")).args(["--data-binary", "@-"]).input(&fleet.samples()).run();
@@ -57,7 +58,7 @@ fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
     replay.current_dir(&directory).arg("-rule=rules.yaml");
     replay.args([format!("-datasource.url={url}"), format!("-remoteWrite.url={url}")]);
     replay.args([format!("-replay.timeFrom={}", time(0)), format!("-replay.timeTo={}", time(end))]);
-    replay.args(["-replay.disableProgressBar", "-replay.rulesDelay=0s"]);
+    replay.args(["-replay.disableProgressBar", "-replay.rulesDelay=0s", "-datasource.queryStep=1m"]);
     for _ in 0..4 {
         replay.run();
         flush();

@@ -132,6 +132,8 @@ pub struct Fleet {
     pub rollout: Option<Range<i64>>,
     /// In this time nothing is scraped.
     pub outage: Range<i64>,
+    /// The outage and the rollout are of this node alone.
+    pub disturbed_node: Option<&'static str>,
     /// The samples of successive nodes reach Prometheus this many seconds late.
     pub late_seconds: Vec<i64>,
     /// Each sample is stored once with each of these lists of labels, such as `cluster="eu",replica="a"`.
@@ -142,7 +144,15 @@ impl Fleet {
     pub fn new(containers: impl IntoIterator<Item = Container>) -> Self {
         let containers = containers.into_iter().collect();
         let target_labels = vec![r#"job="throttlescope""#];
-        Self { containers, scrape_seconds: 30, rollout: None, outage: 0..0, late_seconds: vec![0], target_labels }
+        Self {
+            containers,
+            scrape_seconds: 30,
+            rollout: None,
+            outage: 0..0,
+            disturbed_node: None,
+            late_seconds: vec![0],
+            target_labels,
+        }
     }
 
     pub fn end(&self) -> i64 {
@@ -159,11 +169,15 @@ impl Fleet {
         let mut samples = String::new();
         for (index, (node, containers)) in nodes.iter().enumerate() {
             let start = -LEAD_SECONDS - (index as i64 * 7) % self.scrape_seconds;
-            let stops = self.rollout.iter().flat_map(|rollout| [rollout.start, rollout.end]);
+            let is_disturbed = self.disturbed_node.is_none_or(|disturbed| disturbed == node);
+            let outage = if is_disturbed { self.outage.clone() } else { 0..0 };
+            let stops = self.rollout.iter().filter(|_| is_disturbed).flat_map(|rollout| [rollout.start, rollout.end]);
             let times: Vec<_> = [start].into_iter().chain(stops).chain([self.end()]).collect();
             for life in times.chunks(2) {
                 let scrapes = self.scrapes(&recording(node, containers, life[0], life[1]));
-                samples += &self.as_stored(&scrapes, life[1], self.late_seconds[index % self.late_seconds.len()]);
+                // An agent that is stopped does not wait for the end of the minute, as a replay does.
+                let is_scraped = |time| time <= life[1] && !outage.contains(&time);
+                samples += &self.as_stored(&scrapes, is_scraped, self.late_seconds[index % self.late_seconds.len()]);
             }
         }
         samples
@@ -177,14 +191,12 @@ impl Fleet {
     }
 
     /// A backfilled sample cannot arrive late. It is stored under the time of its arrival, which hides it until then.
-    /// The replay's last page is left out, because an agent that is stopped does not wait for the end of the minute.
-    fn as_stored(&self, scrapes: &str, stopped: i64, late_seconds: i64) -> String {
+    fn as_stored(&self, scrapes: &str, is_scraped: impl Fn(i64) -> bool, late_seconds: i64) -> String {
         let mut stored = String::new();
         for line in scrapes.lines().filter(|line| !line.starts_with('#')) {
             let (sample, time) = line.rsplit_once(' ').unwrap();
             let time = time.parse::<f64>().unwrap() as i64;
-            let is_scraped = time - EPOCH <= stopped && !self.outage.contains(&(time - EPOCH));
-            for labels in self.target_labels.iter().filter(|_| is_scraped) {
+            for labels in self.target_labels.iter().filter(|_| is_scraped(time - EPOCH)) {
                 stored += &format!("{} {}\n", sample.replacen('{', &format!("{{{labels},"), 1), time + late_seconds);
             }
         }

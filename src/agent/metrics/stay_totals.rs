@@ -50,8 +50,8 @@ pub const FAMILIES: &[(Family, FillMinute)] = &[
         },
     ),
     (
-        Family::new("throttlescope_run_node_weight", &[], "How much this node says about the run in that minute."),
-        |minute, _, add| add(&[], Some(minute.weight)),
+        Family::new("throttlescope_run_busy_containers", &[], "Its containers at work in that minute, while any was."),
+        |minute, _, add| add(&[], Some(minute.busy_containers)),
     ),
     (
         Family::new("throttlescope_run_cpu_usage_seconds_total", &[], "CPU time used, summed over containers."),

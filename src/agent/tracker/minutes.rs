@@ -3,7 +3,7 @@
 //! Nodes are scraped at different moments. If each showed its latest totals, the same second of a run would fall into
 //! one step on this node and into the next on that one. So all show their totals as of the same whole minute.
 
-use crate::estimate::run::node_weight;
+use crate::math::ratio;
 use crate::model::{ClosedMinute, MINUTE_SECONDS, SLOTS_IN_MINUTE, StayTotals, minute_before};
 
 const SLOT_SECONDS: f64 = MINUTE_SECONDS / SLOTS_IN_MINUTE as f64;
@@ -85,11 +85,11 @@ impl Activity {
     }
 
     fn close(self, totals: StayTotals) -> Option<ClosedMinute> {
-        let weight = node_weight(self.slot_busy_seconds.iter().sum(), self.summed_busy_seconds);
+        let busy_containers = ratio(self.summed_busy_seconds, self.slot_busy_seconds.iter().sum()).unwrap_or(1.0);
         (totals.observed_seconds > 0.0).then_some(ClosedMinute {
             totals,
             slot_busy_seconds: self.slot_busy_seconds,
-            weight,
+            busy_containers,
         })
     }
 }

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::stays::CountedStays;
 use super::{ApplicationIndex, HistoryLoader, RunKey, TimeSpan};
 use crate::model::{DelayKind, MINUTE_SECONDS, Role, minute_before};
 use crate::prometheus::promql::{MAX_QUERY_BYTES, QueryLabel, one_of};
@@ -31,11 +32,10 @@ struct MinuteAfterGap {
 }
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
-    /// `counted` has the time that each run's counters were read for. It may reach a little beyond the window.
     pub(super) async fn add_minutes(
         &mut self,
         applications: &mut ApplicationIndex,
-        counted: &BTreeMap<RunKey, TimeSpan>,
+        counted: &CountedStays,
     ) -> Result<(), Error> {
         let window = self.window();
         let mut add = |(run, role, kind): &SeriesKey, covers: TimeSpan, seconds: f64| {
@@ -47,16 +47,16 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let mut after_gaps = Vec::new();
         let take = |answer: RangeSeries| {
             let Some(series) = series_key(&answer.first) else { return };
-            let Some(counted) = counted.get(&series.0) else { return };
-            let since = read_until.entry(series.clone()).or_insert(counted.since_unix_seconds);
+            let Some(stays) = counted.get(&series.0) else { return };
+            let since = read_until.entry(series.clone()).or_insert(f64::NEG_INFINITY);
             for (evaluated_unix_seconds, seconds) in answer.values {
                 // At a whole minute, the latest samples show the counters as they stood a minute before.
-                let until = (evaluated_unix_seconds - MINUTE_SECONDS).min(counted.until_unix_seconds);
-                if until <= *since {
-                    continue;
-                }
-                let covers = TimeSpan { since_unix_seconds: *since, until_unix_seconds: until };
-                *since = until;
+                let unread = TimeSpan {
+                    since_unix_seconds: *since,
+                    until_unix_seconds: evaluated_unix_seconds - MINUTE_SECONDS,
+                };
+                let Some(covers) = part_with_a_stay(unread, series.1, stays) else { continue };
+                *since = covers.until_unix_seconds;
                 if evaluated_unix_seconds - covers.since_unix_seconds > LOOKBACK_SECONDS {
                     after_gaps.push((evaluated_unix_seconds, MinuteAfterGap { series: series.clone(), covers }));
                 } else {
@@ -87,6 +87,11 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
     }
 }
 
+fn part_with_a_stay(span: TimeSpan, role: Role, stays: &[(Role, TimeSpan)]) -> Option<TimeSpan> {
+    let parts = stays.iter().filter(|(its_role, _)| *its_role == role).map(|(_, stay)| stay.within(span));
+    parts.filter(|part| part.seconds() > 0.0).reduce(TimeSpan::joined_with)
+}
+
 fn series_key(sample: &QuerySample) -> Option<SeriesKey> {
     let kind = DelayKind::from_labels(sample.label(QueryLabel::Kind), sample.label(QueryLabel::LimitFactor))?;
     Some((RunKey::from_sample(sample), sample.parsed_label(QueryLabel::Role)?, kind))
@@ -106,16 +111,16 @@ fn expression(matchers: &[String], lookback_seconds: f64) -> String {
 }
 
 /// The first and last whole minute of each query. Hours in which no run can have been scraped are left out.
-fn evaluation_ranges(counted: &BTreeMap<RunKey, TimeSpan>, window: TimeSpan) -> Vec<(f64, f64)> {
+fn evaluation_ranges(counted: &CountedStays, window: TimeSpan) -> Vec<(f64, f64)> {
     let first_unix_seconds = minute_before(window.since_unix_seconds);
     let last_unix_seconds = minute_before(window.until_unix_seconds) + 2.0 * MINUTE_SECONDS;
     let query_number = |unix_seconds: f64| {
         (unix_seconds.clamp(first_unix_seconds, last_unix_seconds) / SECONDS_IN_QUERY).floor() as i64
     };
-    let numbers_of = |span: &TimeSpan| {
+    let numbers_of = |(_, span): &(Role, TimeSpan)| {
         query_number(span.since_unix_seconds)..=query_number(span.until_unix_seconds + LATEST_SCRAPE_SECONDS)
     };
-    let numbers: BTreeSet<i64> = counted.values().flat_map(numbers_of).collect();
+    let numbers: BTreeSet<i64> = counted.values().flatten().flat_map(numbers_of).collect();
     let range = |number: i64| {
         let start = number as f64 * SECONDS_IN_QUERY;
         (start.max(first_unix_seconds), (start + SECONDS_IN_QUERY - MINUTE_SECONDS).min(last_unix_seconds))

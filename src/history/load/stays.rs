@@ -121,12 +121,15 @@ pub struct ListedStay {
     pub index: usize,
 }
 
+/// For each run that today's agents saw: each stay's role, and the time that its counters were read for. That may reach a
+/// little beyond the window.
+pub type CountedStays = BTreeMap<RunKey, Vec<(Role, TimeSpan)>>;
+
 /// What there is still to do about the stays that were added.
 #[derive(Default)]
 pub struct AddedStays {
     pub left_out: usize,
-    /// For each run that today's agents saw, the time that its counters were read for.
-    pub counted: BTreeMap<RunKey, TimeSpan>,
+    pub counted: CountedStays,
     pub earlier: Vec<ListedStay>,
 }
 
@@ -153,7 +156,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
             if earlier::is_earlier_stay(&identity) {
                 added.earlier.push(ListedStay { key, run, index: application.stays.len() });
             } else {
-                added.counted.entry(run).and_modify(|span| *span = span.joined_with(counted)).or_insert(counted);
+                added.counted.entry(run).or_default().push((stay.role, counted));
             }
             application.manager = identity.parsed_label(QueryLabel::Manager);
             application.operator_object = application.operator_object.take().or(answers.operator_object);

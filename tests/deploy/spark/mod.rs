@@ -85,6 +85,7 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
     );
     jobs.run(UNBOUNDED, &[]);
     planning_jobs.run(PLANNING, &["spark.kubernetes.driver.limit.cores=0.5"]);
+    throttled_driver::a_gate_straight_after_the_run_sees_all_of_it(&scene);
     // The label and the annotation are on the drivers alone, and must reach alerts about their executors.
     let limit = "spark.kubernetes.executor.limit.cores=1";
     jobs.run(MUTED, &[limit, "spark.kubernetes.driver.annotation.throttlescope/alerts=false"]);

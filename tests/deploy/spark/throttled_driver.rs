@@ -11,6 +11,16 @@ use crate::support::shell::{eventually, repository};
 /// `planning.py` needs this much CPU time on one thread, which a limit of half a core takes twice as long to give.
 const LOST_WHILE_PLANNING_SECONDS: f64 = 20.0;
 
+pub fn a_gate_straight_after_the_run_sees_all_of_it(scene: &Scene) {
+    // The agent finds the container gone at its next sample.
+    scene.prometheus.await_value(
+        &format!(r#"count(throttlescope_container_end_time_seconds{{application_name="{PLANNING}"}})"#),
+        2.0,
+    );
+    let ranking = report(&scene.prometheus, &["--application", PLANNING, "--fail-above=100", "--output=json"]);
+    assert_eq!(serde_json::from_str::<Value>(&ranking).unwrap()["applications"][0]["state"], "finished", "{ranking}");
+}
+
 pub fn a_throttled_driver_costs_the_same_in_the_alert_on_the_dashboard_and_in_report(scene: &Scene) {
     shows_one_total(&scene.prometheus, &scene.alertmanager);
 }

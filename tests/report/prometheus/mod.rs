@@ -51,7 +51,9 @@ fn add_waiting(scrapes: &mut Scrapes, id: &str, executors: f64, seconds: i64) {
 
 fn fleet() -> Prometheus {
     let slow = Container { name: "word-count", limit_source: "limitrange", ..limited("slow") };
-    let yarn = unbounded("application_1_0001", &[("capped_delay_seconds_total", "", 0.4)]);
+    let mut yarn = unbounded("application_1_0001", &[("capped_delay_seconds_total", "", 0.4)]);
+    // In its 110 s it does the work of both slow executors.
+    yarn.counters[0] = (USAGE, "", 400.0 / 110.0);
     let mut scrapes = scrapes(&[
         slow.clone(),
         slow.clone(),

@@ -14,8 +14,7 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 30 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since 15m"
-                says what to set.
+                etl/wc lost 30 s in the last 5 minutes to its executors' CPU limit.
       - eval_time: 8m
         alertname: ThrottlescopeSlowedByLimit
         exp_alerts:
@@ -24,8 +23,7 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 150 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since
-                15m" says what to set.
+                etl/wc lost 150 s in the last 5 minutes to its executors' CPU limit.
       - {eval_time: 8m, alertname: ThrottlescopeSlowedByLimitRange}
       - {eval_time: 8m, alertname: ThrottlescopeDriverThrottled}
       - {eval_time: 8m, alertname: ThrottlescopeStarvedByNeighbours}
@@ -68,8 +66,7 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 90 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since 15m"
-                says what to set.
+                etl/wc lost 90 s in the last 5 minutes to its executors' CPU limit.
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: the alert holds across a restart of the agent
@@ -85,8 +82,7 @@ tests:
               summary: A Spark application is slowed by its executors' CPU limit.
               runbook_url: docs/runbook.md#throttlescopeslowedbylimit
               description: >-
-                etl/wc lost 105 s in the last 5 minutes to its executors' CPU limit. "throttlescope report --since
-                15m" says what to set.
+                etl/wc lost 105 s in the last 5 minutes to its executors' CPU limit.
 
   - name: an unbounded job is silent, whatever a limit would cost it
     stays:

@@ -15,8 +15,7 @@ rules:
       description: |
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
         {{- range printf `topk by (role) (1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", limit_source="limitrange"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }} "throttlescope report --since 15m" says what to set.{{ end }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
   - alert: ThrottlescopeSlowedByLimit
     expr: |
@@ -26,9 +25,8 @@ rules:
       summary: A Spark application is slowed by its executors' CPU limit.
       description: |
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
-        {{ range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
   - alert: ThrottlescopeDriverThrottled
     expr: |
@@ -38,9 +36,8 @@ rules:
       summary: A Spark driver is slowed by its CPU limit.
       description: |
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
-        {{ range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
   - alert: ThrottlescopeStarvedByNeighbours
     expr: |
@@ -49,9 +46,8 @@ rules:
       summary: A Spark application waits for CPU on busy nodes.
       description: |
         {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to other work on its nodes.
-        {{ range printf `bottomk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="neighbours", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query -}}
-        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}
-        {{- else }}"throttlescope report --since 15m" says what to set.{{ end }}
+        {{- range printf `bottomk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="neighbours", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
+        {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
   - alert: ThrottlescopeExecutorsPending
     expr: |
@@ -62,7 +58,7 @@ rules:
       summary: A Spark application's executors are stuck pending.
       description: |
         {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.application_name }} has waited {{ printf "%.0f" $value }} s for an executor.
-        {{- range printf `max by (reason, queue, advice) (throttlescope_application_pending_executors{application_run=%q, cluster=%q})` $labels.application_run (or $labels.cluster "") | query }}
+        {{- range printf `sort(max by (reason, queue, advice) (throttlescope_application_pending_executors{application_run=%q, cluster=%q}))` $labels.application_run (or $labels.cluster "") | query }}
         {{ .Value }} pending for {{ .Labels.reason }}{{ with .Labels.queue }} in the queue {{ . }}{{ end }}. {{ .Labels.advice }}
         {{- end }}
 
@@ -73,7 +69,7 @@ rules:
       time() - min by ({{ $by }}) (
         {{ $since }} < time() - {{ .idleSeconds }}
         or {{ $since }} < time() - {{ .waitSeconds }}
-        unless on ({{ .run }}, namespace, application_id) throttlescope_application_executors_started_total > 0)
+        unless on ({{ .run }}) throttlescope_application_executors_started_total > 0)
       {{ include "throttlescope.unlessMuted" . }}
     annotations:
       summary: A Spark driver runs, but no executor pod exists.
@@ -95,19 +91,11 @@ rules:
   - alert: ThrottlescopeAgentsAbsent
     expr: |
       {{- $down := .alerts.agentDown.enabled | ternary (include "throttlescope.targetsDown" .) "" -}}
-      (
-        group by ({{ .kept }}) (last_over_time(throttlescope_last_sample_timestamp_seconds{node!=""}[1h]))
-        unless on ({{ .kept }}) throttlescope_last_sample_timestamp_seconds{node!=""}
-        {{- with $down }}
-        unless on ({{ $.kept }}) {{ . }}
-        {{- end }}
-      )
-      or on () (
-        absent(throttlescope_last_sample_timestamp_seconds{node!=""})
-        {{- with $down }}
-        unless on () {{ . }}
-        {{- end }}
-      )
+      group by ({{ .kept }}) (last_over_time(throttlescope_last_sample_timestamp_seconds{node!=""}[1h]))
+      unless on ({{ .kept }}) throttlescope_last_sample_timestamp_seconds{node!=""}
+      {{- with $down }} unless on ({{ $.kept }}) {{ . }}{{ end }}
+      or on () absent(throttlescope_last_sample_timestamp_seconds{node!=""})
+      {{- with $down }} unless on () {{ . }}{{ end }}
     annotations:
       summary: Prometheus scrapes no throttlescope agent.
       description: |
@@ -119,12 +107,9 @@ rules:
   - alert: ThrottlescopeAgentBlind
     expr: |
       group by ({{ .kept }}, job, instance, node, cause) (
-        label_replace(
-          max_over_time(
-            (timestamp(throttlescope_last_sample_timestamp_seconds) - throttlescope_last_sample_timestamp_seconds)[10m:30s]
-          ) > {{ .staleSeconds }},
-          "cause", "sampling", "", ""
-        )
+        label_replace(max_over_time(
+          (timestamp(throttlescope_last_sample_timestamp_seconds) - throttlescope_last_sample_timestamp_seconds)[10m:30s]
+        ) > {{ .staleSeconds }}, "cause", "sampling", "", "")
         or label_replace(throttlescope_pod_watch_up == 0, "cause", "pod_watch", "", "")
         or label_replace(increase(throttlescope_errors_total{reason=~"cgroup_.*"}[3m]) > 5, "cause", "cgroups", "", "")
       )

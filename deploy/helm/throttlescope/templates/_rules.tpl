@@ -44,10 +44,8 @@ groups:
   rules:
     {{- range .rules }}
   - record: {{ .record }}
-        {{- with .labels }}
-    labels: {{ toJson . }}
-        {{- end }}
-    expr: | {{- tpl .expr $context | trim | nindent 6 }}
+        {{- $expr := tpl .expr $context | trim }}
+    expr: {{ contains "\n" $expr | ternary (print "|" (nindent 6 $expr)) $expr }}
     {{- end }}
 {{- end }}
 
