@@ -13,7 +13,8 @@ from ..tables import fill
 from . import simulated, spark
 
 PARTS = ("simulated", "separate")
-SEEDS = range(1000, 1140)
+# The method was chosen on the first half of these.
+SEEDS = range(1000, 1280)
 
 
 def main() -> None:

@@ -17,6 +17,8 @@ from .scheduler import Schedule
 TARGET_MEDIAN_ERROR = 0.07
 TARGET_WORST_ERROR = 0.20
 TARGET_DISAGREEMENT = 0.02
+# A run may lose nothing, so a smaller loss counts as this much in an error's denominator.
+LEAST_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,11 @@ class Outcome:
 
     @property
     def error(self) -> float:
-        return self.reported_seconds / self.true_seconds - 1
+        return (self.reported_seconds - self.true_seconds) / max(self.true_seconds, LEAST_SECONDS)
 
     @property
     def disagreement(self) -> float:
-        return abs(self.recorded_seconds / self.reported_seconds - 1)
+        return abs(self.recorded_seconds - self.reported_seconds) / max(self.reported_seconds, LEAST_SECONDS)
 
 
 def scrapes(binary: Path, directory: Path, schedule: Schedule) -> Iterator[bytes]:
