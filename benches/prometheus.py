@@ -63,6 +63,12 @@ class Prometheus:
         return dict(totals)
 
 
+def as_lines(name: str, series: Json) -> list[tuple[int, bytes]]:
+    """What a rule of this name would have stored of one result, as lines of OpenMetrics with their times."""
+    labels = ",".join(f"{key}={json.dumps(value)}" for key, value in series["metric"].items() if key != "__name__")
+    return [(time, f"{name}{{{labels}}} {value} {time}\n".encode()) for time, value in series["values"]]
+
+
 def backfill(directory: Path, pieces: Iterable[bytes]) -> None:
     """Stores lines of OpenMetrics for a Prometheus that will run in the directory."""
     with tempfile.NamedTemporaryFile() as file:

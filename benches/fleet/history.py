@@ -4,7 +4,6 @@ The real agent turns a few groups' recordings into scrapes. Those are then copie
 """
 
 import itertools
-import json
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -63,10 +62,8 @@ class History:
                         prometheus.backfill(directory, lines)
 
     def add_series(self, name: str, series: Json) -> Iterator[bytes]:
-        labels = ",".join(f"{key}={json.dumps(value)}" for key, value in series["metric"].items())
-        kind = next(kind for kind in range(KINDS_OF_GROUP) if token(kind) in labels)
-        for time, value in series["values"]:
-            line = f"{name}{{{labels}}} {value} {time}\n".encode()
+        kind = next(kind for kind in range(KINDS_OF_GROUP) if token(kind) in series["metric"]["application_run"])
+        for time, line in prometheus.as_lines(name, series):
             self.lines[time // BLOCK_SECONDS][kind].append(line)
             yield line
 

@@ -1,6 +1,7 @@
 """How long `recommend` takes over a month of nightly jobs, and how much memory."""
 
 import json
+import shutil
 import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
@@ -41,6 +42,17 @@ def store_a_month(binary: Path, directory: Path) -> None:
         prometheus.backfill(directory, copies(runs, JOBS))
 
 
+def add_recorded_minutes(source: Path, directory: Path) -> None:
+    """Copies the month, and adds what the first rule would have recorded."""
+    shutil.copytree(source / "data", directory / "data")
+    expression = prometheus.recording_rules()[prometheus.MINUTES]
+    with prometheus.serving(source) as server:
+        for midnight in range(END - NIGHTS * DAY_SECONDS, END, DAY_SECONDS):
+            results = server.would_record(expression, midnight, midnight + (KINDS_OF_GROUP + 1) * RUN_SECONDS, 60)
+            lines = (line for series in results for _, line in prometheus.as_lines(prometheus.MINUTES, series))
+            prometheus.backfill(directory, lines)
+
+
 def recommend(binary: Path, server: prometheus.Prometheus) -> tuple[float, float, float]:
     """Returns its seconds, its peak MiB, and Prometheus's CPU seconds."""
     until = datetime.fromtimestamp(END, UTC).isoformat()
@@ -57,12 +69,14 @@ def measure(binary: Path, directory: Path) -> str:
     """Takes the month that is stored in the directory, if there is one."""
     if not (directory / "data").exists():
         store_a_month(binary, directory)
-    with prometheus.serving(directory) as server:
-        rounds = [recommend(binary, server) for _ in range(ROUNDS)]
-    seconds, peak_mib, server_seconds = (median(values) for values in zip(*rounds, strict=True))
-    rows = [
-        ("Time", "30 s", f"{seconds:.1f} s"),
-        ("Peak resident memory", "300 MiB", f"{peak_mib:.0f} MiB"),
-        ("CPU time of Prometheus", "", f"{server_seconds:.1f} s"),
-    ]
-    return table([f"{JOBS} jobs, {JOBS * NIGHTS:,} runs", "Target", "Measured"], rows)
+    with_rules = directory / "with-rules"
+    if not with_rules.exists():
+        add_recorded_minutes(directory, with_rules)
+    columns = []
+    for store in (with_rules, directory):
+        with prometheus.serving(store) as server:
+            rounds = [recommend(binary, server) for _ in range(ROUNDS)]
+        seconds, peak_mib, server_seconds = (median(values) for values in zip(*rounds, strict=True))
+        columns.append([f"{seconds:.1f} s", f"{peak_mib:.0f} MiB", f"{server_seconds:.1f} s"])
+    rows = zip(["Time", "Peak resident memory", "CPU time of Prometheus"], ["30 s", "300 MiB", ""], *columns, strict=True)
+    return table([f"{JOBS} jobs, {JOBS * NIGHTS:,} runs", "Target", "With the rules", "Without them"], rows)

@@ -81,7 +81,7 @@ groups:
           last_over_time(throttlescope_run_pod_labels{role="executor"}[5m]) + 0.5 or last_over_time(throttlescope_run_pod_labels{role="driver"}[5m]))) ^ 0),
       "names", ",", "application_id", "application_name", "job_name", "label_team")
   - record: application:throttlescope_counted_time_seconds:max
-    expr: last_over_time(max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))[1m:1m] offset 30s)
+    expr: last_over_time(max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[59s]))[1m:1m] offset 30s)
   - record: application:throttlescope_info
     expr: |
       topk by (cluster, application_run) (1, group by (cluster, application_run, manager, namespace, exported_namespace, application_id, application_name, job_name) (

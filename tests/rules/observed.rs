@@ -26,6 +26,8 @@ const REPORTED: [(&str, &str); 5] = [
 
 pub struct Observed {
     servers: [Prometheus; 2],
+    /// On this one `report` has to work out every minute itself.
+    without_rules: Prometheus,
     rules: Vec<Value>,
     end: i64,
 }
@@ -53,7 +55,7 @@ impl Observed {
             });
             started.map(|server| server.join().unwrap())
         });
-        Self { servers, rules, end }
+        Self { servers, without_rules: Prometheus::start(Version::Two, samples, &[]), rules, end }
     }
 
     /// The results of a recording rule, or of an alert's condition, between two times. Both versions must agree on
@@ -104,7 +106,7 @@ impl Observed {
 
     #[track_caller]
     pub fn expect_reported(&self, field: &str, truth: f64, tolerance: f64) -> &Self {
-        for server in &self.servers {
+        for server in self.servers.iter().chain([&self.without_rules]) {
             let rows = rows(&self.report_from(server, &["--output=json"]));
             assert_eq!(rows.len(), 1, "{rows:#?}");
             assert_near(&format!("report's {field}"), rows[0][field].as_f64().expect(field), truth, tolerance);
@@ -118,6 +120,12 @@ impl Observed {
         serde_json::from_str(&succeed(command.arg("--output=json"))).unwrap()
     }
 
+    /// `report`'s limit delay where the rules are installed.
+    pub fn reported_beside_rules(&self, flags: &[&str]) -> f64 {
+        let json = self.report_from(&self.servers[0], &[flags, &["--output=json"]].concat());
+        rows(&json)[0]["limit_delay_seconds"].as_f64().unwrap()
+    }
+
     /// One field of each of `report`'s rows.
     pub fn reported(&self, field: &str, flags: &[&str]) -> Value {
         rows(&self.report(&[flags, &["--output=json"]].concat())).iter().map(|row| row[field].clone()).collect()
@@ -125,7 +133,7 @@ impl Observed {
 
     /// Looks at the day that ends with the last scrape, unless `flags` say otherwise.
     pub fn report(&self, flags: &[&str]) -> String {
-        self.report_from(&self.servers[0], flags)
+        self.report_from(&self.without_rules, flags)
     }
 
     fn report_from(&self, server: &Prometheus, flags: &[&str]) -> String {

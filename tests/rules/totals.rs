@@ -6,6 +6,7 @@ use crate::fleet::Phase::{Busy, Idle, Starved, Throttled};
 use crate::fleet::until;
 use crate::fleet::{Container, EPOCH, Fleet, driver, executor};
 use crate::observed::{CLOSELY, Observed, assert_near, observe};
+use crate::{RULES, read};
 
 const RATE: &str = "namespace:throttlescope_limit_delay_wall_seconds:rate5m";
 const RECENT: &str = "application:throttlescope_limit_delay_wall_seconds:increase5m";
@@ -180,7 +181,8 @@ fn a_restart_of_the_only_agent_loses_no_more_than_its_open_minute_and_report_say
 #[test]
 #[ignore = "needs Prometheus 2 and 3"]
 fn an_outage_of_prometheus_loses_nothing() {
-    for outage in [310..1030, 335..400, 350..560] {
+    let restarts = [300, 315, 330, 345].map(|start| start..start + 75);
+    for outage in restarts.into_iter().chain([310..1030, 350..560]) {
         let observed = observe(&Fleet { outage, ..Fleet::new(vec![executor(0, &[Throttled(1260)]); 3]) });
         observed.expect("limit_delay_wall", 630.0, CLOSELY).expect("observed_wall", 1260.0, CLOSELY);
         observed.expect_at(1260, RECENT, 150.0, CLOSELY).expect_at(1260, RATE, 0.5, CLOSELY);
@@ -299,10 +301,23 @@ fn a_silent_node_does_not_make_a_driver_beside_busy_executors_count() {
 #[ignore = "needs Prometheus 2 and 3"]
 fn a_straggler_during_an_outage_counts_whoever_is_busy_when_it_ends() {
     let executors = [executor(0, &[Idle(300), Throttled(600), Idle(300)]), executor(0, &[Idle(900), Busy(300, 1)])];
-    // The rules take the minutes before the outage to have been like it, and these were not.
-    observe(&Fleet { outage: 300..1000, ..Fleet::new(executors) })
-        .expect_reported("limit_delay_seconds", 300.0, CLOSELY)
-        .expect("limit_delay_wall", 300.0, 0.2);
+    observe(&Fleet { outage: 300..1000, ..Fleet::new(executors) }).expect("limit_delay_wall", 300.0, 0.2);
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3"]
+fn report_takes_the_recorded_minutes_only_where_it_needs_all_and_they_lack_none() {
+    // These rules double the loss, which shows whether they were read.
+    let doubling = read(RULES).replace(
+        "      sum without (node, observation) (\n        max by",
+        "      2 * sum without (node, observation) (\n        max by",
+    );
+    let fleet = Fleet::new([executor(0, &[Throttled(900)])]);
+    let whole = Observed::new(&doubling, &fleet.samples(), fleet.end(), 0..0);
+    assert_near("a whole run", whole.reported_beside_rules(&[]), 900.0, CLOSELY);
+    assert_near("a part of it", whole.reported_beside_rules(&[&until(610)]), 305.0, CLOSELY);
+    let installed_late = Observed::new(&doubling, &fleet.samples(), fleet.end(), 0..600);
+    assert_near("a run older than the rules", installed_late.reported_beside_rules(&[]), 450.0, CLOSELY);
 }
 
 #[test]

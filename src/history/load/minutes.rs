@@ -1,7 +1,7 @@
 //! Has Prometheus work out what each run lost in each minute, and adds the minutes up.
 //!
 //! The expression is the very file from which the chart makes its recording rule, so the two cannot disagree. It is
-//! evaluated afresh, which needs no rules and leaves no hole where they were not running.
+//! evaluated for the runs of which the rules lack a minute, which is all of them where no rules are installed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -12,7 +12,7 @@ use crate::prometheus::promql::{MAX_QUERY_BYTES, QueryLabel, one_of};
 use crate::prometheus::query::{Error, QuerySample, QuerySource, RangeSeries};
 
 const EXPRESSION: &str = include_str!("../../../deploy/helm/throttlescope/files/minute-delay.promql");
-const RUN_LABELS: &str = "cluster, namespace, exported_namespace, application_run";
+pub const RUN_LABELS: &str = "cluster, namespace, exported_namespace, application_run";
 const STAY_LABELS: &str = "cluster, namespace, exported_namespace, application_run, role, node, observation";
 
 /// How far back the expression looks for a counter's previous value. A longer gap takes a query of its own.
@@ -23,7 +23,7 @@ const SECONDS_IN_QUERY: f64 = 3600.0;
 const LATEST_SCRAPE_SECONDS: f64 = 2.0 * 3600.0;
 
 /// The minutes of one kind of delay of one role, as far as they have been read.
-type SeriesKey = (RunKey, Role, DelayKind);
+pub type SeriesKey = (RunKey, Role, DelayKind);
 
 /// A minute that ends a long gap in its run's samples, and so holds all that was lost in the gap.
 struct MinuteAfterGap {
@@ -92,7 +92,7 @@ fn part_with_a_stay(span: TimeSpan, role: Role, stays: &[(Role, TimeSpan)]) -> O
     parts.filter(|part| part.seconds() > 0.0).reduce(TimeSpan::joined_with)
 }
 
-fn series_key(sample: &QuerySample) -> Option<SeriesKey> {
+pub fn series_key(sample: &QuerySample) -> Option<SeriesKey> {
     let kind = DelayKind::from_labels(sample.label(QueryLabel::Kind), sample.label(QueryLabel::LimitFactor))?;
     Some((RunKey::from_sample(sample), sample.parsed_label(QueryLabel::Role)?, kind))
 }

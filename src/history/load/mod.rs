@@ -3,6 +3,7 @@
 mod applications;
 mod earlier;
 mod minutes;
+mod recorded;
 mod scope;
 mod span;
 mod stays;
@@ -43,7 +44,8 @@ pub async fn load(
     let mut loader = HistoryLoader::new(prometheus, window);
     loader.narrow_to(filter).await?;
     let mut applications = ApplicationIndex::default();
-    let added = loader.add_stays(&mut applications).await?;
+    let mut added = loader.add_stays(&mut applications).await?;
+    loader.add_recorded_minutes(&mut applications, &mut added.counted).await?;
     loader.add_minutes(&mut applications, &added.counted).await?;
     let left_out = added.left_out + loader.add_earlier(&mut applications, &added.earlier).await?;
     loader.add_waits(&mut applications).await?;

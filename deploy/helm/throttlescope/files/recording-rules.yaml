@@ -43,9 +43,10 @@ groups:
           * on ({{ .run }}) group_left ({{ .described }}) (
           {{- include "throttlescope.runLabels" . | nindent 2 }}),
           "names", ",", "application_id", "application_name", "job_name"{{ range .podLabelList }}, {{ quote . }}{{ end }})
+      # Without a sample in its minute the first rule has counted nothing, so this must not move on either.
       - record: application:throttlescope_counted_time_seconds:max
         expr: |
-          last_over_time(max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[2m])){{ include "throttlescope.atWholeMinute" . }})
+          last_over_time(max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[59s])){{ include "throttlescope.atWholeMinute" . }})
       - record: application:throttlescope_info
         expr: |
           {{ include "throttlescope.runLabels" . }}
