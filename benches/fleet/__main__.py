@@ -1,6 +1,6 @@
 """Measures what a fleet costs Prometheus, and writes the results into docs/performance.md.
 
-Needs prometheus and promtool, 16 GB of memory, and a quiet machine for about 45 minutes.
+Needs prometheus and promtool, 16 GB of memory, and a quiet machine for about an hour.
 """
 
 import argparse

@@ -187,7 +187,11 @@ fn an_outage_of_prometheus_loses_nothing() {
         observed.expect("limit_delay_wall", 630.0, CLOSELY).expect("observed_wall", 1260.0, CLOSELY);
         observed.expect_at(1260, RECENT, 150.0, CLOSELY).expect_at(1260, RATE, 0.5, CLOSELY);
         // Of a node that is scraped again a minute after the first, the minutes before the outage are in no recorded sum.
-        observed.expect_reported("limit_delay_executor_seconds", 1890.0, CLOSELY).expect("limit_delay_executor", 1890.0, 0.07);
+        observed.expect_reported("limit_delay_executor_seconds", 1890.0, CLOSELY).expect(
+            "limit_delay_executor",
+            1890.0,
+            0.07,
+        );
         assert_eq!(observed.reported("state", &[]), json!(["finished"]));
     }
 }
