@@ -85,6 +85,4 @@ def rows(binary: Path) -> dict[str, str]:
 
 
 def large_rows(binary: Path) -> dict[str, str]:
-    return {
-        "CPU of rules and alerts, with 10,000 executors": measure(binary, 10_000).cpu()
-    }
+    return {"CPU of rules and alerts, with 10,000 executors": measure(binary, 10_000).cpu()}

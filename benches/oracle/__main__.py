@@ -21,7 +21,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m benches.oracle", description=__doc__)
     parser.add_argument("--binary", type=Path, default=ROOT / "target/image/throttlescope")
     parser.add_argument("--part", choices=PARTS, action="append", help="measure only this; may be repeated")
-    parser.add_argument("--check", type=int, metavar="SEEDS", help="only simulate this many; exit 1 if a target is missed")
+    parser.add_argument(
+        "--check", type=int, metavar="SEEDS", help="only simulate this many; exit 1 if a target is missed"
+    )
     parser.add_argument("--keep", type=Path, metavar="DIRECTORY", help="keep Spark's recordings and series there")
     args = parser.parse_args()
     binary = args.binary.resolve()

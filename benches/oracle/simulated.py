@@ -80,7 +80,14 @@ def row(title: str, outcomes: Sequence[Outcome]) -> list[object]:
 def results(outcomes: Sequence[Outcome]) -> str:
     by_kind = {kind: [each for each in outcomes if each.kind == kind] for kind in KINDS}
     rows = [row(kind.capitalize(), of_kind) for kind, of_kind in by_kind.items() if of_kind]
-    header = ["Kind", "Runs", "Median error", "Worst", f"Off by over {TARGET_WORST_ERROR:.0%}", "Rules against `report`"]
+    header = [
+        "Kind",
+        "Runs",
+        "Median error",
+        "Worst",
+        f"Off by over {TARGET_WORST_ERROR:.0%}",
+        "Rules against `report`",
+    ]
     return table(header, [*rows, row("All", outcomes)])
 
 

@@ -38,7 +38,10 @@ def run(name: str, limits: list[str]) -> Run:
     own = ["driver.pod.name=driver", "submission.waitAppCompletion=false", "executor.request.cores=0.3"]
     settings = [f"spark.kubernetes.{setting}" for setting in (*own, "driver.request.cores=0.3", *limits)]
     settings += ["spark.executor.instances=2", "spark.executor.cores=1", "spark.ui.enabled=false"]
-    settings += ["spark.scheduler.minRegisteredResourcesRatio=1", "spark.scheduler.maxRegisteredResourcesWaitingTime=5min"]
+    settings += [
+        "spark.scheduler.minRegisteredResourcesRatio=1",
+        "spark.scheduler.maxRegisteredResourcesWaitingTime=5min",
+    ]
     flags = [word for setting in settings for word in ("--conf", setting)]
     command = [CLUSTER, "spark-submit", "--name", name, *flags, "local:///jobs/oracle.py", "queries"]
     steal_before, wanted_before = machine_ticks()

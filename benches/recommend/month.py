@@ -78,5 +78,7 @@ def measure(binary: Path, directory: Path) -> str:
             rounds = [recommend(binary, server) for _ in range(ROUNDS)]
         seconds, peak_mib, server_seconds = (median(values) for values in zip(*rounds, strict=True))
         columns.append([f"{seconds:.1f} s", f"{peak_mib:.0f} MiB", f"{server_seconds:.1f} s"])
-    rows = zip(["Time", "Peak resident memory", "CPU time of Prometheus"], ["30 s", "300 MiB", ""], *columns, strict=True)
+    rows = zip(
+        ["Time", "Peak resident memory", "CPU time of Prometheus"], ["30 s", "300 MiB", ""], *columns, strict=True
+    )
     return table([f"{JOBS} jobs, {JOBS * NIGHTS:,} runs", "Target", "With the rules", "Without them"], rows)

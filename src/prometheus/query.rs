@@ -229,7 +229,7 @@ impl QuerySource for Prometheus {
             let (start, end) = (start.to_string(), end.to_string());
             client.post_form(&endpoint, &[("query", query), ("start", &start), ("end", &end), ("step", &step)]).await
         };
-        let mut responses = stream::iter(ranges).map(|range| send_range(range)).buffered(QUERIES_AT_ONCE);
+        let mut responses = stream::iter(ranges).map(&send_range).buffered(QUERIES_AT_ONCE);
         while let Some(response) = responses.next().await {
             for SeriesOverTime { metric, values } in self.read_series(response?)? {
                 let values: Vec<_> =
