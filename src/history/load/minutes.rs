@@ -136,7 +136,7 @@ mod tests {
     #[test]
     fn the_query_has_no_placeholder_left_and_fits_whatever_the_matchers() {
         let narrowed = expression(&[r#"cluster="eu""#.to_owned()], 600.0);
-        assert!(narrowed.contains(r#"{role="executor", cluster="eu"}[600s] offset 1m"#), "{narrowed}");
+        assert!(narrowed.contains(r#"{role="executor", cluster="eu"}[600s])"#), "{narrowed}");
         assert!(!narrowed.contains(['$', '#']), "{narrowed}");
         let longest = expression(&[format!("cluster=\"{}\"", "x".repeat(MAX_MATCHER_BYTES))], 600.0);
         assert!(longest.len() <= MAX_QUERY_BYTES && !longest.contains('$'));

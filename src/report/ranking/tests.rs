@@ -119,7 +119,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
 #[test]
 fn neighbours_call_for_a_larger_request() {
     let delays = DelaySeconds { limit: Some(0.0), contention: Some(60.0), ..DelaySeconds::default() };
-    let application = losing(unbounded(0.0, 100.0), delays);
+    let application = losing(StayHistory { usage_seconds: Some(100.0), ..unbounded(0.0, 100.0) }, delays);
     assert_eq!(examine(&application, WINDOW).verdict, RankingVerdict::Neighbours);
     assert_eq!(change(&application), "spark.kubernetes.executor.request.cores=2.5");
 }
