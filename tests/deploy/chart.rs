@@ -156,7 +156,13 @@ fn the_chart_renders_with_only_the_first_releases_defaults() {
     let chart = copy_of_chart(&copy);
     std::fs::copy(repository("tests/fixtures/released/values.yaml"), chart.join("values.yaml")).unwrap();
     let on = json!({"enabled": true});
-    let values = json!({"cluster": on, "podMonitor": on, "prometheusRule": on, "dashboards": on});
+    // These defaults have changed since.
+    let at_once = json!({"for": "0s"});
+    let alerts = json!({
+        "evaluationInterval": "1m", "slowedByLimit": at_once, "slowedByLimitRange": at_once,
+        "driverThrottled": at_once, "starvedByNeighbours": at_once,
+    });
+    let values = json!({"cluster": on, "podMonitor": on, "prometheusRule": on, "dashboards": on, "alerts": alerts});
     let rendered = Rendered::of_chart(&chart, &values).unwrap_or_else(|error| panic!("{error}"));
     assert_eq!(rendered.only("PrometheusRule")["spec"], Rendered::new(&values).only("PrometheusRule")["spec"]);
 }
