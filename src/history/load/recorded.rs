@@ -24,8 +24,9 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         applications: &mut ApplicationIndex,
         counted: &mut CountedStays,
     ) -> Result<(), Error> {
-        let (matchers, seconds) = (self.scope.matchers.join(","), self.scope.window_seconds);
-        let minutes = format!(r#"application:throttlescope_seconds:increase1m{{kind!~"executors_.*",{matchers}}}"#);
+        let scope = self.scope.narrowed_by(r#"kind!~"executors_.*""#.to_owned());
+        let (matchers, seconds) = (scope.matchers.join(","), scope.window_seconds);
+        let minutes = format!("application:throttlescope_seconds:increase1m{{{matchers}}}");
         let under_each_name = format!("max by ({RUN_LABELS}, role, kind, limit_factor, names)");
         let query = format!("sum without (names) ({under_each_name} (sum_over_time({minutes}[{seconds}s])))");
 
