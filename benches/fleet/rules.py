@@ -35,7 +35,7 @@ class Cost:
 
 def measure(binary: Path, executors: int) -> Cost:
     count = executors // EXECUTORS_IN_GROUP
-    # The past fills the totals' lookback. Its stays are not those of the live agents, as just after a rollout.
+    # The past fills the totals' lookback. Its parts are not those of the live agents, as just after a rollout.
     end = int(time.time()) - 300
     past = History(end - LOOKBACK_SECONDS + 300, end)
     past.add_scrapes(binary, RUN_SECONDS, [])

@@ -11,7 +11,7 @@ from .promql import (
     IN_CLUSTER,
     RUN_KEY,
     described,
-    driver_stay,
+    driver_part,
     latest,
     limit,
     of_executors,
@@ -73,7 +73,7 @@ def identity() -> table.Panel:
             Column("Run time", runs(RUN), SECONDS, hidden=True),
             Column(
                 "Driver limit",
-                f"{limit('driver', RUN)} or ({not_seen} unless {driver_stay(RUN)})",
+                f"{limit('driver', RUN)} or ({not_seen} unless {driver_part(RUN)})",
                 CORES,
             ),
         ],

@@ -15,7 +15,7 @@ from .promql import (
     IN_NAMESPACE,
     JOB_KEY,
     RUN_KEY,
-    driver_stay,
+    driver_part,
     in_range,
     latest,
     named,
@@ -143,7 +143,7 @@ def by_run() -> table.Panel:
             Column("Limit", LIMIT, CORES),
             Column("Proposed", PROPOSED, CORES),
             Column("If capped", in_range("capped"), SECONDS),
-            Column("Driver", f"({driver_stay(IN_NAMESPACE)} or {recorded}) ^ 0", COUNT, words=[seen, not_seen]),
+            Column("Driver", f"({driver_part(IN_NAMESPACE)} or {recorded}) ^ 0", COUNT, words=[seen, not_seen]),
         ],
         rows_from="Run time",
         steps=[

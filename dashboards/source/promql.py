@@ -102,7 +102,7 @@ def proposed_request(where: str) -> str:
     return f"min({wanted} or last_over_time({bound}[$__range])) and on () {wanted}"
 
 
-def driver_stay(where: str) -> str:
+def driver_part(where: str) -> str:
     """Has a value for each run whose driver was seen, even if it came and went between two evaluations of the rules."""
     return peak(f'throttlescope_run_observed_seconds_total{{{where}, role="driver"}}')
 

@@ -126,7 +126,7 @@ impl Site for LiveTracker {
     }
 
     fn overview(&self) -> Overview {
-        overview::of(&self.node, self.fresh_snapshot().ok().as_ref())
+        overview::build(&self.node, self.fresh_snapshot().ok().as_ref())
     }
 
     fn health(&self) -> Result<(), String> {

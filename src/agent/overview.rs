@@ -21,7 +21,7 @@ const HEADER: &[&str] = &[
 ];
 
 /// Without a snapshot, sampling has stalled, and the page's health says so.
-pub fn of(node: &str, snapshot: Option<&Snapshot>) -> Overview {
+pub fn build(node: &str, snapshot: Option<&Snapshot>) -> Overview {
     let mut overview = Overview { facts: vec![("Node", node.to_owned())], has_snapshot: true, ..Overview::default() };
     let Some(snapshot) = snapshot else { return overview };
     let mut running: Vec<_> =
@@ -43,7 +43,7 @@ pub fn of(node: &str, snapshot: Option<&Snapshot>) -> Overview {
 
 fn row(container: &Container, snapshot: &Snapshot) -> Vec<String> {
     let Container { workload, current, estimates, .. } = container;
-    let proposed = snapshot.stays.iter().find(|stay| stay.names.is_of(workload)).map(|stay| stay.proposed);
+    let proposed = snapshot.parts.iter().find(|part| part.names.is_of(workload)).map(|part| part.proposed);
     let limit = |cores: Option<f64>| cores.map_or("none".to_owned(), cores_as_set);
     vec![
         workload.namespace.clone(),

@@ -1,6 +1,6 @@
 //! What one event says about a pod's wait.
 
-use self::News::{Blocked, Cleared};
+use self::WaitStatus::{Blocked, Cleared};
 use super::scheduler_message::main_complaint;
 use crate::model::WaitReason::{AwaitingNode, ImagePull, QueueQuota, Queued, TooLarge, Volume};
 use crate::model::{PodEvent, WaitReason};
@@ -17,15 +17,15 @@ const NO_INSTANCE_TYPE_FITS: &[&str] = &[
 pub struct Hint {
     /// A pod's UID, or the `NAMESPACE/NAME` of a group of pods.
     pub subject: String,
-    pub speaker: Speaker,
-    pub news: News,
+    pub source: EventSource,
+    pub status: WaitStatus,
     /// The event's Unix time, and then its sequence number, which orders the events of one second.
     pub order: (f64, u64),
 }
 
 /// Only each one's latest word counts. A scheduler that keeps complaining must not drown out an autoscaler.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Speaker {
+pub enum EventSource {
     Scheduler,
     Autoscaler,
     /// Volcano, about all the pods of a job.
@@ -34,7 +34,7 @@ pub enum Speaker {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum News {
+pub enum WaitStatus {
     Blocked(WaitReason),
     /// What it said earlier no longer holds.
     Cleared,
@@ -48,40 +48,40 @@ pub enum News {
 impl Hint {
     /// `None` for an event that says nothing about a wait.
     pub fn from_event(event: PodEvent) -> Option<Self> {
-        let (speaker, news) = match event.pod_group {
-            Some(_) => (Speaker::GroupScheduler, about_group(&event.reason, &event.message)?),
+        let (source, status) = match event.pod_group {
+            Some(_) => (EventSource::GroupScheduler, about_group(&event.reason, &event.message)?),
             None => about_pod(&event.reason, &event.message)?,
         };
         let subject = event.pod_group.unwrap_or(event.pod_uid);
-        Some(Self { subject, speaker, news, order: (event.at, event.sequence) })
+        Some(Self { subject, source, status, order: (event.at, event.sequence) })
     }
 }
 
-fn about_pod(reason: &str, message: &str) -> Option<(Speaker, News)> {
+fn about_pod(reason: &str, message: &str) -> Option<(EventSource, WaitStatus)> {
     let says = |phrase| message.contains(phrase);
     Some(match reason {
         // Karpenter and the cluster autoscaler.
-        "Nominated" | "TriggeredScaleUp" => (Speaker::Autoscaler, Blocked(AwaitingNode)),
+        "Nominated" | "TriggeredScaleUp" => (EventSource::Autoscaler, Blocked(AwaitingNode)),
         "FailedScheduling" if says("Failed to schedule pod") || says("no instance type") || says("nodepool") => {
-            (Speaker::Autoscaler, Blocked(karpenters_complaint(message)))
+            (EventSource::Autoscaler, Blocked(karpenters_complaint(message)))
         }
-        "NotTriggerScaleUp" => (Speaker::Autoscaler, why_no_scale_up(message)),
-        "FailedScaleUp" => (Speaker::Autoscaler, if says("quota") { Blocked(QueueQuota) } else { Cleared }),
+        "NotTriggerScaleUp" => (EventSource::Autoscaler, why_no_scale_up(message)),
+        "FailedScaleUp" => (EventSource::Autoscaler, if says("quota") { Blocked(QueueQuota) } else { Cleared }),
         // Any scheduler, and then YuniKorn, which reports its obstacles with the type Normal.
         "FailedScheduling" | "PodUnschedulable" | "TaskRejected" => {
-            (Speaker::Scheduler, Blocked(main_complaint(message)))
+            (EventSource::Scheduler, Blocked(main_complaint(message)))
         }
-        "Scheduling" if says("queued and waiting") => (Speaker::Scheduler, Blocked(Queued)),
+        "Scheduling" if says("queued and waiting") => (EventSource::Scheduler, Blocked(Queued)),
         "Informational" if says("has become schedulable") || says("fits in the available") => {
-            (Speaker::Scheduler, Cleared)
+            (EventSource::Scheduler, Cleared)
         }
         "Informational" if says("does not fit") || says("exceeds the") || says("Unschedulable request") => {
-            (Speaker::Scheduler, Blocked(main_complaint(message)))
+            (EventSource::Scheduler, Blocked(main_complaint(message)))
         }
         // The pod's status says only `ContainerCreating` meanwhile.
-        "FailedMount" | "FailedAttachVolume" => (Speaker::Kubelet, Blocked(Volume)),
-        "Pulling" => (Speaker::Kubelet, Blocked(ImagePull)),
-        "Pulled" => (Speaker::Kubelet, Cleared),
+        "FailedMount" | "FailedAttachVolume" => (EventSource::Kubelet, Blocked(Volume)),
+        "Pulling" => (EventSource::Kubelet, Blocked(ImagePull)),
+        "Pulled" => (EventSource::Kubelet, Cleared),
         _ => return None,
     })
 }
@@ -96,14 +96,14 @@ fn karpenters_complaint(message: &str) -> WaitReason {
 }
 
 /// The cluster autoscaler tries the pod on an empty node of each group, so too little of a resource means too large.
-fn why_no_scale_up(message: &str) -> News {
+fn why_no_scale_up(message: &str) -> WaitStatus {
     let complaints: Vec<_> = message.split_once(": ").map_or("", |(_, list)| list).split(", ").collect();
     let at_maximum = complaints.iter().filter(|complaint| complaint.contains("max node group size")).count();
     let others_are_too_small = message.contains("Insufficient ");
     if message.contains("max cluster") || message.contains("max total nodes") {
         Blocked(QueueQuota)
     } else if at_maximum > 0 {
-        News::GroupsAtMaximum { is_every_group: at_maximum == complaints.len(), others_are_too_small }
+        WaitStatus::GroupsAtMaximum { is_every_group: at_maximum == complaints.len(), others_are_too_small }
     } else if others_are_too_small {
         Blocked(TooLarge)
     } else {
@@ -112,7 +112,7 @@ fn why_no_scale_up(message: &str) -> News {
 }
 
 /// Volcano tries a group's pods on nodes only once its queue has let it in.
-fn about_group(reason: &str, message: &str) -> Option<News> {
+fn about_group(reason: &str, message: &str) -> Option<WaitStatus> {
     if message.contains("queue resource quota") || message.contains("overused") {
         Some(Blocked(QueueQuota))
     } else {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::hint::News::{Blocked, Cleared, GroupsAtMaximum};
-use super::hint::{Hint, Speaker};
+use super::hint::WaitStatus::{Blocked, Cleared, GroupsAtMaximum};
+use super::hint::{EventSource, Hint};
 use super::scheduler_message::main_complaint;
 use crate::model::{Pod, PodKey, Scheduling, WaitReason};
 
@@ -20,8 +20,8 @@ const IMAGE_PULL_FAILURES: &[&str] = &[
 
 /// Says why each pod waits, given the events of one moment.
 pub struct WaitExplainer<'a> {
-    /// By subject and speaker.
-    latest_hints: HashMap<(&'a str, Speaker), &'a Hint>,
+    /// By subject and source.
+    latest_hints: HashMap<(&'a str, EventSource), &'a Hint>,
     /// Each scheduler message is parsed once, because thousands of pending pods share a few of them.
     complaints: HashMap<&'a str, WaitReason>,
 }
@@ -30,7 +30,7 @@ impl<'a> WaitExplainer<'a> {
     pub fn new(hints: &'a [Arc<Hint>]) -> Self {
         let mut latest = HashMap::new();
         for hint in hints.iter().map(Arc::as_ref) {
-            let known = latest.entry((hint.subject.as_str(), hint.speaker)).or_insert(hint);
+            let known = latest.entry((hint.subject.as_str(), hint.source)).or_insert(hint);
             if hint.order > known.order {
                 *known = hint;
             }
@@ -41,16 +41,16 @@ impl<'a> WaitExplainer<'a> {
     pub fn reason(&mut self, pod: &'a Pod) -> WaitReason {
         use WaitReason::*;
         let from_status = self.reason_from_status(pod);
-        let news = |subject: &str, speaker| self.latest_hints.get(&(subject, speaker)).map(|hint| hint.news);
+        let status = |subject: &str, source| self.latest_hints.get(&(subject, source)).map(|hint| hint.status);
         if matches!(pod.scheduling, Scheduling::Bound { .. }) {
-            return match (from_status, news(&pod.uid, Speaker::Kubelet)) {
+            return match (from_status, status(&pod.uid, EventSource::Kubelet)) {
                 (Other, Some(Blocked(obstacle))) => obstacle,
                 _ => from_status,
             };
         }
         let group = pod.annotations.get(PodKey::VolcanoGroup).map(|name| format!("{}/{name}", pod.namespace));
-        let from_scheduler = match (from_status, news(&pod.uid, Speaker::Scheduler)) {
-            _ if group.and_then(|group| news(&group, Speaker::GroupScheduler)) == Some(Blocked(QueueQuota)) => {
+        let from_scheduler = match (from_status, status(&pod.uid, EventSource::Scheduler)) {
+            _ if group.and_then(|group| status(&group, EventSource::GroupScheduler)) == Some(Blocked(QueueQuota)) => {
                 QueueQuota
             }
             // YuniKorn leaves its condition in place when the queue has room again.
@@ -61,7 +61,7 @@ impl<'a> WaitExplainer<'a> {
             (Other | NotYetTried, Some(Blocked(obstacle))) => obstacle,
             _ => from_status,
         };
-        match (from_scheduler, news(&pod.uid, Speaker::Autoscaler)) {
+        match (from_scheduler, status(&pod.uid, EventSource::Autoscaler)) {
             // No new node helps a pod that its queue holds back.
             (QueueQuota, _) => QueueQuota,
             // The scheduler speaks only of today's nodes, of which a pool that scales from zero has none.

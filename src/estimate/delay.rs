@@ -31,8 +31,8 @@ impl Estimate {
 /// The cores that a container would have used in this interval with no limit on a quiet node.
 pub fn wanted_cores(interval: &Interval) -> f64 {
     let waited_seconds = interval.waited_seconds();
-    let freeze = interval.throttled().map(|throttling| Freeze::of(interval, &throttling, waited_seconds));
-    interval.usage_seconds / QuietRun::of(interval, freeze).seconds.max(f64::MIN_POSITIVE)
+    let freeze = interval.throttled().map(|throttling| Freeze::new(interval, &throttling, waited_seconds));
+    interval.usage_seconds / QuietRun::new(interval, freeze).seconds.max(f64::MIN_POSITIVE)
 }
 
 /// Estimates one container's intervals, in order.
@@ -50,7 +50,7 @@ impl Estimator {
         let period_seconds = interval.throttling.map_or(0.0, |throttling| throttling.period_seconds);
         let wait_with_carry_seconds = interval.waited_seconds().map(|waited| waited + self.pending_wait_seconds);
         let throttling = interval.throttled();
-        let freeze = throttling.map(|throttling| Freeze::of(interval, &throttling, wait_with_carry_seconds));
+        let freeze = throttling.map(|throttling| Freeze::new(interval, &throttling, wait_with_carry_seconds));
         let by_limit_seconds = match throttling.zip(freeze) {
             Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, wait_with_carry_seconds),
             None => 0.0,
@@ -63,7 +63,7 @@ impl Estimator {
         let unexplained_seconds =
             wait_with_carry_seconds.map(|waited| (waited * lost_share - by_limit_seconds).max(0.0));
         self.pending_wait_seconds = unexplained_seconds.unwrap_or(0.0).min(period_seconds);
-        let quiet = QuietRun::of(interval, freeze);
+        let quiet = QuietRun::new(interval, freeze);
         let contention_delay_seconds = unexplained_seconds.map(|unexplained| {
             let queued_seconds =
                 behind_neighbours_seconds(interval, unexplained - self.pending_wait_seconds, limit_delay_seconds);

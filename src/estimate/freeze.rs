@@ -28,7 +28,7 @@ pub struct Freeze {
 
 impl Freeze {
     /// `waited_seconds` is from PSI or else from the threads.
-    pub fn of(interval: &Interval, throttling: &Throttling, waited_seconds: Option<f64>) -> Self {
+    pub fn new(interval: &Interval, throttling: &Throttling, waited_seconds: Option<f64>) -> Self {
         let throttled_cpu_seconds = reconcile_levels(throttling, interval.usable_cpus(), waited_seconds);
         // Threads on P CPUs use up the quota and are frozen for the rest of a period, which the kernel counts P times.
         let occupied_cpus = (throttled_cpu_seconds + throttling.cpu_seconds) / throttling.length_seconds;

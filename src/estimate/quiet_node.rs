@@ -29,7 +29,7 @@ pub struct QuietRun<'a> {
 }
 
 impl<'a> QuietRun<'a> {
-    pub fn of(interval: &'a Interval, freeze: Option<Freeze>) -> Self {
+    pub fn new(interval: &'a Interval, freeze: Option<Freeze>) -> Self {
         let stopped_seconds = interval.waited_seconds().unwrap_or(0.0).max(freeze.map_or(0.0, |freeze| freeze.seconds));
         let running_seconds = (interval.seconds - stopped_seconds).min(interval.usage_seconds).max(f64::MIN_POSITIVE);
         let running_cpus = (interval.usage_seconds / running_seconds).max(1.0);

@@ -25,7 +25,7 @@ pub struct ShortStage {
 }
 
 impl LostEvents {
-    pub fn of(run: &LoggedRun) -> Self {
+    pub fn count_in(run: &LoggedRun) -> Self {
         let mut short_stages = Vec::new();
         for (&(id, attempt), stage) in &run.stages {
             // Late tasks of an earlier attempt can finish a later one.

@@ -26,7 +26,7 @@ pub use lost_events::LostEvents;
 use parts::{Disk, read_parts};
 pub use query::{Batch, LoggedQuery};
 pub use run::LoggedRun;
-pub use settings::Surroundings;
+pub use settings::Platform;
 pub use stage::StageAttempt;
 pub use stream::EventLogParser;
 pub use tasks::TaskTotals;

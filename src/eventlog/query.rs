@@ -19,7 +19,7 @@ pub struct Batch {
 
 impl Batch {
     /// `None` for a trigger that found no data.
-    pub(super) fn of(progress: &QueryProgress) -> Option<Self> {
+    pub(super) fn from_progress(progress: &QueryProgress) -> Option<Self> {
         let start_ms = progress.timestamp.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok()?;
         Some(Self { start_ms, duration_ms: progress.durations.batch_ms.and(progress.durations.whole_ms)? })
     }

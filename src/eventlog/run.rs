@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::events::{ExecutorInfo, JobEnd, QueryProgress, SparkEvent, StageInfo, TaskEnd, TaskInfo};
-use super::settings::{self, Surroundings};
+use super::settings::{self, Platform};
 use super::{Batch, LoggedQuery, StageAttempt, TaskTotals};
 use crate::model::{Quantity, Role};
 
@@ -26,7 +26,7 @@ pub struct LoggedRun {
     /// The latest moment that any event names.
     pub latest_ms: u64,
     pub settings: BTreeMap<String, String>,
-    pub surroundings: Surroundings,
+    pub platform: Platform,
     pub executors: BTreeMap<String, LoggedExecutor>,
     /// By id and attempt.
     pub stages: BTreeMap<(i64, i64), StageAttempt>,
@@ -106,7 +106,7 @@ impl LoggedRun {
             SparkEvent::QueryProgress(progress) => self.record_batch(progress),
             SparkEvent::LogStart(log) => self.spark_version = Some(log.spark_version),
             SparkEvent::EnvironmentUpdate(update) => {
-                self.surroundings = Surroundings::of(&update.properties);
+                self.platform = Platform::from_properties(&update.properties);
                 self.settings = settings::about_cpu(update.properties);
             }
             SparkEvent::ExecutorAdded(added) => {
@@ -176,7 +176,7 @@ impl LoggedRun {
     }
 
     fn record_batch(&mut self, progress: QueryProgress) {
-        let Some(batch) = Batch::of(&progress) else { return };
+        let Some(batch) = Batch::from_progress(&progress) else { return };
         let query = self.queries.entry(progress.run_id).or_insert_with(|| LoggedQuery::named(progress.name.as_deref()));
         query.batches.push(batch);
     }
@@ -198,7 +198,7 @@ impl LoggedRun {
         if end.outcome.reason == "Resubmitted" {
             return;
         }
-        let task = TaskTotals::of(end);
+        let task = TaskTotals::from_task_end(end);
         let stage = self.stages.entry((end.stage, end.attempt)).or_default();
         stage.submitted_ms.get_or_insert(end.info.launched_ms);
         stage.tasks += task;

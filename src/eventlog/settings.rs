@@ -37,20 +37,23 @@ const CPU_JVM_FLAGS: &[&str] = &[
 
 /// Where a run was, and what it relied on there.
 #[derive(Debug, Default, Clone, PartialEq)]
-pub struct Surroundings {
+pub struct Platform {
     pub queue: Option<String>,
     /// Databricks gives every application the same name, and names the cluster after the job.
     pub databricks_cluster: Option<String>,
     pub yarn_settings: BTreeSet<&'static YarnSetting>,
 }
 
-impl Surroundings {
-    pub(super) fn of(properties: &BTreeMap<String, Option<String>>) -> Self {
+impl Platform {
+    pub(super) fn from_properties(properties: &BTreeMap<String, Option<String>>) -> Self {
         let name = |setting: &str| Some(properties.get(setting)?.as_ref()?.chars().take(MAX_NAME_CHARS).collect());
         Self {
             queue: name("spark.yarn.queue"),
             databricks_cluster: name("spark.databricks.clusterUsageTags.clusterName"),
-            yarn_settings: properties.iter().filter_map(|(key, value)| YarnSetting::of(key, value.as_ref()?)).collect(),
+            yarn_settings: properties
+                .iter()
+                .filter_map(|(key, value)| YarnSetting::find(key, value.as_ref()?))
+                .collect(),
         }
     }
 }

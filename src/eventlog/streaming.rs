@@ -50,7 +50,7 @@ pub struct QueryPace {
 
 /// `others` are the queries of the run that this one is compared with. A query that never pauses does not show its
 /// interval, so it is taken to have that of its namesake there.
-pub fn of(query: &LoggedQuery, others: &[&LoggedQuery]) -> Option<QueryPace> {
+pub fn pace(query: &LoggedQuery, others: &[&LoggedQuery]) -> Option<QueryPace> {
     let (first, batches) = query.batches.split_first().filter(|_| query.batches.len() >= LEAST_BATCHES)?;
     let seconds = |batch: &Batch| batch.duration_ms as f64 / 1e3;
     let end_ms = batches.last()?.end_ms();
@@ -129,7 +129,7 @@ mod tests {
     }
 
     fn judged(query: &LoggedQuery, others: &[&LoggedQuery]) -> (Pace, Option<f64>, Option<usize>) {
-        let result = of(query, others).unwrap();
+        let result = pace(query, others).unwrap();
         (result.pace, result.trigger_seconds, result.late_batches)
     }
 
@@ -176,6 +176,6 @@ mod tests {
 
     #[test]
     fn a_few_batches_are_not_a_stream() {
-        assert!(of(&query(10_000, &[4000; 3]), &[]).is_none());
+        assert!(pace(&query(10_000, &[4000; 3]), &[]).is_none());
     }
 }

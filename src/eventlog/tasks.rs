@@ -24,7 +24,7 @@ pub struct TaskTotals {
 }
 
 impl TaskTotals {
-    pub(super) fn of(end: &TaskEnd<'_>) -> Self {
+    pub(super) fn from_task_end(end: &TaskEnd<'_>) -> Self {
         let seconds = end.info.finished_ms.saturating_sub(end.info.launched_ms) as f64 / 1e3;
         let succeeded = end.outcome.reason == "Success";
         let mut task = Self { count: 1, failed: u64::from(!succeeded), seconds, ..Self::default() };

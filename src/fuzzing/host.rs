@@ -37,8 +37,8 @@ fn process_files(data: &[u8], text: &str) {
     _ = spark::threads::gc(text.lines());
 
     if let Some(Cgroups { cpu, usage }) = Cgroups::parse(data) {
-        let stays_inside = cpu.components().chain(usage.components()).all(|part| matches!(part, Component::Normal(_)));
-        assert!(stays_inside, "{cpu:?} or {usage:?} leads out of the mount");
+        let parts_inside = cpu.components().chain(usage.components()).all(|part| matches!(part, Component::Normal(_)));
+        assert!(parts_inside, "{cpu:?} or {usage:?} leads out of the mount");
     }
 }
 

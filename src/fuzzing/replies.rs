@@ -35,7 +35,7 @@ pub fn replies(data: &[u8]) {
 }
 
 fn watch(data: &[u8]) {
-    let mut lines = Lines::of(data.to_vec().into());
+    let mut lines = Lines::from_body(data.to_vec().into());
     while let Some(Ok(Some(line))) = lines.next().now_or_never() {
         match Change::<PodJson>::parse(&line) {
             Ok((Change::Put(json) | Change::Deleted(json), _)) => _ = json.into_pod(&ExportedLabels::default()),

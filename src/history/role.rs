@@ -1,15 +1,15 @@
-//! Gathers from a run's stays the evidence that the adviser decides on.
+//! Gathers from a run's parts the evidence that the adviser decides on.
 
 use super::overlap::{covered_seconds, most_containers_at_once};
-use super::{ApplicationHistory, StayHistory};
+use super::{ApplicationHistory, RunPartHistory};
 use crate::advice::RoleLoss;
 use crate::advice::proposal::{RoleEvidence, mean_demand_cores};
 use crate::math::{known_max, known_sum, ratio};
 use crate::model::{CpuBounds, CpuSettings, DelayKind, DelaySeconds, Role};
 
-/// A stay with under this share of the longest one's time, and of the busiest one's work for each container, is mostly
+/// A part with under this share of the longest one's time, and of the busiest one's work for each container, is mostly
 /// start-up, and says little about mean demand.
-const TELLING_STAY_SHARE: f64 = 0.2;
+const TELLING_PART_SHARE: f64 = 0.2;
 
 /// A run's driver, its executors of the default resource profile, or its other executors.
 #[derive(Debug, Clone)]
@@ -38,10 +38,10 @@ impl RoleHistory {
     }
 
     fn gather(application: &ApplicationHistory, role: Role, has_default_profile: bool) -> Option<Self> {
-        let stays: Vec<_> =
-            application.with_role(role).filter(|stay| stay.has_default_profile == has_default_profile).collect();
-        let worst = StayHistory::most_throttled(stays.iter().copied())?;
-        let own_containers = summed_delays(stays.iter().copied());
+        let parts: Vec<_> =
+            application.with_role(role).filter(|part| part.has_default_profile == has_default_profile).collect();
+        let worst = RunPartHistory::most_throttled(parts.iter().copied())?;
+        let own_containers = summed_delays(parts.iter().copied());
         let all_containers = summed_delays(application.with_role(role));
         // Executors of two kinds share the role's part of the run's loss by what the containers of each kind lost.
         let lost_by_run = DelaySeconds::from_fn(|kind| {
@@ -51,12 +51,12 @@ impl RoleHistory {
         });
         // A driver that is held back while its executors work still answers them late, so all of its delay is evidence.
         let own_delays = if role == Role::Driver { own_containers } else { lost_by_run };
-        let longest_seconds = known_max(stays.iter().map(|stay| Some(stay.seconds)))?;
-        let work_seconds = |stay: &StayHistory| stay.usage_cores().unwrap_or(0.0) * stay.seconds;
-        let most_work_seconds = known_max(stays.iter().map(|stay| Some(work_seconds(stay))))?;
-        let telling = stays.iter().filter(|stay| {
-            stay.seconds >= TELLING_STAY_SHARE * longest_seconds
-                || work_seconds(stay) >= TELLING_STAY_SHARE * most_work_seconds
+        let longest_seconds = known_max(parts.iter().map(|part| Some(part.seconds)))?;
+        let work_seconds = |part: &RunPartHistory| part.usage_cores().unwrap_or(0.0) * part.seconds;
+        let most_work_seconds = known_max(parts.iter().map(|part| Some(work_seconds(part))))?;
+        let telling = parts.iter().filter(|part| {
+            part.seconds >= TELLING_PART_SHARE * longest_seconds
+                || work_seconds(part) >= TELLING_PART_SHARE * most_work_seconds
         });
         let evidence = RoleEvidence {
             manager: application.manager,
@@ -65,37 +65,37 @@ impl RoleHistory {
             client_mode: worst.client_mode,
             current: CpuSettings { request_cores: worst.request_cores, limit_cores: worst.limit_cores },
             limit_source: worst.limit_source,
-            bounds: stays.iter().map(|stay| stay.bounds).fold(CpuBounds::default(), CpuBounds::and),
+            bounds: parts.iter().map(|part| part.bounds).fold(CpuBounds::default(), CpuBounds::and),
             spark_cores: worst.executor_cores,
             node_cores: worst.node_cores,
-            peak_demand_cores: known_max(stays.iter().map(|stay| stay.recommended_limit_cores)),
-            mean_demand_cores: known_max(telling.map(|stay| mean_demand(stay))),
-            seconds: covered_seconds(stays.iter().copied()).unwrap_or(0.0),
+            peak_demand_cores: known_max(parts.iter().map(|part| part.recommended_limit_cores)),
+            mean_demand_cores: known_max(telling.map(|part| mean_demand(part))),
+            seconds: covered_seconds(parts.iter().copied()).unwrap_or(0.0),
             limit_delay_seconds: own_delays.limit,
             contention_delay_seconds: own_delays.contention,
             may_lower_request: false,
             request_that_served_cores: None,
         };
         let unbounded_seconds =
-            covered_seconds(&application.stays).unwrap_or(0.0) - application.loss.total().limit.unwrap_or(0.0);
+            covered_seconds(&application.parts).unwrap_or(0.0) - application.loss.total().limit.unwrap_or(0.0);
         Some(Self {
             evidence,
             loss: RoleLoss { delays: lost_by_run, unbounded_seconds },
-            most_containers: most_containers_at_once(&stays),
-            container_seconds: stays.iter().map(|stay| stay.container_seconds).sum(),
-            used_core_seconds: known_sum(stays.iter().map(|stay| stay.usage_seconds)),
+            most_containers: most_containers_at_once(&parts),
+            container_seconds: parts.iter().map(|part| part.container_seconds).sum(),
+            used_core_seconds: known_sum(parts.iter().map(|part| part.usage_seconds)),
         })
     }
 }
 
-fn summed_delays<'a>(stays: impl Iterator<Item = &'a StayHistory>) -> DelaySeconds {
-    stays.fold(DelaySeconds::default(), |sum, stay| {
-        let (limit, contention) = (stay.limit_delay_seconds, stay.contention_delay_seconds);
+fn summed_delays<'a>(parts: impl Iterator<Item = &'a RunPartHistory>) -> DelaySeconds {
+    parts.fold(DelaySeconds::default(), |sum, part| {
+        let (limit, contention) = (part.limit_delay_seconds, part.contention_delay_seconds);
         sum.plus(&DelaySeconds { limit, contention, ..DelaySeconds::default() })
     })
 }
 
-fn mean_demand(stay: &StayHistory) -> Option<f64> {
-    let delay_seconds = known_sum([stay.limit_delay_seconds, stay.contention_delay_seconds]).unwrap_or(0.0);
-    mean_demand_cores(stay.usage_seconds?, stay.container_seconds, delay_seconds)
+fn mean_demand(part: &RunPartHistory) -> Option<f64> {
+    let delay_seconds = known_sum([part.limit_delay_seconds, part.contention_delay_seconds]).unwrap_or(0.0);
+    mean_demand_cores(part.usage_seconds?, part.container_seconds, delay_seconds)
 }

@@ -39,14 +39,14 @@ pub struct ApplicationHistory {
     pub pod_labels: BTreeMap<String, String>,
     pub manager: Option<Manager>,
     pub operator_object: Option<OperatorObject>,
-    pub stays: Vec<StayHistory>,
+    pub parts: Vec<RunPartHistory>,
     pub waiting: Option<ExecutorWaits>,
     pub loss: RunLoss,
 }
 
 impl ApplicationHistory {
-    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &StayHistory> {
-        self.stays.iter().filter(move |stay| stay.role == role)
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &RunPartHistory> {
+        self.parts.iter().filter(move |part| part.role == role)
     }
 
     pub fn has_role(&self, role: Role) -> bool {
@@ -55,13 +55,13 @@ impl ApplicationHistory {
 
     /// When its first container started.
     pub fn start_unix_seconds(&self) -> Option<f64> {
-        known_min(self.stays.iter().map(|stay| stay.started_unix_seconds))
+        known_min(self.parts.iter().map(|part| part.started_unix_seconds))
     }
 }
 
-/// A run's stay on one node, cut to the window.
+/// A run's part on one node, cut to the window.
 #[derive(Debug, Clone)]
-pub struct StayHistory {
+pub struct RunPartHistory {
     pub role: Role,
     pub limit_source: Option<LimitSource>,
     pub has_default_profile: bool,
@@ -91,11 +91,11 @@ pub struct StayHistory {
     pub jit_and_gc_cpu_seconds: Option<f64>,
 }
 
-impl StayHistory {
+impl RunPartHistory {
     /// The one whose containers each lost most to their limit. An unknown delay ranks below any known one.
-    pub fn most_throttled<'a>(stays: impl Iterator<Item = &'a Self>) -> Option<&'a Self> {
-        let delay = |stay: &Self| stay.limit_delay_seconds.unwrap_or(f64::NEG_INFINITY) / stay.most_containers as f64;
-        stays.max_by(|a, b| delay(a).total_cmp(&delay(b)))
+    pub fn most_throttled<'a>(parts: impl Iterator<Item = &'a Self>) -> Option<&'a Self> {
+        let delay = |part: &Self| part.limit_delay_seconds.unwrap_or(f64::NEG_INFINITY) / part.most_containers as f64;
+        parts.max_by(|a, b| delay(a).total_cmp(&delay(b)))
     }
 
     /// The mean of one container.

@@ -78,7 +78,7 @@ impl ExecutorWatches {
         let exported_labels = self.exported_labels.clone();
         let _in_runtime = self.runtime.enter();
         list_watch::spawn(self.client.clone(), query, move |json: PodJson| {
-            DriverLink::of(&RecognisedPod::recognise(&json.into_pod(&exported_labels), false)?)
+            DriverLink::from_executor(&RecognisedPod::recognise(&json.into_pod(&exported_labels), false)?)
         })
     }
 

@@ -93,10 +93,10 @@ pub struct Lines {
 
 impl Lines {
     pub async fn open(client: &Client, request: BuiltRequest, clock: &ServerClock) -> Result<Self, WatchFailure> {
-        send(client, request, clock).await.map(Self::of)
+        send(client, request, clock).await.map(Self::from_body)
     }
 
-    pub fn of(body: Body) -> Self {
+    pub fn from_body(body: Body) -> Self {
         Self { body, buffer: Vec::new() }
     }
 

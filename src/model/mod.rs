@@ -2,24 +2,24 @@
 
 mod delays;
 mod exported_labels;
+mod part;
 mod pod;
 mod quantity;
 mod sample;
 mod settings;
 mod snapshot;
-mod stay;
 mod threads;
 mod waiting;
 mod workload;
 
 pub use delays::*;
 pub use exported_labels::*;
+pub use part::*;
 pub use pod::*;
 pub use quantity::*;
 pub use sample::*;
 pub use settings::*;
 pub use snapshot::*;
-pub use stay::*;
 pub use threads::*;
 pub use waiting::*;
 pub use workload::*;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Collector, LimitSource, Stay, ThreadKind, Workload, label_enum};
+use super::{Collector, LimitSource, RunPart, ThreadKind, Workload, label_enum};
 
 /// The multiples of its limit at which a container's remaining delay is estimated.
 pub const LIMIT_FACTORS: [f64; 3] = [1.5, 2.0, 4.0];
@@ -53,7 +53,8 @@ pub struct Snapshot {
     pub pod_watch_up: Option<bool>,
     pub errors: BTreeMap<ErrorReason, u64>,
     pub containers: Vec<Container>,
-    pub stays: Vec<Stay>,
+    #[serde(rename = "stays")]
+    pub parts: Vec<RunPart>,
 }
 
 /// One observation of a driver or executor. Unknown values are `None`, never zero.

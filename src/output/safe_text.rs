@@ -30,7 +30,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn escape_sequences_stay_text() {
+    fn escape_sequences_part_text() {
         assert_eq!(printable("a\u{1b}[2J\nб\u{202e}"), "a\\u{1b}[2J\\nб\\u{202e}");
     }
 }

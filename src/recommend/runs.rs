@@ -40,14 +40,14 @@ pub struct JobRun {
 impl JobRun {
     /// `None` for a run that no agent saw.
     pub fn of(application: &ApplicationHistory, window: QueryWindow) -> Option<Self> {
-        let stays = &application.stays;
-        let (seconds, delays) = (covered_seconds(stays)?, application.loss.total());
-        let since_unix_seconds = known_min(stays.iter().map(|stay| Some(stay.since_unix_seconds())))?;
-        let requested = stays.iter().map(|stay| Some(stay.request_cores? * stay.container_seconds));
+        let parts = &application.parts;
+        let (seconds, delays) = (covered_seconds(parts)?, application.loss.total());
+        let since_unix_seconds = known_min(parts.iter().map(|part| Some(part.since_unix_seconds())))?;
+        let requested = parts.iter().map(|part| Some(part.request_cores? * part.container_seconds));
         Some(Self {
             start_unix_seconds: application.start_unix_seconds().unwrap_or(since_unix_seconds),
             since_unix_seconds,
-            state: ObservedState::of(stays, window),
+            state: ObservedState::of(parts, window),
             seconds,
             limit_delay_seconds: delays.limit,
             contention_delay_seconds: delays.contention,
@@ -55,7 +55,7 @@ impl JobRun {
             is_named_as_a_stream: is_named_as_a_stream(application, window),
             roles: RoleHistory::all(application),
             requested_core_hours: known_sum(requested).map(|seconds| seconds / SECONDS_PER_HOUR),
-            used_core_hours: known_sum(stays.iter().map(|stay| stay.usage_seconds))
+            used_core_hours: known_sum(parts.iter().map(|part| part.usage_seconds))
                 .map(|seconds| seconds / SECONDS_PER_HOUR),
             manager: application.manager,
             application_name: application.name.clone(),

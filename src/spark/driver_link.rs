@@ -24,7 +24,7 @@ pub struct DriverLink {
 
 impl DriverLink {
     /// `None` unless the pod is an executor that is pending or running, and has not been told to stop.
-    pub fn of(executor: &RecognisedPod) -> Option<Self> {
+    pub fn from_executor(executor: &RecognisedPod) -> Option<Self> {
         let RecognisedPod { pod, container, .. } = *executor;
         is_live_executor(executor).then(|| Self {
             namespace: pod.namespace.clone(),
@@ -51,7 +51,7 @@ impl DriverLink {
                 *known = executor;
             }
         }
-        oldest.into_values().filter_map(Self::of).collect()
+        oldest.into_values().filter_map(Self::from_executor).collect()
     }
 
     fn predates(&self, unix_time: Option<f64>) -> bool {

@@ -45,7 +45,7 @@ const YARN_SETTINGS: &[YarnSetting] = &[
 
 impl YarnSetting {
     /// `None` for a setting that carries over, or that is not in use.
-    pub fn of(key: &str, value: &str) -> Option<&'static Self> {
+    pub fn find(key: &str, value: &str) -> Option<&'static Self> {
         let is_off =
             value.trim().is_empty() || (key.ends_with(".enabled") && !value.trim().eq_ignore_ascii_case("true"));
         let fits =

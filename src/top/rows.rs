@@ -6,7 +6,7 @@ use crate::advice::cause;
 use crate::advice::cause::{ContainerCause, ContainerEvidence};
 use crate::advice::proposal::SettingsChange;
 use crate::math::known_sum;
-use crate::model::{Container, CpuSettings, Estimates, Snapshot, Stay, Workload};
+use crate::model::{Container, CpuSettings, Estimates, RunPart, Snapshot, Workload};
 use crate::spark;
 
 /// An empty list matches everything.
@@ -56,7 +56,7 @@ pub struct ContainerRow {
 /// Running containers by the share of their time that they are losing, then ended ones by the time that they lost.
 pub fn worst_first(snapshot: &Snapshot, filter: &ContainerFilter) -> Vec<ContainerRow> {
     let selected = snapshot.containers.iter().filter(|container| filter.matches(&container.workload));
-    let mut rows: Vec<_> = selected.map(|container| row(container, &snapshot.stays)).collect();
+    let mut rows: Vec<_> = selected.map(|container| row(container, &snapshot.parts)).collect();
     let lost_or_least = |row: &ContainerRow| row.lost_seconds.unwrap_or(f64::NEG_INFINITY);
     rows.sort_by(|a, b| {
         (a.ended.cmp(&b.ended))
@@ -72,7 +72,7 @@ pub fn lost_seconds(estimates: &Estimates) -> Option<f64> {
     known_sum([estimates.limit_delay_seconds, estimates.contention_delay_seconds])
 }
 
-fn row(container: &Container, stays: &[Stay]) -> ContainerRow {
+fn row(container: &Container, parts: &[RunPart]) -> ContainerRow {
     let Container { workload, estimates, current, .. } = container;
     let current = current.as_ref();
     let slowdown_ratio = current.and_then(|current| current.slowdown_ratio);
@@ -94,9 +94,9 @@ fn row(container: &Container, stays: &[Stay]) -> ContainerRow {
         contention_delay_seconds: estimates.contention_delay_seconds,
         cause: cause::of(&evidence),
         recommended_limit_cores: estimates.recommended_limit_cores,
-        proposal: stays.iter().find(|stay| stay.names.is_of(workload)).map(|stay| {
-            let current = CpuSettings { request_cores: stay.request_cores, limit_cores: stay.limit_cores };
-            SettingsChange::new(current, stay.proposed)
+        proposal: parts.iter().find(|part| part.names.is_of(workload)).map(|part| {
+            let current = CpuSettings { request_cores: part.request_cores, limit_cores: part.limit_cores };
+            SettingsChange::new(current, part.proposed)
         }),
         share_being_lost: cause::share_being_lost(&evidence),
     }

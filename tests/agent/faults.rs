@@ -138,7 +138,7 @@ fn ten_thousand_containers_leave_no_series_descriptors_or_memory_behind() {
         fs::remove_dir_all(node.path().join("kubepods")).unwrap();
         let own =
             |name: &str| scrape.0.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<f64>().ok()).unwrap();
-        // Which series a stay has depends on the second of the minute, so one stands for them all.
+        // Which series a part has depends on the second of the minute, so one stands for them all.
         let is_counted = |line: &&str| !line.contains("throttlescope_run_") || line.contains("_run_pod_labels");
         settled.push((
             scrape.0.lines().filter(is_counted).count(),

@@ -1,6 +1,6 @@
 //! Runs rule tests through `promtool`, which also keeps the alerts' timing and renders their annotations.
 //!
-//! A test is in promtool's form, with one addition. Each entry of `stays` stands for the series of a stay that works
+//! A test is in promtool's form, with one addition. Each entry of `parts` stands for the series of a part that works
 //! throughout: `labels`, a `limit_source`, the seconds `from` and `until` which it is exported, the seconds that its
 //! counters gain each second in `rates`, and `gauges`. With `rates_until`, its delays stop growing then. With `busy`,
 //! it works for only that share of the time.
@@ -20,8 +20,8 @@ pub fn test_rules(rules: &str, tests: &str) {
     file["group_eval_order"] = json!(["throttlescope.minutes", "throttlescope.totals", "throttlescope.alerts"]);
     for test in file["tests"].as_array_mut().unwrap() {
         test["interval"] = json!(format!("{SCRAPE_SECONDS}s"));
-        if let Some(Value::Array(stays)) = test.as_object_mut().unwrap().remove("stays") {
-            test["input_series"] = stays.iter().enumerate().flat_map(|(index, stay)| series_of(stay, index)).collect();
+        if let Some(Value::Array(parts)) = test.as_object_mut().unwrap().remove("parts") {
+            test["input_series"] = parts.iter().enumerate().flat_map(|(index, part)| series_of(part, index)).collect();
         }
     }
     let directory = tempfile::tempdir().unwrap();
@@ -32,8 +32,8 @@ pub fn test_rules(rules: &str, tests: &str) {
     }
 }
 
-fn series_of(stay: &Value, index: usize) -> Vec<Value> {
-    let seconds = |key: &str, default: u64| stay[key].as_u64().unwrap_or(default);
+fn series_of(part: &Value, index: usize) -> Vec<Value> {
+    let seconds = |key: &str, default: u64| part[key].as_u64().unwrap_or(default);
     let (from, until) = (seconds("from", 0), seconds("until", 600));
     let (end, rates_until) = (seconds("end", until), seconds("rates_until", until));
     let mut labels = json!({
@@ -41,7 +41,7 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
         "application_run": "r1", "job_name": "wc", "role": "executor",
         "node": format!("n{index}"), "observation": format!("o{index}"),
     });
-    labels.as_object_mut().unwrap().extend(stay["labels"].as_object().cloned().unwrap_or_default());
+    labels.as_object_mut().unwrap().extend(part["labels"].as_object().cloned().unwrap_or_default());
     let labels: Vec<_> = labels.as_object().unwrap().iter().map(|(name, value)| format!("{name}={value}")).collect();
 
     let mut series = Vec::new();
@@ -57,14 +57,14 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
             "values": format!("{} stale", values.collect::<Vec<_>>().join(" ")),
         }));
     };
-    add(&format!("containers{{limit_source={}}}", stay["limit_source"]), &|_| 1.0);
+    add(&format!("containers{{limit_source={}}}", part["limit_source"]), &|_| 1.0);
     add("pod_labels", &|_| 0.0);
     add("first_observed_time_seconds", &|_| from as f64);
     add("last_observed_time_seconds", &|time| time as f64);
     add("busy_containers", &|_| 1.0);
     add("observed_seconds_total", &|time| (time - from) as f64);
-    add("busy_seconds_total", &|time| stay["busy"].as_f64().unwrap_or(1.0) * (time - from) as f64);
-    for (name, rate) in stay["rates"].as_object().unwrap() {
+    add("busy_seconds_total", &|time| part["busy"].as_f64().unwrap_or(1.0) * (time - from) as f64);
+    for (name, rate) in part["rates"].as_object().unwrap() {
         let name = match name.as_str() {
             "whatif" => r#"delay_seconds_total{kind="whatif",limit_factor="2"}"#,
             "limit" | "contention" | "capped" => &format!(r#"delay_seconds_total{{kind="{name}"}}"#),
@@ -72,7 +72,7 @@ fn series_of(stay: &Value, index: usize) -> Vec<Value> {
         };
         add(name, &|time| rate.as_f64().unwrap() * (time.min(rates_until) - from) as f64);
     }
-    for (name, value) in stay["gauges"].as_object().into_iter().flatten() {
+    for (name, value) in part["gauges"].as_object().into_iter().flatten() {
         add(name, &|_| value.as_f64().unwrap());
     }
     series

@@ -34,24 +34,24 @@ fn released_results_keep_their_labels_and_values() {
         json!({"expr": expr, "eval_time": "6m", "exp_samples": [{"labels": "{}", "value": 1}]})
     };
     let expectations: Vec<_> = released::names("values of the rules").into_iter().map(expectation).collect();
-    let tests = json!({"tests": [{"stays": [limited, limited, unbounded], "promql_expr_test": expectations}]});
+    let tests = json!({"tests": [{"parts": [limited, limited, unbounded], "promql_expr_test": expectations}]});
     test_rules(&read(RULES), &tests.to_string());
 }
 
 #[test]
 #[ignore = "needs promtool 2 and 3"]
 fn a_delay_that_a_node_cannot_measure_is_not_taken_for_zero() {
-    let stay =
+    let part =
         |role: &str, rates| json!({"labels": {"role": role}, "limit_source": "spec", "end": 100, "rates": rates});
-    let stays = [
-        stay("executor", json!({"limit": 0.5})),
-        stay("executor", json!({})),
-        stay("driver", json!({"contention": 0})),
+    let parts = [
+        part("executor", json!({"limit": 0.5})),
+        part("executor", json!({})),
+        part("driver", json!({"contention": 0})),
     ];
     let total = |kind| format!("sum(application:throttlescope_{kind}_delay_wall_seconds:total)");
     let expectations = json!([
         {"expr": total("limit"), "eval_time": "6m", "exp_samples": [{"labels": "{}", "value": 50}]},
         {"expr": total("contention"), "eval_time": "6m", "exp_samples": []},
     ]);
-    test_rules(&read(RULES), &json!({"tests": [{"stays": stays, "promql_expr_test": expectations}]}).to_string());
+    test_rules(&read(RULES), &json!({"tests": [{"parts": parts, "promql_expr_test": expectations}]}).to_string());
 }

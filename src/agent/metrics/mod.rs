@@ -2,8 +2,8 @@
 
 mod container;
 mod node;
-mod stay;
-mod stay_totals;
+mod part;
+mod part_totals;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +13,7 @@ use crate::prometheus::process_metrics;
 pub fn page(snapshot: &Snapshot, usage: Option<ProcessUsage>) -> Vec<u8> {
     let mut text = Vec::new();
     container::write(snapshot, &mut text);
-    stay::write(snapshot, &mut text);
+    part::write(snapshot, &mut text);
     node::write(snapshot, &mut text);
     process_metrics::write(usage, &mut text);
     text

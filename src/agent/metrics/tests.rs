@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::{container, node, stay, stay_totals};
+use super::{container, node, part, part_totals};
 use crate::prometheus::process_metrics;
 
 /// A row of the reference is `| name{label, label} | type | meaning |`.
@@ -8,8 +8,8 @@ use crate::prometheus::process_metrics;
 fn the_reference_lists_exactly_the_agents_metrics() {
     let families = container::FAMILIES.iter().map(|(family, _)| family);
     let families = families.chain(node::FAMILIES.iter().map(|(family, _)| family));
-    let families = families.chain(stay::FAMILIES.iter().map(|(family, _)| family));
-    let families = families.chain(stay_totals::FAMILIES.iter().map(|(family, _)| family));
+    let families = families.chain(part::FAMILIES.iter().map(|(family, _)| family));
+    let families = families.chain(part_totals::FAMILIES.iter().map(|(family, _)| family));
     let declared: BTreeSet<_> = families
         .chain(process_metrics::FAMILIES.iter().map(|(family, _)| family))
         .map(|family| {

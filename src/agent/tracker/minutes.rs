@@ -1,17 +1,17 @@
-//! Cuts a stay's totals off at each whole minute of the clock.
+//! Cuts a part's totals off at each whole minute of the clock.
 //!
 //! Nodes are scraped at different moments. If each showed its latest totals, the same second of a run would fall into
 //! one step on this node and into the next on that one. So all show their totals as of the same whole minute.
 
 use crate::math::ratio;
-use crate::model::{ClosedMinute, MINUTE_SECONDS, SLOTS_IN_MINUTE, StayTotals, minute_before};
+use crate::model::{ClosedMinute, MINUTE_SECONDS, RunPartTotals, SLOTS_IN_MINUTE, minute_before};
 
 const SLOT_SECONDS: f64 = MINUTE_SECONDS / SLOTS_IN_MINUTE as f64;
 
-/// A stretch of time in which a stay's totals grew evenly.
+/// A stretch of time in which a part's totals grew evenly.
 pub struct Growth<'a> {
-    pub before: &'a StayTotals,
-    pub after: &'a StayTotals,
+    pub before: &'a RunPartTotals,
+    pub after: &'a RunPartTotals,
     pub seconds: f64,
     /// The share of that time in which the busiest container had work, and those shares summed over all containers.
     pub busy_share: f64,
@@ -22,11 +22,11 @@ pub struct Growth<'a> {
 pub struct Minutes {
     /// The minute that the latest sample fell into.
     open: Activity,
-    /// The one before it. Absent if the stay had not begun by its end.
+    /// The one before it. Absent if the part had not begun by its end.
     closed: Option<ClosedMinute>,
 }
 
-/// When in one minute a stay had work.
+/// When in one minute a part had work.
 #[derive(Default, Clone, Copy)]
 struct Activity {
     start_unix_seconds: f64,
@@ -52,7 +52,7 @@ impl Minutes {
     }
 
     /// The last whole minute before a time that may be after the latest sample, of which `totals` are the result.
-    pub fn last_closed(&self, unix_seconds: f64, totals: &StayTotals) -> Option<ClosedMinute> {
+    pub fn last_closed(&self, unix_seconds: f64, totals: &RunPartTotals) -> Option<ClosedMinute> {
         let cut_unix_seconds = minute_before(unix_seconds);
         if cut_unix_seconds <= self.open.start_unix_seconds {
             return self.closed.clone();
@@ -84,7 +84,7 @@ impl Activity {
         self
     }
 
-    fn close(self, totals: StayTotals) -> Option<ClosedMinute> {
+    fn close(self, totals: RunPartTotals) -> Option<ClosedMinute> {
         let busy_containers = ratio(self.summed_busy_seconds, self.slot_busy_seconds.iter().sum()).unwrap_or(1.0);
         (totals.observed_seconds > 0.0).then_some(ClosedMinute {
             totals,

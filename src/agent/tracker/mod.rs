@@ -5,11 +5,11 @@ mod interval;
 mod minutes;
 mod node;
 mod observation;
+mod part;
+#[cfg(test)]
+mod part_tests;
 mod proposals;
 mod retired;
-mod stay;
-#[cfg(test)]
-mod stay_tests;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -21,8 +21,8 @@ use std::sync::Arc;
 use interval::Reset;
 use node::{ContainerInterval, NodeTotals};
 use observation::{NodeAtSample, Observation};
+use part::{ContainerFacts, RunPartTracker};
 use retired::Retired;
-use stay::{ContainerFacts, StayTracker};
 
 use crate::model::{ErrorReason, Sample, Snapshot, Workload};
 use crate::spark;
@@ -32,8 +32,8 @@ pub struct Tracker {
     run_id: String,
     linger_seconds: f64,
     observations: BTreeMap<Arc<str>, Observation>,
-    /// By number. Stays and observations are numbered in one sequence.
-    stays: BTreeMap<u64, StayTracker>,
+    /// By number. Parts and observations are numbered in one sequence.
+    parts: BTreeMap<u64, RunPartTracker>,
     /// Empty unless things linger for ever.
     retired: Retired,
     last_number: u64,
@@ -41,7 +41,7 @@ pub struct Tracker {
     node_room_cores: Option<f64>,
     counter_resets: u64,
     previous: Option<NodeTotals>,
-    /// The last snapshot, without its containers and stays.
+    /// The last snapshot, without its containers and parts.
     summary: Snapshot,
 }
 
@@ -51,7 +51,7 @@ impl Tracker {
             run_id: run_id.to_owned(),
             linger_seconds,
             observations: BTreeMap::new(),
-            stays: BTreeMap::new(),
+            parts: BTreeMap::new(),
             retired: Retired::default(),
             last_number: 0,
             last_clock: 0.0,
@@ -64,7 +64,7 @@ impl Tracker {
 
     pub fn observe(&mut self, sample: Sample) {
         let node = self.previous.as_ref().and_then(|previous| previous.until(&sample));
-        self.previous = NodeTotals::of(&sample).or(self.previous.take());
+        self.previous = NodeTotals::from_sample(&sample).or(self.previous.take());
         let node_cpus = sample.node.map(|node| f64::from(node.cpus));
         let load = node.as_ref().map(|node| node.load);
         let now = NodeAtSample { clock: sample.clock, unix_time: sample.unix_time, node_cpus, load };
@@ -94,9 +94,9 @@ impl Tracker {
         }
         for (container_id, interval) in intervals {
             let Some(observation) = self.observations.get_mut(&container_id) else { continue };
-            if let (Some(step), Some(stay)) = (observation.add(interval), self.stays.get_mut(&observation.stay_number))
+            if let (Some(step), Some(part)) = (observation.add(interval), self.parts.get_mut(&observation.part_number))
             {
-                stay.add_step(step);
+                part.add_step(step);
             }
         }
         self.settle(&now);
@@ -124,9 +124,9 @@ impl Tracker {
         {
             return known.describe(&workload);
         }
-        let stay_number = self.find_or_begin_stay(&workload, now);
+        let part_number = self.find_or_begin_part(&workload, now);
         let (number, id) = self.next_number_and_id();
-        let observation = Observation::new(id, stay_number, workload, now);
+        let observation = Observation::new(id, part_number, workload, now);
         // A notebook's container has gone on to drive another run. Under a key that no sample lists, the earlier
         // observation ends and lingers like any other.
         if let Some(earlier) = self.observations.insert(Arc::clone(&container_id), observation) {
@@ -134,13 +134,13 @@ impl Tracker {
         }
     }
 
-    fn find_or_begin_stay(&mut self, workload: &Workload, now: &NodeAtSample) -> u64 {
-        self.stays.extend(self.retired.take_stays_of(&workload.application_run));
-        if let Some((&number, _)) = self.stays.iter().find(|(_, stay)| stay.is_home_of(workload)) {
+    fn find_or_begin_part(&mut self, workload: &Workload, now: &NodeAtSample) -> u64 {
+        self.parts.extend(self.retired.take_parts_of(&workload.application_run));
+        if let Some((&number, _)) = self.parts.iter().find(|(_, part)| part.is_home_of(workload)) {
             return number;
         }
         let (number, id) = self.next_number_and_id();
-        self.stays.insert(number, StayTracker::new(id, workload, now));
+        self.parts.insert(number, RunPartTracker::new(id, workload, now));
         number
     }
 
@@ -153,32 +153,35 @@ impl Tracker {
     fn settle(&mut self, now: &NodeAtSample) {
         self.observations.retain(|_, observation| {
             let is_kept = observation.settle(now, self.linger_seconds);
-            let Some(stay) = self.stays.get_mut(&observation.stay_number) else { return is_kept };
+            let Some(part) = self.parts.get_mut(&observation.part_number) else { return is_kept };
             if observation.is_running() {
-                stay.note_running_container(now);
+                part.note_running_container(now);
             } else if !is_kept {
-                stay.note_departure(ContainerFacts::of(&observation.container(), observation.last_limit_cores()));
+                part.note_departure(ContainerFacts::from_container(
+                    &observation.container(),
+                    observation.last_limit_cores(),
+                ));
             }
             is_kept
         });
-        self.stays.retain(|_, stay| {
-            stay.finish_sample(now);
-            !stay.has_lingered(now, self.linger_seconds)
+        self.parts.retain(|_, part| {
+            part.finish_sample(now);
+            !part.has_lingered(now, self.linger_seconds)
         });
     }
 
     fn retire_what_has_ended(&mut self) {
         self.retired.observations.extend(self.observations.extract_if(.., |_, observation| !observation.is_running()));
-        let occupied: BTreeSet<_> = self.observations.values().map(|observation| observation.stay_number).collect();
-        for (number, stay) in self.stays.extract_if(.., |number, _| !occupied.contains(number)) {
-            self.retired.add_stay(number, stay);
+        let occupied: BTreeSet<_> = self.observations.values().map(|observation| observation.part_number).collect();
+        for (number, part) in self.parts.extract_if(.., |number, _| !occupied.contains(number)) {
+            self.retired.add_part(number, part);
         }
     }
 
     /// A container that had ended may be listed again.
     fn bring_back(&mut self, container_id: &str) {
         if let Some((key, observation)) = self.retired.observations.remove_entry(container_id) {
-            self.stays.extend(self.retired.take_stays_of(&observation.workload().application_run));
+            self.parts.extend(self.retired.take_parts_of(&observation.workload().application_run));
             self.observations.insert(key, observation);
         }
     }
@@ -186,7 +189,7 @@ impl Tracker {
     /// The snapshot for a scrape, which may come in a later minute than the latest sample did.
     pub fn scrape(&mut self, seconds_since_sample: f64) -> Snapshot {
         let unix_seconds = self.summary.timestamp_seconds + seconds_since_sample;
-        self.stays.values_mut().for_each(|stay| stay.note_scrape(self.last_clock, unix_seconds));
+        self.parts.values_mut().for_each(|part| part.note_scrape(self.last_clock, unix_seconds));
         self.snapshot_at(unix_seconds)
     }
 
@@ -196,18 +199,18 @@ impl Tracker {
 
     fn snapshot_at(&self, unix_seconds: f64) -> Snapshot {
         let observations: BTreeMap<_, _> = self.observations.iter().chain(&self.retired.observations).collect();
-        let stays: BTreeMap<_, _> = self.stays.iter().chain(self.retired.stays()).collect();
+        let parts: BTreeMap<_, _> = self.parts.iter().chain(self.retired.parts()).collect();
         let containers: Vec<_> = observations.values().map(|observation| observation.container()).collect();
         let mut members = BTreeMap::<u64, Vec<ContainerFacts>>::new();
         for (observation, container) in observations.values().zip(&containers) {
-            let facts = ContainerFacts::of(container, observation.last_limit_cores());
-            members.entry(observation.stay_number).or_default().push(facts);
+            let facts = ContainerFacts::from_container(container, observation.last_limit_cores());
+            members.entry(observation.part_number).or_default().push(facts);
         }
-        let stays =
-            stays.into_iter().map(|(number, stay)| stay.stay(members.remove(number).unwrap_or_default(), unix_seconds));
-        let mut stays: Vec<_> = stays.collect();
-        proposals::add(&mut stays, self.summary.node_cpu_cores, self.node_room_cores);
-        Snapshot { containers, stays, ..self.summary.clone() }
+        let parts =
+            parts.into_iter().map(|(number, part)| part.part(members.remove(number).unwrap_or_default(), unix_seconds));
+        let mut parts: Vec<_> = parts.collect();
+        proposals::add(&mut parts, self.summary.node_cpu_cores, self.node_room_cores);
+        Snapshot { containers, parts, ..self.summary.clone() }
     }
 }
 

@@ -27,7 +27,7 @@ pub struct ContainerInterval<'a> {
 }
 
 impl NodeTotals {
-    pub fn of(sample: &Sample) -> Option<Self> {
+    pub fn from_sample(sample: &Sample) -> Option<Self> {
         let usage_ns = sample.competitors.iter().map(|competitor| (competitor.group, competitor.usage_ns)).collect();
         Some(Self { clock: sample.clock, node: sample.node?, usage_ns })
     }

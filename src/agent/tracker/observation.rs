@@ -21,8 +21,8 @@ pub struct NodeAtSample {
 
 pub struct Observation {
     id: String,
-    /// The number under which the tracker holds its run's stay.
-    pub stay_number: u64,
+    /// The number under which the tracker holds its run's part.
+    pub part_number: u64,
     workload: Arc<Workload>,
     /// The clock at its birth, if that was after the agent's.
     birth_clock: Option<f64>,
@@ -38,12 +38,12 @@ pub struct Observation {
 }
 
 impl Observation {
-    pub fn new(id: String, stay_number: u64, workload: Arc<Workload>, now: &NodeAtSample) -> Self {
+    pub fn new(id: String, part_number: u64, workload: Arc<Workload>, now: &NodeAtSample) -> Self {
         let born_at = workload.started_at.filter(|_| !workload.outlives_run);
         let birth_clock = born_at.map(|born_at| now.clock - (now.unix_time - born_at));
         Self {
             id,
-            stay_number,
+            part_number,
             workload,
             birth_clock: birth_clock.filter(|birth_clock| (0.0..=now.clock).contains(birth_clock)),
             listed_clock: now.clock,

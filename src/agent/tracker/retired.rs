@@ -7,26 +7,26 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::observation::Observation;
-use super::stay::StayTracker;
+use super::part::RunPartTracker;
 
 #[derive(Default)]
 pub struct Retired {
     pub observations: BTreeMap<Arc<str>, Observation>,
     /// With their numbers, by `application_run`.
-    stays: BTreeMap<String, Vec<(u64, StayTracker)>>,
+    parts: BTreeMap<String, Vec<(u64, RunPartTracker)>>,
 }
 
 impl Retired {
-    pub fn add_stay(&mut self, number: u64, stay: StayTracker) {
-        self.stays.entry(stay.application_run().to_owned()).or_default().push((number, stay));
+    pub fn add_part(&mut self, number: u64, part: RunPartTracker) {
+        self.parts.entry(part.application_run().to_owned()).or_default().push((number, part));
     }
 
     /// For a run that has a container on the node again.
-    pub fn take_stays_of(&mut self, application_run: &str) -> Vec<(u64, StayTracker)> {
-        self.stays.remove(application_run).unwrap_or_default()
+    pub fn take_parts_of(&mut self, application_run: &str) -> Vec<(u64, RunPartTracker)> {
+        self.parts.remove(application_run).unwrap_or_default()
     }
 
-    pub fn stays(&self) -> impl Iterator<Item = (&u64, &StayTracker)> {
-        self.stays.values().flatten().map(|(number, stay)| (number, stay))
+    pub fn parts(&self) -> impl Iterator<Item = (&u64, &RunPartTracker)> {
+        self.parts.values().flatten().map(|(number, part)| (number, part))
     }
 }

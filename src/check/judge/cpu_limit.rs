@@ -24,7 +24,7 @@ pub fn serial_collector(admission: &Admission, outcome: &PodOutcome) -> Option<F
     let role = outcome.role;
     let limit = workable_limit(outcome).filter(|limit| limit.quantity <= ONE_CORE)?;
     let key = SparkKey::JavaOptions(role);
-    let options = JavaOptions::of(admission.submission, outcome);
+    let options = JavaOptions::new(admission.submission, outcome);
     if options.override_collector() {
         return None;
     }

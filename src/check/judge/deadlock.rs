@@ -33,7 +33,12 @@ pub struct QuotaNeeds {
 }
 
 impl QuotaNeeds {
-    pub fn of(namespace: Option<&String>, policies: &Policies, driver: &DefaultedPod, executor: &DefaultedPod) -> Self {
+    pub fn new(
+        namespace: Option<&String>,
+        policies: &Policies,
+        driver: &DefaultedPod,
+        executor: &DefaultedPod,
+    ) -> Self {
         let mut by_line = BTreeMap::<_, Need>::new();
         for each in &policies.quotas {
             let namespace = namespace.or(each.identity.namespace.as_ref());
@@ -58,24 +63,24 @@ struct Taken<'a> {
 }
 
 impl<'a> Taken<'a> {
-    fn of(&self, key: &LineKey) -> Quantity {
+    fn amount_for(&self, key: &LineKey) -> Quantity {
         self.by_line.get(key).copied().unwrap_or_default()
     }
 
     /// The first line that has no room for the pod that `wanted` picks.
     fn full_line(&self, needs: &'a QuotaNeeds, wanted: fn(&Need) -> Quantity) -> Option<(&'a LineKey, &'a Need)> {
-        needs.by_line.iter().find(|(key, need)| wanted(need) > need.free.saturating_sub(self.of(key)))
+        needs.by_line.iter().find(|(key, need)| wanted(need) > need.free.saturating_sub(self.amount_for(key)))
     }
 
     fn start(&mut self, needs: &'a QuotaNeeds) {
         for (key, need) in &needs.by_line {
-            self.by_line.insert(key, self.of(key) + need.driver);
+            self.by_line.insert(key, self.amount_for(key) + need.driver);
         }
     }
 
     fn finish(&mut self, needs: &'a QuotaNeeds) {
         for (key, need) in &needs.by_line {
-            self.by_line.insert(key, self.of(key).saturating_sub(need.driver));
+            self.by_line.insert(key, self.amount_for(key).saturating_sub(need.driver));
         }
     }
 }
@@ -104,7 +109,7 @@ pub fn add_findings(verdicts: &mut [ApplicationVerdict], needs: &[(usize, QuotaN
                 "if {} applications start together ({}), their drivers wait for executors for ever: they take {} of {line} in {}, which allows {}, and an executor needs {}",
                 stuck.len(),
                 names.join(", "),
-                amount(taken.of(key)),
+                amount(taken.amount_for(key)),
                 hard.source,
                 amount(hard.quantity),
                 amount(*executor),

@@ -51,7 +51,7 @@ pub fn unbounded_pending_pods(admission: &Admission, allocation: Allocation) -> 
         None => "any number of".to_owned(),
     };
     let message =
-        format!("dynamic allocation can ask for {count} executors, and on a full cluster all stay pending at once");
+        format!("dynamic allocation can ask for {count} executors, and on a full cluster all part pending at once");
     let assignment = admission.assignment(SparkKey::MaxPendingPods, &MANY_EXECUTORS.to_string());
     let finding = Finding::warning(Code::UnboundedPendingPods, message)
         .at(admission.submission.place_of(SparkKey::DynamicAllocation));

@@ -18,7 +18,7 @@ pub struct JavaOptions<'a> {
 }
 
 impl<'a> JavaOptions<'a> {
-    pub fn of(submission: &'a Submission, outcome: &'a PodOutcome) -> Self {
+    pub fn new(submission: &'a Submission, outcome: &'a PodOutcome) -> Self {
         let role = outcome.role;
         // Only a driver is started by spark-submit, and only an executor by the entry point's own `java`.
         let own_prefix = if role == Role::Driver { "SPARK_SUBMIT_OPTS" } else { "SPARK_JAVA_OPT_" };

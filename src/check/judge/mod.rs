@@ -114,7 +114,7 @@ fn judge_with_needs(
 
     let pods = running_driver.zip(executor.as_ref().filter(|executor| executor.is_admitted()));
     let needs =
-        pods.map(|(driver, executor)| QuotaNeeds::of(submission.namespace.as_ref(), policies, driver, &executor.pod));
+        pods.map(|(driver, executor)| QuotaNeeds::new(submission.namespace.as_ref(), policies, driver, &executor.pod));
     let verdict = ApplicationVerdict {
         name: submission.name.clone(),
         namespace: submission.namespace.clone(),

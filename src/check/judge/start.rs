@@ -106,7 +106,7 @@ fn nowhere_for_shuffles(submission: &Submission, allocation: Allocation) -> Opti
 }
 
 pub fn conflicting_collectors(admission: &Admission, outcome: &PodOutcome) -> Option<Finding> {
-    let collectors = Vec::from_iter(JavaOptions::of(admission.submission, outcome).collectors());
+    let collectors = Vec::from_iter(JavaOptions::new(admission.submission, outcome).collectors());
     (collectors.len() > 1).then(|| {
         let message = format!(
             "the {}'s JVM fails as it starts: its options choose both {}",

@@ -39,7 +39,7 @@ fn values_at<'a>(owner: &Field<'a>, path: &str) -> BTreeMap<&'a str, &'a str> {
 
 impl Parameters {
     /// Empty for an object that is not Argo's.
-    pub fn of(object: &Field) -> Self {
+    pub fn from_object(object: &Field) -> Self {
         let mut parameters = Self::default();
         // A CronWorkflow keeps its workflow one level down.
         let spec = ["spec.workflowSpec", "spec"].iter().filter_map(|path| object.get(path).ok()).find(Field::is_set);

@@ -53,7 +53,7 @@ impl Inputs {
     pub fn add_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
         let place = InputPlace::named(name);
         let text = file::decode(bytes, &place);
-        let syntax = Syntax::of(name, &text);
+        let syntax = Syntax::from_name_and_text(name, &text);
         let count_before = self.found.count();
         let Err(error) = self.read(syntax, bytes, &text, &place, ConfOrigin::Named) else {
             if self.found.count() == count_before {
@@ -63,7 +63,8 @@ impl Inputs {
         };
         // UTF-16 without its mark is still recognised, so that it is refused and not passed over.
         let text = text.replace('\0', "");
-        let is_job = syntax::seems_to_define_a_job(&text) && Syntax::of(name, &text) != Syntax::Properties;
+        let is_job =
+            syntax::seems_to_define_a_job(&text) && Syntax::from_name_and_text(name, &text) != Syntax::Properties;
         if is_job && !syntax::seems_to_define_a_policy(&text) {
             self.found.findings.push(error.into());
         } else if ["kind", "spec", "spark."].iter().any(|word| text.contains(word))
@@ -88,7 +89,7 @@ impl Inputs {
             Err(error) => return self.add_unopened(error),
         };
         let text = crate::text::decode(&bytes).text;
-        let syntax = match Syntax::of(&name, &text) {
+        let syntax = match Syntax::from_name_and_text(&name, &text) {
             Syntax::Properties if !syntax::is_named_as_properties(&name) => Syntax::Code,
             syntax => syntax,
         };

@@ -97,7 +97,7 @@ fn node_label(name: &str) -> Option<(Option<Role>, String)> {
 
 /// A note on a setting that does not carry over to Kubernetes.
 pub fn yarn_setting(name: &str, value: &str) -> Option<Finding> {
-    let YarnSetting { setting, instead } = YarnSetting::of(name, value)?;
+    let YarnSetting { setting, instead } = YarnSetting::find(name, value)?;
     let note = Finding::new(Severity::Note, Code::YarnSetting, format!("{setting} does not carry over from YARN"));
     Some(note.with_fix((*instead).to_owned()))
 }

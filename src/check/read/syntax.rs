@@ -62,7 +62,7 @@ pub fn is_named_as_documents(name: &str) -> bool {
 
 impl Syntax {
     /// The content decides before the name does, because stdin has no name and `a.b: c` is both YAML and a property.
-    pub fn of(name: &str, text: &str) -> Self {
+    pub fn from_name_and_text(name: &str, text: &str) -> Self {
         let has_line_with =
             |starts: &[&str]| properties::lines(text).any(|line| starts.iter().any(|start| line.starts_with(start)));
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));

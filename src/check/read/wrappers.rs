@@ -26,7 +26,7 @@ pub fn search(found: &mut Found, object: &Field, depth: usize) -> Result<()> {
         namespace: object.text_at("metadata.namespace").filter(|name| !has_placeholder(name)).map(str::to_owned),
         ..Host::default()
     };
-    let mut search = Search { found, depth, parameters: Parameters::of(object), unread_count: 0 };
+    let mut search = Search { found, depth, parameters: Parameters::from_object(object), unread_count: 0 };
     let applications_before = search.found.applications.len();
     if object.text_at("kind") == Some("ConfigMap") {
         for (key, file) in object.get("data").and_then(|data| data.entries()).unwrap_or_default() {
@@ -166,7 +166,7 @@ impl Search<'_> {
         let count_before = self.found.count();
         let is_manifest =
             syntax::uncommented_lines(&text).any(|line| line.starts_with("apiVersion") || line.starts_with(['{', '"']));
-        let is_script = syntax::Syntax::of("", &text) == syntax::Syntax::Script;
+        let is_script = syntax::Syntax::from_name_and_text("", &text) == syntax::Syntax::Script;
         if is_script {
             submit::add_script(self.found, &text, place, host)?;
         } else if is_manifest && self.depth < MAX_DEPTH && yaml::parse(&text, place).is_ok() {

@@ -17,7 +17,7 @@ pub enum TaskHome {
 }
 
 impl TaskHome {
-    pub fn of(submission: &Submission) -> Result<Self> {
+    pub fn from_submission(submission: &Submission) -> Result<Self> {
         let driver_master =
             submission.settings.get(&SparkKey::DriverMaster).filter(|master| master.value.starts_with("local"));
         let master = submission.settings.get(&SparkKey::Master).filter(|_| !submits_to_kubernetes(submission));

@@ -74,7 +74,7 @@ impl ApplicationSettings {
         let has_driver_pod = mode == DeployMode::Cluster && makes_pods;
         let settings = Self {
             driver: has_driver_pod.then(|| parser.pod(Role::Driver, mode)).transpose()?,
-            task_home: TaskHome::of(submission)?,
+            task_home: TaskHome::from_submission(submission)?,
             executor: parser.pod(Role::Executor, mode)?,
             task_cpus: parser.positive_cores(SparkKey::TaskCpus, plain_cores)?,
             allocation: parser.allocation()?,

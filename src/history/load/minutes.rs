@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::stays::CountedStays;
+use super::parts::CountedRunParts;
 use super::{ApplicationIndex, HistoryLoader, RunKey, TimeSpan};
 use crate::model::{DelayKind, MINUTE_SECONDS, Role, minute_before};
 use crate::prometheus::promql::{MAX_QUERY_BYTES, QueryLabel, one_of};
@@ -13,13 +13,13 @@ use crate::prometheus::query::{Error, QuerySample, QuerySource, RangeSeries};
 
 const EXPRESSION: &str = include_str!("../../../deploy/helm/throttlescope/files/minute-delay.promql");
 pub const RUN_LABELS: &str = "cluster, namespace, exported_namespace, application_run";
-const STAY_LABELS: &str = "cluster, namespace, exported_namespace, application_run, role, node, observation";
+const PART_LABELS: &str = "cluster, namespace, exported_namespace, application_run, role, node, observation";
 
 /// How far back the expression looks for a counter's previous value. A longer gap takes a query of its own.
 const LOOKBACK_SECONDS: f64 = 600.0;
 /// Prometheus goes through every step of a query for each of its series, however short that series lived.
 const SECONDS_IN_QUERY: f64 = 3600.0;
-/// An agent keeps a stay that ended during an outage for an hour and its linger.
+/// An agent keeps a part that ended during an outage for an hour and its linger.
 const LATEST_SCRAPE_SECONDS: f64 = 2.0 * 3600.0;
 
 /// The minutes of one kind of delay of one role, as far as they have been read.
@@ -35,7 +35,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
     pub(super) async fn add_minutes(
         &mut self,
         applications: &mut ApplicationIndex,
-        counted: &CountedStays,
+        counted: &CountedRunParts,
     ) -> Result<(), Error> {
         let window = self.window();
         let mut add = |(run, role, kind): &SeriesKey, covers: TimeSpan, seconds: f64| {
@@ -47,7 +47,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let mut after_gaps = Vec::new();
         let take = |answer: RangeSeries| {
             let Some(series) = series_key(&answer.first) else { return };
-            let Some(stays) = counted.get(&series.0) else { return };
+            let Some(parts) = counted.get(&series.0) else { return };
             let since = read_until.entry(series.clone()).or_insert(f64::NEG_INFINITY);
             for (evaluated_unix_seconds, seconds) in answer.values {
                 // At a whole minute, the latest samples show the counters as they stood a minute before.
@@ -55,7 +55,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
                     since_unix_seconds: *since,
                     until_unix_seconds: evaluated_unix_seconds - MINUTE_SECONDS,
                 };
-                let Some(covers) = part_with_a_stay(unread, series.1, stays) else { continue };
+                let Some(covers) = part_with_a_part(unread, series.1, parts) else { continue };
                 *since = covers.until_unix_seconds;
                 if evaluated_unix_seconds - covers.since_unix_seconds > LOOKBACK_SECONDS {
                     after_gaps.push((evaluated_unix_seconds, MinuteAfterGap { series: series.clone(), covers }));
@@ -87,8 +87,8 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
     }
 }
 
-fn part_with_a_stay(span: TimeSpan, role: Role, stays: &[(Role, TimeSpan)]) -> Option<TimeSpan> {
-    let parts = stays.iter().filter(|(its_role, _)| *its_role == role).map(|(_, stay)| stay.within(span));
+fn part_with_a_part(span: TimeSpan, role: Role, parts: &[(Role, TimeSpan)]) -> Option<TimeSpan> {
+    let parts = parts.iter().filter(|(its_role, _)| *its_role == role).map(|(_, part)| part.within(span));
     parts.filter(|part| part.seconds() > 0.0).reduce(TimeSpan::joined_with)
 }
 
@@ -97,13 +97,13 @@ pub fn series_key(sample: &QuerySample) -> Option<SeriesKey> {
     Some((RunKey::from_sample(sample), sample.parsed_label(QueryLabel::Role)?, kind))
 }
 
-/// The stays have already chosen the runs, so matchers that would make the query too long can be left out.
+/// The parts have already chosen the runs, so matchers that would make the query too long can be left out.
 fn expression(matchers: &[String], lookback_seconds: f64) -> String {
     let lines = EXPRESSION.lines().map(str::trim).filter(|line| !line.starts_with('#'));
     let query = Vec::from_iter(lines)
         .join(" ")
         .replace("$run", RUN_LABELS)
-        .replace("$stay", STAY_LABELS)
+        .replace("$part", PART_LABELS)
         .replace("$lookback_seconds", &format!("{lookback_seconds:.0}"))
         .replace("$lookback", &format!("{lookback_seconds:.0}s"));
     let narrowed = query.replace("$where", &matchers.join(","));
@@ -111,7 +111,7 @@ fn expression(matchers: &[String], lookback_seconds: f64) -> String {
 }
 
 /// The first and last whole minute of each query. Hours in which no run can have been scraped are left out.
-fn evaluation_ranges(counted: &CountedStays, window: TimeSpan) -> Vec<(f64, f64)> {
+fn evaluation_ranges(counted: &CountedRunParts, window: TimeSpan) -> Vec<(f64, f64)> {
     let first_unix_seconds = minute_before(window.since_unix_seconds);
     let last_unix_seconds = minute_before(window.until_unix_seconds) + 2.0 * MINUTE_SECONDS;
     let query_number = |unix_seconds: f64| {

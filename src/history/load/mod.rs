@@ -3,10 +3,10 @@
 mod applications;
 mod earlier;
 mod minutes;
+mod parts;
 mod recorded;
 mod scope;
 mod span;
-mod stays;
 mod waiting;
 
 use std::collections::HashMap;
@@ -21,7 +21,7 @@ use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 
 /// Each of these has a series wherever its kind of exporter knew of a run, and so serves to list them.
-const STAY_LABELS: &str = "throttlescope_run_pod_labels";
+const PART_LABELS: &str = "throttlescope_run_pod_labels";
 const WAITED_SECONDS: &str = "throttlescope_application_executor_wait_seconds_total";
 
 const BY_NODE: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node] };
@@ -44,7 +44,7 @@ pub async fn load(
     let mut loader = HistoryLoader::new(prometheus, window);
     loader.narrow_to(filter).await?;
     let mut applications = ApplicationIndex::default();
-    let mut added = loader.add_stays(&mut applications).await?;
+    let mut added = loader.add_parts(&mut applications).await?;
     loader.add_recorded_minutes(&mut applications, &mut added.counted).await?;
     loader.add_minutes(&mut applications, &added.counted).await?;
     let left_out = added.left_out + loader.add_earlier(&mut applications, &added.earlier).await?;

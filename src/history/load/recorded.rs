@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use super::minutes::{RUN_LABELS, series_key};
-use super::stays::CountedStays;
+use super::parts::CountedRunParts;
 use super::{ApplicationIndex, HistoryLoader, RunKey};
 use crate::history::{RunLoss, covered_seconds};
 use crate::prometheus::promql::QueryLabel;
@@ -22,7 +22,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
     pub(super) async fn add_recorded_minutes(
         &mut self,
         applications: &mut ApplicationIndex,
-        counted: &mut CountedStays,
+        counted: &mut CountedRunParts,
     ) -> Result<(), Error> {
         let scope = self.scope.narrowed_by(r#"kind!~"executors_.*""#.to_owned());
         let (matchers, seconds) = (scope.matchers.join(","), scope.window_seconds);
@@ -41,7 +41,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         }
         for (run, recorded_seconds) in observed_seconds {
             let (Some(application), Some(loss)) = (applications.get_mut(&run), losses.get(&run)) else { continue };
-            let is_whole = covered_seconds(&application.stays)
+            let is_whole = covered_seconds(&application.parts)
                 .is_some_and(|seconds| (recorded_seconds - seconds).abs() <= TOLERATED_SHARE * seconds);
             if is_whole && counted.remove(&run).is_some() {
                 application.loss = *loss;

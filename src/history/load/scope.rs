@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{BY_RUN, HistoryLoader, RunKey, STAY_LABELS, WAITED_SECONDS, earlier};
+use super::{BY_RUN, HistoryLoader, PART_LABELS, RunKey, WAITED_SECONDS, earlier};
 use crate::history::{ApplicationHistory, QueryWindow};
 use crate::prometheus::matcher::{LabelMatcher, MAX_MATCHER_BYTES};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope, any_value, one_of};
@@ -72,7 +72,7 @@ impl<'a, S: QuerySource> HistoryLoader<'a, S> {
     /// A query for the values that `labels` have on the series of any run.
     fn any_series_by(&self, labels: &[QueryLabel]) -> String {
         let containers = earlier::containers_scope(&self.scope);
-        [(&self.scope, STAY_LABELS), (&containers, earlier::CONTAINER_SECONDS), (&self.scope, WAITED_SECONDS)]
+        [(&self.scope, PART_LABELS), (&containers, earlier::CONTAINER_SECONDS), (&self.scope, WAITED_SECONDS)]
             .map(|(scope, metric)| scope.over_time(OverTime::Max, metric, labels))
             .join(" or ")
     }

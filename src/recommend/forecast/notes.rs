@@ -54,7 +54,7 @@ pub fn about(job: &Job, past: &PastJob, start: Option<&Start>) -> Vec<String> {
     if let Some(cores) = forecast.executor_cores_to_set.map(cores_as_set) {
         notes.push(format!("Set spark.executor.cores={cores}, since on Kubernetes the default is 1."));
     }
-    let queues: BTreeSet<_> = past.runs.iter().filter_map(|run| run.surroundings.queue.as_deref()).collect();
+    let queues: BTreeSet<_> = past.runs.iter().filter_map(|run| run.platform.queue.as_deref()).collect();
     if queues.len() > 1 {
         let queues = Vec::from_iter(queues).join(", ");
         notes.push(format!("It ran in several queues: {queues}. If those are different jobs, give their logs apart."));

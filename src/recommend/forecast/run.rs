@@ -6,7 +6,7 @@ use super::activity::{self, Period};
 use super::allowance::{ALLOWANCES, Range, START_UP_CPU_SECONDS};
 use super::demand::{Demand, Executor};
 use crate::eventlog::streaming::{self, QueryPace};
-use crate::eventlog::{LoggedRun, LostEvents, Surroundings, TaskTotals};
+use crate::eventlog::{LoggedRun, LostEvents, Platform, TaskTotals};
 use crate::math::median;
 use crate::model::{Manager, Role};
 use crate::spark::{job_name, normalise_name};
@@ -43,7 +43,7 @@ pub struct PastRun {
     pub is_an_attempt: bool,
     pub manager: Option<Manager>,
     pub is_local: bool,
-    pub surroundings: Surroundings,
+    pub platform: Platform,
     pub start_ms: u64,
     pub seconds: f64,
     pub flaw: Option<Flaw>,
@@ -86,7 +86,7 @@ impl PastRun {
         let periods = activity::periods(log, start_ms, end_ms);
         let seconds_with = |has: fn(&&Period) -> bool| periods.iter().filter(has).map(|each| each.seconds).sum::<f64>();
         let seconds_with_executors = seconds_with(|period| period.executors > 0);
-        let queries: Vec<_> = log.queries.values().filter_map(|query| streaming::of(query, &[])).collect();
+        let queries: Vec<_> = log.queries.values().filter_map(|query| streaming::pace(query, &[])).collect();
         let stream = streaming::worst(&queries, seconds_with_executors).cloned();
         let batches_ms = log.queries.values().flat_map(|query| &query.batches).map(|batch| batch.duration_ms as f64);
         let batch_seconds = (batches_ms.sum::<f64>() / 1e3).min(seconds);
@@ -117,7 +117,7 @@ impl PastRun {
                 _ => master.starts_with("yarn").then_some(Manager::Yarn),
             },
             is_local,
-            surroundings: log.surroundings.clone(),
+            platform: log.platform.clone(),
             start_ms,
             seconds,
             flaw: flaw(log, &tasks, &periods, stream.is_some()),
@@ -166,7 +166,7 @@ impl PastRun {
 }
 
 fn name_of_job(log: &LoggedRun) -> String {
-    let cluster = log.surroundings.databricks_cluster.as_ref().filter(|_| log.application_name == "Databricks Shell");
+    let cluster = log.platform.databricks_cluster.as_ref().filter(|_| log.application_name == "Databricks Shell");
     let name = normalise_name(cluster.unwrap_or(&log.application_name));
     let other_letters: String = log.application_name.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).collect();
     match name.split('-').collect::<Vec<_>>()[..] {
@@ -179,7 +179,7 @@ fn name_of_job(log: &LoggedRun) -> String {
 }
 
 fn lacks_events(log: &LoggedRun, tasks: &TaskTotals) -> bool {
-    log.compacted || LostEvents::of(log).spoil_task_sums(tasks.count)
+    log.compacted || LostEvents::count_in(log).spoil_task_sums(tasks.count)
 }
 
 fn is_measured(log: &LoggedRun, tasks: &TaskTotals) -> bool {

@@ -65,9 +65,9 @@ fn ran_limited(application: &ApplicationHistory) -> bool {
 
 fn length(application: &ApplicationHistory) -> RunLength {
     RunLength {
-        with_driver_seconds: covered_seconds(&application.stays).filter(|_| application.has_role(Role::Driver)),
+        with_driver_seconds: covered_seconds(&application.parts).filter(|_| application.has_role(Role::Driver)),
         executors_only_seconds: covered_seconds(application.with_role(Role::Executor)),
-        executor_cpu_seconds: known_sum(application.with_role(Role::Executor).map(|stay| stay.usage_seconds)),
+        executor_cpu_seconds: known_sum(application.with_role(Role::Executor).map(|part| part.usage_seconds)),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::advice::proposal::{SettingsChange, propose};
 use crate::advice::remarks::SideAdvice;
 use crate::estimate::slowdown;
 use crate::history::{
-    ApplicationHistory, LossSource, ObservedState, QueryWindow, ReportedWaitReason, RoleHistory, StayHistory,
+    ApplicationHistory, LossSource, ObservedState, QueryWindow, ReportedWaitReason, RoleHistory, RunPartHistory,
     covered_seconds, is_named_as_a_stream, most_containers_at_once, seems_endless,
 };
 use crate::math::{known_max, known_sum, ratio};
@@ -87,8 +87,8 @@ pub struct WhatIfSaving {
     pub saving_seconds: f64,
 }
 
-pub fn examine(application: &ApplicationHistory, window: QueryWindow) -> ApplicationFinding {
-    let (observed_seconds, delays) = (covered_seconds(&application.stays), application.loss.total());
+pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> ApplicationFinding {
+    let (observed_seconds, delays) = (covered_seconds(&application.parts), application.loss.total());
     let (duration_seconds, waiting_seconds) = duration_and_waiting(application, observed_seconds);
     let roles = RoleHistory::all(application);
     let change_of = |role| {
@@ -96,8 +96,8 @@ pub fn examine(application: &ApplicationHistory, window: QueryWindow) -> Applica
         Some(SettingsChange::new(evidence.current, propose(evidence).settings))
     };
     let role = application.loss.role_that_lost_most(DelayKind::Limit);
-    let worst = StayHistory::most_throttled(application.with_role(role));
-    let summed_limit_delay = |role| known_sum(application.with_role(role).map(|stay| stay.limit_delay_seconds));
+    let worst = RunPartHistory::most_throttled(application.with_role(role));
+    let summed_limit_delay = |role| known_sum(application.with_role(role).map(|part| part.limit_delay_seconds));
     let mut finding = ApplicationFinding {
         application_name: application.name.clone(),
         application_id: application.id.clone(),
@@ -109,7 +109,7 @@ pub fn examine(application: &ApplicationHistory, window: QueryWindow) -> Applica
         start_time_seconds: application.start_unix_seconds(),
         driver_seen: application.has_role(Role::Driver),
         manager: application.manager,
-        state: ObservedState::of(&application.stays, window),
+        state: ObservedState::of(&application.parts, window),
         streaming: false,
         verdict: verdict::of(observed_seconds, &delays, waiting_seconds),
         duration_seconds,
@@ -129,7 +129,7 @@ pub fn examine(application: &ApplicationHistory, window: QueryWindow) -> Applica
         limit_cores: worst.and_then(|worst| worst.limit_cores),
         request_cores: worst.and_then(|worst| worst.request_cores),
         executor_cores: worst.and_then(|worst| worst.executor_cores),
-        usage_cores: worst.and_then(StayHistory::usage_cores),
+        usage_cores: worst.and_then(RunPartHistory::usage_cores),
         jit_and_gc_share: jit_and_gc_share(application, role),
         whatif: whatif_savings(&application.loss.due_to(role)),
         driver: change_of(Role::Driver),
@@ -168,8 +168,8 @@ fn waiting_seconds(application: &ApplicationHistory) -> Option<f64> {
 }
 
 fn jit_and_gc_share(application: &ApplicationHistory, role: Role) -> Option<f64> {
-    let jit_and_gc_seconds = known_sum(application.with_role(role).map(|stay| stay.jit_and_gc_cpu_seconds))?;
-    let all_seconds = known_sum(application.with_role(role).map(|stay| stay.thread_cpu_seconds))?;
+    let jit_and_gc_seconds = known_sum(application.with_role(role).map(|part| part.jit_and_gc_cpu_seconds))?;
+    let all_seconds = known_sum(application.with_role(role).map(|part| part.thread_cpu_seconds))?;
     ratio(jit_and_gc_seconds, all_seconds)
 }
 

@@ -8,7 +8,7 @@ mod verdict;
 pub use finding::ApplicationFinding;
 use serde::Serialize;
 
-use crate::history::{ApplicationHistory, FleetHistory, QueryWindow, StayHistory};
+use crate::history::{ApplicationHistory, FleetHistory, QueryWindow, RunPartHistory};
 
 #[derive(Debug, Serialize)]
 pub struct Ranking {
@@ -22,7 +22,8 @@ pub struct Ranking {
 /// baselines.
 pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usize) -> bool) -> Ranking {
     let FleetHistory { applications, mut warnings } = history;
-    let mut findings: Vec<_> = applications.iter().map(|application| finding::examine(application, window)).collect();
+    let mut findings: Vec<_> =
+        applications.iter().map(|application| finding::describe_run(application, window)).collect();
     baseline::add_measured_slowdowns(&applications, &mut findings);
     let selected = findings.into_iter().enumerate().filter(|(index, _)| is_selected(*index));
     let mut findings: Vec<_> = selected.map(|(_, finding)| finding).collect();
@@ -46,8 +47,8 @@ pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usi
 
 fn lacks_an_estimate(application: &ApplicationHistory) -> bool {
     let is_unknown =
-        |stay: &StayHistory| stay.limit_delay_seconds.and(application.loss.due_to(stay.role).limit).is_none();
-    application.stays.iter().any(is_unknown)
+        |part: &RunPartHistory| part.limit_delay_seconds.and(application.loss.due_to(part.role).limit).is_none();
+    application.parts.iter().any(is_unknown)
 }
 
 #[cfg(test)]

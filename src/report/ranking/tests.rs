@@ -1,14 +1,14 @@
-use super::finding::examine;
+use super::finding::describe_run;
 use super::verdict::RankingVerdict;
 use super::*;
-use crate::history::{ExecutorWaits, RunLoss, StayHistory};
+use crate::history::{ExecutorWaits, RunLoss, RunPartHistory};
 use crate::model::{CpuBounds, DelayKind, DelaySeconds, LimitSource, Manager, Role};
 
 pub const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, seconds: 10_000 };
 
 /// A finished executor with 2 slots that used all of its limit of 1.
-pub fn executor(start: f64, seconds: f64, delay: f64) -> StayHistory {
-    StayHistory {
+pub fn executor(start: f64, seconds: f64, delay: f64) -> RunPartHistory {
+    RunPartHistory {
         client_mode: false,
         role: Role::Executor,
         limit_source: Some(LimitSource::Spec),
@@ -35,9 +35,9 @@ pub fn executor(start: f64, seconds: f64, delay: f64) -> StayHistory {
 }
 
 /// The same with no limit, so that it used a core for each slot.
-pub fn unbounded(start: f64, seconds: f64) -> StayHistory {
+pub fn unbounded(start: f64, seconds: f64) -> RunPartHistory {
     let usage_seconds = Some(2.0 * seconds);
-    StayHistory {
+    RunPartHistory {
         limit_source: Some(LimitSource::None),
         limit_cores: None,
         usage_seconds,
@@ -46,45 +46,45 @@ pub fn unbounded(start: f64, seconds: f64) -> StayHistory {
 }
 
 /// A run whose containers worked in turn, so that it lost all that each did.
-pub fn job(containers: Vec<StayHistory>) -> ApplicationHistory {
+pub fn job(containers: Vec<RunPartHistory>) -> ApplicationHistory {
     let (name, namespace) = ("job".to_owned(), "etl".to_owned());
     let mut loss = RunLoss::default();
-    for (role, seconds) in containers.iter().filter_map(|stay| Some((stay.role, stay.limit_delay_seconds?))) {
+    for (role, seconds) in containers.iter().filter_map(|part| Some((part.role, part.limit_delay_seconds?))) {
         loss.add(role, DelayKind::Limit, seconds);
     }
     ApplicationHistory {
         name,
         namespace,
         manager: Some(Manager::Kubernetes),
-        stays: containers,
+        parts: containers,
         loss,
         ..ApplicationHistory::default()
     }
 }
 
 /// A run with one executor and these delays.
-pub fn losing(executor: StayHistory, delays: DelaySeconds) -> ApplicationHistory {
+pub fn losing(executor: RunPartHistory, delays: DelaySeconds) -> ApplicationHistory {
     let executor =
-        StayHistory { limit_delay_seconds: delays.limit, contention_delay_seconds: delays.contention, ..executor };
+        RunPartHistory { limit_delay_seconds: delays.limit, contention_delay_seconds: delays.contention, ..executor };
     ApplicationHistory { loss: RunLoss { by_executors: delays, ..RunLoss::default() }, ..job(vec![executor]) }
 }
 
 fn change(application: &ApplicationHistory) -> String {
-    let advice = examine(application, WINDOW).advice.unwrap();
+    let advice = describe_run(application, WINDOW).advice.unwrap();
     format!("{}={}", advice.setting.unwrap_or_default(), advice.value.unwrap_or_default())
 }
 
 #[test]
 fn the_advice_is_on_the_role_that_lost_most() {
-    let driver = StayHistory { role: Role::Driver, ..executor(0.0, 100.0, 50.0) };
+    let driver = RunPartHistory { role: Role::Driver, ..executor(0.0, 100.0, 50.0) };
     assert_eq!(change(&job(vec![driver, executor(20.0, 70.0, 10.0)])), "spark.kubernetes.driver.limit.cores=2.3");
 }
 
 #[test]
 fn a_stream_is_advised_but_promised_no_run_time() {
     let days_old =
-        StayHistory { started_unix_seconds: Some(-200_000.0), ended: false, ..executor(0.0, 10_000.0, 5000.0) };
-    let finding = examine(&job(vec![days_old]), WINDOW);
+        RunPartHistory { started_unix_seconds: Some(-200_000.0), ended: false, ..executor(0.0, 10_000.0, 5000.0) };
+    let finding = describe_run(&job(vec![days_old]), WINDOW);
     let advice = finding.advice.unwrap();
     assert_eq!((finding.limit_delay_seconds, advice.value.as_deref()), (Some(5000.0), Some("2.3")));
     assert!(finding.streaming && advice.saving_seconds.is_none() && finding.whatif.is_empty());
@@ -93,7 +93,7 @@ fn a_stream_is_advised_but_promised_no_run_time() {
 #[test]
 fn the_setting_follows_the_limits_origin() {
     let from = |source, manager, has_default_profile| {
-        let executor = StayHistory { limit_source: Some(source), has_default_profile, ..executor(0.0, 100.0, 50.0) };
+        let executor = RunPartHistory { limit_source: Some(source), has_default_profile, ..executor(0.0, 100.0, 50.0) };
         change(&ApplicationHistory { manager: Some(manager), ..job(vec![executor]) })
     };
     let kubernetes = Manager::Kubernetes;
@@ -110,7 +110,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
     let saving = |whatif| {
         let delays = DelaySeconds { limit: Some(50.0), whatif, ..DelaySeconds::default() };
         let application = losing(executor(0.0, 100.0, 0.0), delays);
-        examine(&application, WINDOW).advice.unwrap().saving_seconds.unwrap()
+        describe_run(&application, WINDOW).advice.unwrap().saving_seconds.unwrap()
     };
     assert_eq!(saving([None; 3]), 47.5);
     assert_eq!(saving([Some(20.0), Some(1.0), Some(0.0)]), 49.0);
@@ -119,8 +119,8 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
 #[test]
 fn neighbours_call_for_a_larger_request() {
     let delays = DelaySeconds { limit: Some(0.0), contention: Some(60.0), ..DelaySeconds::default() };
-    let application = losing(StayHistory { usage_seconds: Some(100.0), ..unbounded(0.0, 100.0) }, delays);
-    assert_eq!(examine(&application, WINDOW).verdict, RankingVerdict::Neighbours);
+    let application = losing(RunPartHistory { usage_seconds: Some(100.0), ..unbounded(0.0, 100.0) }, delays);
+    assert_eq!(describe_run(&application, WINDOW).verdict, RankingVerdict::Neighbours);
     assert_eq!(change(&application), "spark.kubernetes.executor.request.cores=2.5");
 }
 
@@ -128,7 +128,7 @@ fn neighbours_call_for_a_larger_request() {
 fn an_ordinary_start_is_no_finding_and_a_long_wait_is() {
     let verdict = |scheduling_seconds| {
         let waiting = Some(ExecutorWaits { scheduling_seconds, ..ExecutorWaits::default() });
-        examine(&ApplicationHistory { waiting, ..job(vec![unbounded(0.0, 60.0), unbounded(0.0, 60.0)]) }, WINDOW)
+        describe_run(&ApplicationHistory { waiting, ..job(vec![unbounded(0.0, 60.0), unbounded(0.0, 60.0)]) }, WINDOW)
             .verdict
     };
     assert_eq!([verdict(40.0), verdict(80.0)], [RankingVerdict::Neither, RankingVerdict::Waiting]);
@@ -147,7 +147,7 @@ fn a_missing_estimate_is_unknown_and_not_zero() {
 
 #[test]
 fn executors_with_no_estimate_are_warned_of() {
-    let unknown = StayHistory { limit_delay_seconds: None, ..executor(0.0, 100.0, 0.0) };
+    let unknown = RunPartHistory { limit_delay_seconds: None, ..executor(0.0, 100.0, 0.0) };
     let application = job(vec![executor(0.0, 100.0, 50.0), unknown.clone(), unknown]);
     let ranking = rank(FleetHistory { applications: vec![application], warnings: vec![] }, WINDOW, |_| true);
     assert_eq!((ranking.applications[0].limit_delay_seconds, ranking.warnings.len()), (Some(50.0), 1));
@@ -157,10 +157,10 @@ fn executors_with_no_estimate_are_warned_of() {
 fn other_limits_are_those_of_the_role_that_is_advised_on() {
     let lost =
         |limit: f64| DelaySeconds { limit: Some(limit), whatif: [Some(limit / 2.0); 3], ..DelaySeconds::default() };
-    let stays = vec![StayHistory { role: Role::Driver, ..executor(0.0, 200.0, 80.0) }, executor(100.0, 100.0, 60.0)];
+    let parts = vec![RunPartHistory { role: Role::Driver, ..executor(0.0, 200.0, 80.0) }, executor(100.0, 100.0, 60.0)];
     let loss = RunLoss { by_driver: lost(40.0), by_executors: lost(60.0), ..RunLoss::default() };
-    let application = ApplicationHistory { loss, ..job(stays) };
-    let finding = examine(&application, WINDOW);
+    let application = ApplicationHistory { loss, ..job(parts) };
+    let finding = describe_run(&application, WINDOW);
     assert_eq!((finding.role, finding.limit_delay_driver_seconds), (Role::Executor, Some(80.0)));
     assert!((finding.whatif[0].saving_seconds - 30.0).abs() < 1e-9, "{finding:?}");
 }
@@ -171,8 +171,8 @@ fn only_whole_runs_of_the_same_job_are_baselines() {
         job(vec![executor(0.0, 100.0, 50.0)]),
         job(vec![unbounded(0.0, 40.0)]),
         job(vec![unbounded(0.0, 60.0)]),
-        job(vec![StayHistory { started_unix_seconds: Some(-500.0), ..unbounded(0.0, 5.0) }]),
-        job(vec![StayHistory { ended: false, ..unbounded(9_990.0, 5.0) }]),
+        job(vec![RunPartHistory { started_unix_seconds: Some(-500.0), ..unbounded(0.0, 5.0) }]),
+        job(vec![RunPartHistory { ended: false, ..unbounded(9_990.0, 5.0) }]),
         ApplicationHistory { namespace: "other".to_owned(), ..job(vec![unbounded(0.0, 5.0)]) },
     ];
     let ranking = rank(FleetHistory { applications, warnings: vec![] }, WINDOW, |_| true);
@@ -192,9 +192,9 @@ fn a_run_that_was_killed_is_no_baseline() {
 #[test]
 fn a_run_loses_no_more_time_than_it_ran() {
     let waiting = Some(ExecutorWaits { scheduling_seconds: 95.0, ..ExecutorWaits::default() });
-    let driver = StayHistory { role: Role::Driver, ..unbounded(0.0, 100.0) };
-    let lost_of_ran = |stays| {
-        let finding = examine(&ApplicationHistory { waiting: waiting.clone(), ..job(stays) }, WINDOW);
+    let driver = RunPartHistory { role: Role::Driver, ..unbounded(0.0, 100.0) };
+    let lost_of_ran = |parts| {
+        let finding = describe_run(&ApplicationHistory { waiting: waiting.clone(), ..job(parts) }, WINDOW);
         (finding.lost_seconds.unwrap(), finding.duration_seconds.unwrap())
     };
     assert_eq!(lost_of_ran(vec![driver, executor(0.0, 100.0, 50.0)]), (100.0, 100.0));
@@ -204,7 +204,7 @@ fn a_run_loses_no_more_time_than_it_ran() {
 #[test]
 fn every_material_cause_gets_its_change() {
     let delays = DelaySeconds { limit: Some(30.0), contention: Some(20.0), ..DelaySeconds::default() };
-    let finding = examine(&losing(executor(0.0, 100.0, 0.0), delays), WINDOW);
+    let finding = describe_run(&losing(executor(0.0, 100.0, 0.0), delays), WINDOW);
     let changes = finding.advice.iter().chain(&finding.further_advice);
     let changes: Vec<_> =
         changes.map(|each| format!("{}={}", each.setting.as_ref().unwrap(), each.value.as_ref().unwrap())).collect();

@@ -186,7 +186,7 @@ fn side_advice(remark: &SideAdvice) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::{ApplicationHistory, FleetHistory, RunLoss, StayHistory};
+    use crate::history::{ApplicationHistory, FleetHistory, RunLoss, RunPartHistory};
     use crate::model::DelaySeconds;
     use crate::report::ranking::rank;
     use crate::report::ranking::tests::*;
@@ -199,7 +199,7 @@ mod tests {
     #[test]
     fn a_driver_that_is_throttled_beside_busy_executors_is_mentioned() {
         let with_driver_losing = |seconds| {
-            let driver = StayHistory { role: Role::Driver, ..executor(0.0, 1000.0, seconds) };
+            let driver = RunPartHistory { role: Role::Driver, ..executor(0.0, 1000.0, seconds) };
             let counted = DelaySeconds { limit: Some(5.0), ..DelaySeconds::default() };
             let loss = RunLoss { by_driver: counted, ..RunLoss::default() };
             text(ApplicationHistory { loss, ..job(vec![driver, unbounded(5.0, 990.0)]) })

@@ -77,23 +77,23 @@ pub struct StageBreakdown {
 }
 
 /// `other` is the run that it is compared with.
-pub fn of(
+pub fn break_down(
     run: &LoggedRun,
     other: Option<&LoggedRun>,
     agent: Option<ApplicationFinding>,
 ) -> (RunBreakdown, Vec<StageBreakdown>) {
-    let timeline = timeline::of(run);
+    let timeline = timeline::build(run);
     let mut attempts_by_id = BTreeMap::<i64, Vec<TimedAttempt<'_>>>::new();
     for ((&(id, _attempt), stage), &wall_seconds) in run.stages.iter().zip(&timeline.stage_seconds) {
         attempts_by_id.entry(id).or_default().push(TimedAttempt { stage, wall_seconds });
     }
-    let mut work = WorkTotals::of(attempts_by_id.values().flatten());
+    let mut work = WorkTotals::sum(attempts_by_id.values().flatten());
     work.wall_seconds
         .extend([(TimePart::Waiting, timeline.waiting_seconds), (TimePart::Driver, timeline.driver_seconds)]);
     let start_ms = run.start_ms.unwrap_or(0);
     let arrival_seconds =
         || run.executors.values().map(|executor| timeline::seconds_between(start_ms, executor.added_ms));
-    let lost_events = LostEvents::of(run);
+    let lost_events = LostEvents::count_in(run);
     let has_all_tasks = work.tasks > 0 && !lost_events.spoil_task_sums(work.tasks);
     let other_queries: Vec<&LoggedQuery> = other.iter().flat_map(|other| other.queries.values()).collect();
     let mut breakdown = RunBreakdown {
@@ -120,7 +120,7 @@ pub fn of(
         last_executor_seconds: arrival_seconds().reduce(f64::max),
         parallelism: ratio(work.all_task_seconds(), timeline.stage_seconds.iter().sum()).filter(|_| has_all_tasks),
         work,
-        queries: run.queries.values().filter_map(|query| streaming::of(query, &other_queries)).collect(),
+        queries: run.queries.values().filter_map(|query| streaming::pace(query, &other_queries)).collect(),
         agent,
     };
     if breakdown.worst_query().is_some() {
@@ -131,7 +131,7 @@ pub fn of(
         attempts: attempts.len(),
         name: attempts[0].stage.name.clone(),
         duration_seconds: attempts.iter().map(|attempt| attempt.wall_seconds).sum(),
-        work: WorkTotals::of(&attempts),
+        work: WorkTotals::sum(&attempts),
     });
     (breakdown, stages.collect())
 }

@@ -1,6 +1,6 @@
 //! Puts the main cause of a run's time into words, and says whether the limit may be behind it.
 
-use super::suspicion::{agent_rules_out_limit, open_doubt};
+use super::suspicion::{agent_rules_out_limit, possible_limit_note};
 use super::verdict::{RunCause, RunVerdict};
 use super::{RunBreakdown, TimePart};
 use crate::advice::proposal::{RoleEvidence, propose};
@@ -38,7 +38,8 @@ pub fn blame_part(part: Option<TimePart>, run: &RunBreakdown, opening: &str, has
     let unless_off_cpu = |cleared: &str| off_cpu_doubt(run, has_symptom).unwrap_or_else(|| cleared.to_owned());
     // A frozen JVM is also slow to start, to collect garbage and to hand over tasks.
     let unless_limited = |cleared: &str| {
-        open_doubt(run).map_or_else(|| cleared.to_owned(), |doubt| format!("A low limit does that too. {doubt}"))
+        possible_limit_note(run)
+            .map_or_else(|| cleared.to_owned(), |doubt| format!("A low limit does that too. {doubt}"))
     };
     let limit_may_slow_start =
         run.limit_cores.is_some_and(|cores| cores < START_UP_CORES) && !agent_rules_out_limit(run);
@@ -79,7 +80,7 @@ pub fn blame_part(part: Option<TimePart>, run: &RunBreakdown, opening: &str, has
 
 /// What to say in place of clearing the limit, when the tasks show its symptom and nothing rules it out.
 pub fn off_cpu_doubt(run: &RunBreakdown, has_symptom: bool) -> Option<String> {
-    let doubt = open_doubt(run).filter(|_| has_symptom)?;
+    let doubt = possible_limit_note(run).filter(|_| has_symptom)?;
     Some(format!(
         "But tasks were off the CPU for {} of their time. {doubt}",
         percent(run.work.task_share(TimePart::OffCpu))

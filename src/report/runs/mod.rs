@@ -68,7 +68,7 @@ pub struct RunInput {
 pub fn compare(inputs: &[RunInput]) -> RunComparison {
     let break_down = |(index, input): (usize, &RunInput)| {
         let other = inputs.get(1 - index).map(|other| &other.log);
-        breakdown::of(&input.log, other, input.agent.clone())
+        breakdown::break_down(&input.log, other, input.agent.clone())
     };
     let (runs, stages): (Vec<_>, Vec<_>) = inputs.iter().enumerate().map(break_down).unzip();
     let stages = matching::pair(stages);
@@ -77,7 +77,7 @@ pub fn compare(inputs: &[RunInput]) -> RunComparison {
         [a, b] => verdict::of_two(a, b, &stages),
         runs => verdict::of_one(&runs[0], verdict::THE_RUN),
     };
-    RunComparison { verdict, notes: notes::about(&runs), settings: settings_to_show(inputs), runs, stages }
+    RunComparison { verdict, notes: notes::for_runs(&runs), settings: settings_to_show(inputs), runs, stages }
 }
 
 fn settings_to_show(inputs: &[RunInput]) -> Vec<ComparedSetting> {

@@ -6,7 +6,7 @@ use crate::output::figure::duration;
 
 const NOTABLE_SECONDS: f64 = 10.0;
 
-pub fn about(runs: &[RunBreakdown]) -> Vec<String> {
+pub fn for_runs(runs: &[RunBreakdown]) -> Vec<String> {
     let mut notes = Vec::new();
     for (run, name) in runs.iter().zip(RUN_NAMES) {
         let subject = if runs.len() == 1 { "The run".to_owned() } else { format!("Run {name}") };

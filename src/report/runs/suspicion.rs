@@ -8,7 +8,7 @@ const HARMLESS_SHARE: f64 = 0.05;
 const BINDING_SHARE: f64 = 0.3;
 
 /// A sentence on the limit that may be at work, or `None` if none can be.
-pub fn open_doubt(run: &RunBreakdown) -> Option<String> {
+pub fn possible_limit_note(run: &RunBreakdown) -> Option<String> {
     if agent_rules_out_limit(run) {
         return None;
     }

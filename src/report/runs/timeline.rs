@@ -50,7 +50,7 @@ impl SharedClock {
     }
 }
 
-pub fn of(run: &LoggedRun) -> Timeline {
+pub fn build(run: &LoggedRun) -> Timeline {
     let start_ms = run.start_ms.unwrap_or(0);
     let end_ms = run.end_ms.unwrap_or(run.latest_ms).max(start_ms);
     let mut timeline = Timeline {

@@ -45,7 +45,7 @@ pub struct WorkTotals {
 }
 
 impl WorkTotals {
-    pub(super) fn of<'a>(attempts: impl IntoIterator<Item = &'a TimedAttempt<'a>>) -> Self {
+    pub(super) fn sum<'a>(attempts: impl IntoIterator<Item = &'a TimedAttempt<'a>>) -> Self {
         let mut all_tasks = TaskTotals::default();
         let mut wall_seconds = SecondsByPart::new();
         let mut warm_up = WarmUpTotals::default();

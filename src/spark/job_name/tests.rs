@@ -42,7 +42,7 @@ fn what_changes_from_run_to_run_is_removed() {
 }
 
 #[test]
-fn digits_that_mean_something_stay() {
+fn digits_that_mean_something_part() {
     let names = "s3-sync etl-v2 tpcds-q1 tpcds-query-64 top-10-users top-10000-users last-30-days sha256-check \
         customer-360-view spark-3-5-smoke etl-step-2 feed01 load-t1 may-report manual-fixes defaced";
     for name in names.split(' ') {

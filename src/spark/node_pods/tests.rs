@@ -60,7 +60,8 @@ fn node() -> NodePods {
 
 /// What a node that holds only `pod` makes of it.
 fn seen(node: &mut NodePods, pod: &Pod, executors_elsewhere: &[&Pod]) -> Option<Workload> {
-    let links = executors_elsewhere.iter().filter_map(|pod| DriverLink::of(&RecognisedPod::recognise(pod, false)?));
+    let links =
+        executors_elsewhere.iter().filter_map(|pod| DriverLink::from_executor(&RecognisedPod::recognise(pod, false)?));
     let links: Vec<_> = links.collect();
     node.targets(&shared(&[pod]), &links, &[]).pop().map(|target| target.workload)
 }

@@ -1,7 +1,7 @@
 # How the alerts print the agents' advice, for tests/rules/promtool.rs. src/advice/alert.rs tests the advice itself.
 tests:
   - name: the limit is the highest that a node needs, and the request one that fits the fullest
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5, contention: 0.3}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="limit.cores",explanation="Why."}': 1.8, 'advice_cores{cause="neighbours",limit_source="spec",setting="request.cores",explanation="Why."}': 2}}
       - {limit_source: spec, rates: {limit: 0.5, contention: 0.3}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="limit.cores",explanation="Why."}': 2.1, 'advice_cores{cause="neighbours",limit_source="spec",setting="request.cores",explanation="Why."}': 1.4}}
     alert_rule_test:
@@ -25,7 +25,7 @@ tests:
                 etl/wc lost 54 s in the last 5 minutes to other work on its nodes. Set request.cores=1.4. Why.
 
   - name: a remedy that takes no cores is printed as it is, and a run on YARN has no namespace
-    stays:
+    parts:
       - {limit_source: yarn, labels: {manager: yarn, namespace: ""}, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="yarn",setting="",explanation="Leave strict mode."}': 1}}
     alert_rule_test:
       - eval_time: 5m
@@ -39,7 +39,7 @@ tests:
                 wc lost 90 s in the last 5 minutes to its executors' CPU limit. Leave strict mode.
 
   - name: a run with the same id in another cluster neither mutes nor advises this one
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="limit.cores",explanation="Why."}': 2}}
       - {limit_source: spec, rates: {limit: 0.5}, labels: {cluster: us}, gauges: {alerts_muted: 1, 'advice_cores{cause="limit",limit_source="spec",setting="limit.cores",explanation="Why."}': 9}}
     alert_rule_test:
@@ -54,7 +54,7 @@ tests:
                 etl/wc lost 90 s in the last 5 minutes to its executors' CPU limit. Set limit.cores=2. Why.
 
   - name: a run whose series have gone keeps its advice, and the origin of its limit
-    stays:
+    parts:
       - {limit_source: limitrange, end: 180, until: 315, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="limitrange",setting="limit.cores",explanation="Why."}': 2}}
     alert_rule_test:
       - eval_time: 8m

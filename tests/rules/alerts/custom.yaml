@@ -1,7 +1,7 @@
 # For tests/rules/promtool.rs, with the rules that the chart renders from custom-values.yaml.
 tests:
   - name: lower thresholds fire sooner, and a disabled alert hides no other
-    stays:
+    parts:
       - {limit_source: limitrange, rates: {limit: 0.1333}}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 2m}

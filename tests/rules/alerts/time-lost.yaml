@@ -1,7 +1,7 @@
 # For tests/rules/promtool.rs. A test with no exp_alerts expects silence.
 tests:
   - name: two throttled executors raise one alert, three minutes into the job, and it ends after the job
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, end: 480}
       - {limit_source: spec, rates: {limit: 0.5}, end: 480}
     alert_rule_test:
@@ -30,7 +30,7 @@ tests:
       - {eval_time: 16m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: every period is throttled, but almost no time is lost
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.02}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
@@ -39,7 +39,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a slowdown under the threshold loses more than the minimum, in silence
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.1667}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
@@ -48,14 +48,14 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a throttled start-up is not worth waking for
-    stays:
+    parts:
       - {limit_source: spec, rates_until: 30, rates: {limit: 0.8}}
     alert_rule_test:
       - {eval_time: 3m, alertname: ThrottlescopeSlowedByLimit}
       - {eval_time: 5m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: raising the limit of a running pod ends the alert
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, rates_until: 180}
     alert_rule_test:
       - eval_time: 5m
@@ -70,7 +70,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
 
   - name: the alert holds across a restart of the agent
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, labels: {node: n1}, until: 195}
       - {limit_source: spec, rates: {limit: 0.5}, labels: {node: n1}, from: 210}
     alert_rule_test:
@@ -85,7 +85,7 @@ tests:
                 etl/wc lost 105 s in the last 5 minutes to its executors' CPU limit.
 
   - name: an unbounded job is silent, whatever a limit would cost it
-    stays:
+    parts:
       - {limit_source: none, rates: {limit: 0, capped: 0.5}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
@@ -94,7 +94,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a LimitRange's limit raises its own alert alone, with advice for each role that it slows
-    stays:
+    parts:
       - {limit_source: limitrange, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="limitrange",setting="executor.limit",explanation="Why."}': 2}}
       - {limit_source: limitrange, labels: {role: driver}, rates: {limit: 0}}
     alert_rule_test:
@@ -113,7 +113,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a LimitRange's limit that does not hurt is silent
-    stays:
+    parts:
       - {limit_source: limitrange, rates: {limit: 0.0333}}
     alert_rule_test:
       - {eval_time: 9m, alertname: ThrottlescopeSlowedByLimit}
@@ -122,7 +122,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a throttled driver is not blamed on the executors that wait for it
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, labels: {role: driver}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="driver.limit",explanation="Why."}': 1.5}}
       - {limit_source: spec, busy: 0.001, rates: {limit: 0}}
     alert_rule_test:
@@ -140,7 +140,7 @@ tests:
       - {eval_time: 9m, alertname: ThrottlescopeStarvedByNeighbours}
 
   - name: a throttled driver that holds no executor up is silent
-    stays:
+    parts:
       - {limit_source: spec, rates: {limit: 0.5}, labels: {role: driver}}
       - {limit_source: spec, rates: {limit: 0}}
     alert_rule_test:

@@ -111,7 +111,7 @@ groups:
       # The rest are for the dashboards, which read one series for each run far sooner than one for each of its nodes.
       - record: application:throttlescope_running_containers:count
         expr: |
-          sum without (node, observation) (max by ({{ .stay }}, limit_source) (throttlescope_run_containers))
+          sum without (node, observation) (max by ({{ .part }}, limit_source) (throttlescope_run_containers))
           {{ include "throttlescope.withRunLabels" . }}
       - record: application:throttlescope_executor_limit_cores:max
         expr: |

@@ -6,7 +6,7 @@ comment names.
 {{/* What each role of a run lost in one minute. `report` and `recommend` evaluate the same file. */}}
 {{- define "throttlescope.minuteDelay" -}}
 {{- .Files.Get "files/minute-delay.promql" | trim
-  | replace "{$where}" "" | replace ", $where" "" | replace "$run" .run | replace "$stay" .stay
+  | replace "{$where}" "" | replace ", $where" "" | replace "$run" .run | replace "$part" .part
   | replace "$lookback_seconds" (toString .lookbackSeconds) | replace "$lookback" .lookback -}}
 {{- end }}
 

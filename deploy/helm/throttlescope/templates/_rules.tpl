@@ -30,7 +30,7 @@ are Go templates too.
   "podName" (include "throttlescope.name" .)
   "kept" $kept
   "run" (printf "%s, application_run" $kept)
-  "stay" (printf "%s, application_run, role, node, observation" $kept)
+  "part" (printf "%s, application_run, role, node, observation" $kept)
   "names" $names
   "podLabelList" $podLabels
   "podLabels" (join ", " $podLabels)

@@ -1,4 +1,4 @@
-//! The series for each container, which then counts as a stay, and the totals that their recording rules left.
+//! The series for each container, which then counts as a part, and the totals that their recording rules left.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use crate::estimate::run::ContainerStep;
 use crate::history::load::{
     ApplicationIndex, BY_NODE, BY_RUN, GroupKey, Grouping, HistoryLoader, RunKey, ValueByGroup,
 };
-use crate::history::{LossSource, RunLoss, StayHistory, covered_seconds};
+use crate::history::{LossSource, RunLoss, RunPartHistory, covered_seconds};
 use crate::math::{known_max, ratio};
 use crate::model::{CpuBounds, DelayKind, DelaySeconds, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel};
@@ -46,7 +46,7 @@ impl ContainerAnswers {
     }
 
     /// `None` when the container's role is unknown, or nothing says when it ran.
-    fn container(&self, identity: &QuerySample, seconds: f64) -> Option<StayHistory> {
+    fn container(&self, identity: &QuerySample, seconds: f64) -> Option<RunPartHistory> {
         let key = BY_CONTAINER.key(identity);
         let get = |values: &ValueByGroup| values.get(&key).copied();
         let info = self.info.get(&key);
@@ -57,7 +57,7 @@ impl ContainerAnswers {
         let max_request_cores = node_cores
             .zip(get(&self.request_cores))
             .map(|(node, request)| most_request_cores(request, likely_room_cores(node) - request, 1.0));
-        Some(StayHistory {
+        Some(RunPartHistory {
             client_mode: false,
             role: identity.parsed_label(QueryLabel::Role)?,
             limit_source: info.and_then(|info| info.parsed_label(QueryLabel::LimitSource)),
@@ -117,9 +117,9 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
                 .usage_seconds
                 .map_or(1.0, |usage_seconds| ContainerStep { seconds, usage_seconds, delays }.busy_share());
             let loss =
-                EvenLoss { stay_index: application.stays.len(), seconds, weight_seconds: seconds * busy_share, delays };
+                EvenLoss { part_index: application.parts.len(), seconds, weight_seconds: seconds * busy_share, delays };
             losses.entry(RunKey::from_sample(identity)).or_default().push(loss);
-            application.stays.push(container);
+            application.parts.push(container);
         }
         Ok(left_out)
     }
@@ -179,7 +179,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         for observed in recorded {
             let Some(application) = applications.find(&observed) else { continue };
             let Some(delays) = delays.get(&BY_RUN.key(&observed)) else { continue };
-            let least_seconds = LEAST_RECORDED_SHARE * covered_seconds(&application.stays).unwrap_or(0.0);
+            let least_seconds = LEAST_RECORDED_SHARE * covered_seconds(&application.parts).unwrap_or(0.0);
             if application.loss.source == LossSource::ContainerTotals && observed.value >= least_seconds {
                 application.loss = split_between_roles(delays, &application.loss);
             }

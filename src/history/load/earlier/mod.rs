@@ -2,7 +2,7 @@
 //! knows how they differ.
 //!
 //! That version was released twice: with series for each container only, which `by_container` reads, and then with
-//! series for each stay. Neither says when a node lost its time, so `periods` takes each to have lost it evenly.
+//! series for each part. Neither says when a node lost its time, so `periods` takes each to have lost it evenly.
 
 mod by_container;
 mod delays;
@@ -13,17 +13,17 @@ use std::collections::BTreeMap;
 pub use by_container::CONTAINER_SECONDS;
 use periods::EvenLoss;
 
-use super::stays::{BY_STAY, ListedStay};
+use super::parts::{BY_PART, ListedRunPart};
 use super::{ApplicationIndex, HistoryLoader, RunKey};
 use crate::history::LossSource;
 use crate::prometheus::promql::{QueryLabel, QueryScope, any_value, no_value};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark;
 
-/// Only the stays of version 0.1.0 have this label.
+/// Only the parts of version 0.1.0 have this label.
 const ARRIVAL: QueryLabel = QueryLabel::Named("arrival");
 
-pub fn is_earlier_stay(identity: &QuerySample) -> bool {
+pub fn is_earlier_part(identity: &QuerySample) -> bool {
     !identity.label(ARRIVAL).is_empty()
 }
 
@@ -47,27 +47,27 @@ pub fn job_name(sample: &QuerySample) -> String {
     spark::job_name(sample.label(QueryLabel::ApplicationName), sample.label(QueryLabel::ApplicationId))
 }
 
-/// The stays that have yet to be combined, by their run.
+/// The parts that have yet to be combined, by their run.
 type EvenLosses = BTreeMap<RunKey, Vec<EvenLoss>>;
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
-    /// Adds the containers, and the loss of those and of the `stays`, which the runs already have. Returns how many
+    /// Adds the containers, and the loss of those and of the `parts`, which the runs already have. Returns how many
     /// containers had to be left out.
     pub(super) async fn add_earlier(
         &mut self,
         applications: &mut ApplicationIndex,
-        stays: &[ListedStay],
+        parts: &[ListedRunPart],
     ) -> Result<usize, Error> {
         let mut losses = EvenLosses::new();
         let scope = containers_scope(&self.scope);
         let left_out = self.with_scope(scope.clone()).add_containers(applications, &mut losses).await?;
         let by_container: Vec<RunKey> = losses.keys().cloned().collect();
-        self.with_scope(self.scope.narrowed_by(any_value(ARRIVAL))).add_stay_losses(stays, &mut losses).await?;
+        self.with_scope(self.scope.narrowed_by(any_value(ARRIVAL))).add_part_losses(parts, &mut losses).await?;
 
         for (run, losses) in &losses {
             let Some(application) = applications.get_mut(run) else { continue };
             let has_only_containers =
-                by_container.binary_search(run).is_ok() && losses.len() == application.stays.len();
+                by_container.binary_search(run).is_ok() && losses.len() == application.parts.len();
             if has_only_containers {
                 application.loss.source = LossSource::ContainerTotals;
             }
@@ -79,20 +79,20 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         Ok(left_out)
     }
 
-    async fn add_stay_losses(&mut self, stays: &[ListedStay], losses: &mut EvenLosses) -> Result<(), Error> {
-        if stays.is_empty() {
+    async fn add_part_losses(&mut self, parts: &[ListedRunPart], losses: &mut EvenLosses) -> Result<(), Error> {
+        if parts.is_empty() {
             return Ok(());
         }
-        let delays = self.delays("throttlescope_run_KIND_delay_seconds_total", BY_STAY).await?;
-        let weights = self.growth_by("throttlescope_run_weight_seconds_total", BY_STAY).await?;
-        let lengths = self.growth_by("throttlescope_run_stay_seconds_total", BY_STAY).await?;
-        for stay in stays {
-            let Some(&seconds) = lengths.get(&stay.key).filter(|seconds| **seconds > 0.0) else { continue };
-            losses.entry(stay.run.clone()).or_default().push(EvenLoss {
-                stay_index: stay.index,
+        let delays = self.delays("throttlescope_run_KIND_delay_seconds_total", BY_PART).await?;
+        let weights = self.growth_by("throttlescope_run_weight_seconds_total", BY_PART).await?;
+        let lengths = self.growth_by("throttlescope_run_stay_seconds_total", BY_PART).await?;
+        for part in parts {
+            let Some(&seconds) = lengths.get(&part.key).filter(|seconds| **seconds > 0.0) else { continue };
+            losses.entry(part.run.clone()).or_default().push(EvenLoss {
+                part_index: part.index,
                 seconds,
-                weight_seconds: weights.get(&stay.key).copied().unwrap_or(seconds),
-                delays: delays.get(&stay.key).copied().unwrap_or_default(),
+                weight_seconds: weights.get(&part.key).copied().unwrap_or(seconds),
+                delays: delays.get(&part.key).copied().unwrap_or_default(),
             });
         }
         Ok(())

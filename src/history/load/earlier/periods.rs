@@ -1,7 +1,7 @@
-//! A run's loss from stays of which only the totals are known.
+//! A run's loss from parts of which only the totals are known.
 //!
-//! In each period in which the same stays were under way, the run loses the weighted mean of the shares that its
-//! executors' stays lost. The driver is taken to have done its work while none of those had any, as far as that time
+//! In each period in which the same parts were under way, the run loses the weighted mean of the shares that its
+//! executors' parts lost. The driver is taken to have done its work while none of those had any, as far as that time
 //! was enough for it.
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,10 +14,10 @@ use crate::model::{DelayKind, DelaySeconds, Role};
 /// The weight of those agents was made to be cubed: it then counts each executor once, and favours long work.
 const WEIGHT_POWER: i32 = 3;
 
-/// What one stay or container lost over `seconds`.
+/// What one part or container lost over `seconds`.
 pub struct EvenLoss {
-    /// Its place among its run's stays.
-    pub stay_index: usize,
+    /// Its place among its run's parts.
+    pub part_index: usize,
     pub seconds: f64,
     /// The time in which it had work, times the cube root of how many of its containers did.
     pub weight_seconds: f64,
@@ -35,17 +35,17 @@ impl EvenLoss {
 }
 
 pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
-    let ApplicationHistory { stays, loss: run_loss, .. } = application;
-    let loss_by_stay: HashMap<usize, &EvenLoss> = losses.iter().map(|loss| (loss.stay_index, loss)).collect();
+    let ApplicationHistory { parts, loss: run_loss, .. } = application;
+    let loss_by_part: HashMap<usize, &EvenLoss> = losses.iter().map(|loss| (loss.part_index, loss)).collect();
     let mut waited_seconds = BTreeMap::<usize, f64>::new();
-    for_each_period(&Vec::from_iter(&*stays), |seconds, present| {
+    for_each_period(&Vec::from_iter(&*parts), |seconds, present| {
         // While one of today's agents watched a role too, as in a rollout, that role's loss is in its minutes.
         let [drivers, executors] = [Role::Driver, Role::Executor].map(|role| {
-            let of_role = present.iter().filter(|&&index| stays[index].role == role);
-            of_role.map(|index| loss_by_stay.get(index).copied()).collect::<Option<Vec<_>>>()
+            let of_role = present.iter().filter(|&&index| parts[index].role == role);
+            of_role.map(|index| loss_by_part.get(index).copied()).collect::<Option<Vec<_>>>()
         });
         let executors_busy_share = match &executors {
-            Some(executors) => known_max(executors.iter().map(|stay| stay.busy_share())).unwrap_or(0.0),
+            Some(executors) => known_max(executors.iter().map(|part| part.busy_share())).unwrap_or(0.0),
             None => 1.0,
         };
         for kind in DelayKind::ALL {
@@ -54,11 +54,11 @@ pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
             }
         }
         for driver in drivers.iter().flatten() {
-            *waited_seconds.entry(driver.stay_index).or_default() += seconds * (1.0 - executors_busy_share);
+            *waited_seconds.entry(driver.part_index).or_default() += seconds * (1.0 - executors_busy_share);
         }
     });
-    for (stay_index, seconds) in waited_seconds {
-        let driver = loss_by_stay[&stay_index];
+    for (part_index, seconds) in waited_seconds {
+        let driver = loss_by_part[&part_index];
         let counted_share = ratio(seconds, driver.weight_seconds).unwrap_or(0.0).min(1.0);
         for kind in DelayKind::ALL {
             if let Some(delay_seconds) = driver.delays.get(kind) {
@@ -69,35 +69,35 @@ pub fn add_loss(application: &mut ApplicationHistory, losses: &[EvenLoss]) {
 }
 
 fn mean_share_lost(executors: &[&EvenLoss], kind: DelayKind) -> Option<f64> {
-    executors.iter().find_map(|stay| stay.delays.get(kind))?;
-    let known = || executors.iter().filter(|stay| stay.delays.get_or_none_lost(kind).is_some());
-    let weight = |stay: &&EvenLoss| stay.weight_seconds.powi(WEIGHT_POWER);
-    let weighted_shares = known().map(|stay| weight(stay) * stay.share_lost(kind).unwrap_or(0.0));
+    executors.iter().find_map(|part| part.delays.get(kind))?;
+    let known = || executors.iter().filter(|part| part.delays.get_or_none_lost(kind).is_some());
+    let weight = |part: &&EvenLoss| part.weight_seconds.powi(WEIGHT_POWER);
+    let weighted_shares = known().map(|part| weight(part) * part.share_lost(kind).unwrap_or(0.0));
     ratio(weighted_shares.sum(), known().map(weight).sum())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::history::StayHistory;
+    use crate::history::RunPartHistory;
     use crate::report::ranking::tests::executor;
 
-    /// The role, start and length of a stay, the share of it that it had work, and its delay if that is known.
-    type Stay = (Role, f64, f64, f64, Option<f64>);
+    /// The role, start and length of a part, the share of it that it had work, and its delay if that is known.
+    type RunPart = (Role, f64, f64, f64, Option<f64>);
 
-    fn lost(stays: &[Stay]) -> Option<f64> {
+    fn lost(parts: &[RunPart]) -> Option<f64> {
         let mut application = ApplicationHistory::default();
         let mut losses = Vec::new();
-        for (stay_index, &(role, start, seconds, busy_share, limit)) in stays.iter().enumerate() {
-            application.stays.push(StayHistory { role, ..executor(start, seconds, 0.0) });
+        for (part_index, &(role, start, seconds, busy_share, limit)) in parts.iter().enumerate() {
+            application.parts.push(RunPartHistory { role, ..executor(start, seconds, 0.0) });
             let delays = DelaySeconds { limit, ..DelaySeconds::default() };
-            losses.push(EvenLoss { stay_index, seconds, weight_seconds: busy_share * seconds, delays });
+            losses.push(EvenLoss { part_index, seconds, weight_seconds: busy_share * seconds, delays });
         }
         add_loss(&mut application, &losses);
         application.loss.total().limit.map(f64::round)
     }
 
-    fn busy(start: f64, delay: f64) -> Stay {
+    fn busy(start: f64, delay: f64) -> RunPart {
         (Role::Executor, start, 100.0, 1.0, Some(delay))
     }
 

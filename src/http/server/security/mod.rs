@@ -35,15 +35,15 @@ impl SecurityPolicy {
 
     /// Refuses to replace this policy with a weaker one, because a file that is caught half written is valid YAML
     /// that protects nothing.
-    fn ensure_protections_stay(&self, next: &Self) -> anyhow::Result<()> {
-        let stays = |name: &str, is_on: fn(&Self) -> bool| {
+    fn ensure_protections_part(&self, next: &Self) -> anyhow::Result<()> {
+        let parts = |name: &str, is_on: fn(&Self) -> bool| {
             ensure!(is_on(next) || !is_on(self), "turning off {name} takes a restart");
             Ok(())
         };
-        stays("TLS", |policy| policy.tls.is_some())?;
-        stays("client certificates", |policy| policy.tls.as_ref().is_some_and(Tls::requires_client_certificate))?;
-        stays("client_allowed_sans", |policy| policy.tls.as_ref().is_some_and(Tls::restricts_names))?;
-        stays("passwords", |policy| !policy.users.is_empty())
+        parts("TLS", |policy| policy.tls.is_some())?;
+        parts("client certificates", |policy| policy.tls.as_ref().is_some_and(Tls::requires_client_certificate))?;
+        parts("client_allowed_sans", |policy| policy.tls.as_ref().is_some_and(Tls::restricts_names))?;
+        parts("passwords", |policy| !policy.users.is_empty())
     }
 }
 
@@ -118,7 +118,7 @@ impl WatchedConfigFile {
             return Ok(());
         }
         let next = SecurityPolicy::new(&config)?;
-        self.policy.ensure_protections_stay(&next)?;
+        self.policy.ensure_protections_part(&next)?;
         tracing::info!("reloaded the web configuration");
         self.policy = Arc::new(next);
         self.applied = config;

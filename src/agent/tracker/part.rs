@@ -1,4 +1,4 @@
-//! One run's stay on this node, from its first container until it has lingered.
+//! One run's part on this node, from its first container until it has lingered.
 
 use std::collections::BTreeSet;
 
@@ -7,20 +7,20 @@ use super::observation::NodeAtSample;
 use crate::estimate::run::{self, ContainerStep};
 use crate::math::{known_max, known_min, known_sum, ratio};
 use crate::model::{
-    Container, CpuBounds, CpuSettings, DelaySeconds, LimitSource, OperatorObject, Stay, StayNames, StayTotals,
+    Container, CpuBounds, CpuSettings, DelaySeconds, LimitSource, OperatorObject, RunPart, RunPartNames, RunPartTotals,
     ThreadKind, Workload, minute_before,
 };
 
-/// How long an ended stay waits for a scrape, so that a run that ends while Prometheus is away is not lost.
+/// How long an ended part waits for a scrape, so that a run that ends while Prometheus is away is not lost.
 const LONGEST_WAIT_FOR_SCRAPE_SECONDS: f64 = 3600.0;
 
-pub struct StayTracker {
+pub struct RunPartTracker {
     id: String,
-    names: StayNames,
+    names: RunPartNames,
     operator_object: Option<OperatorObject>,
     client_mode: bool,
     most_containers: u32,
-    totals: StayTotals,
+    totals: RunPartTotals,
     minutes: Minutes,
     /// The clocks between which the totals were counted. Absent until the first step.
     counted_clocks: Option<(f64, f64)>,
@@ -33,11 +33,11 @@ pub struct StayTracker {
     departed: Option<ContainerFacts>,
 }
 
-impl StayTracker {
+impl RunPartTracker {
     pub fn new(id: String, workload: &Workload, now: &NodeAtSample) -> Self {
         Self {
             id,
-            names: StayNames {
+            names: RunPartNames {
                 manager: workload.manager,
                 role: workload.role,
                 namespace: workload.namespace.clone(),
@@ -51,10 +51,10 @@ impl StayTracker {
             operator_object: workload.operator_object.clone(),
             client_mode: workload.client_mode,
             most_containers: 1,
-            totals: StayTotals {
+            totals: RunPartTotals {
                 first_observed_time_seconds: now.unix_time,
                 last_observed_time_seconds: now.unix_time,
-                ..StayTotals::default()
+                ..RunPartTotals::default()
             },
             minutes: Minutes::default(),
             counted_clocks: None,
@@ -146,11 +146,11 @@ impl StayTracker {
     }
 
     /// `members` are its containers that the tracker still holds.
-    pub fn stay(&self, members: Vec<ContainerFacts>, unix_seconds: f64) -> Stay {
+    pub fn part(&self, members: Vec<ContainerFacts>, unix_seconds: f64) -> RunPart {
         let running: Vec<_> = members.iter().filter(|facts| facts.end_time_seconds.is_none()).collect();
         let count = |source| running.iter().filter(|facts| facts.limit_sources.contains(source)).count() as u32;
         let all = members.iter().chain(&self.departed).cloned().reduce(ContainerFacts::merged).unwrap_or_default();
-        Stay {
+        RunPart {
             observation: self.id.clone(),
             names: self.names.clone(),
             alerts_muted: all.alerts_muted,
@@ -166,7 +166,7 @@ impl StayTracker {
             operator_object: self.operator_object.clone(),
             client_mode: self.client_mode,
             bounds: all.bounds,
-            // The proposal needs the run's other stays, so these two are filled in afterwards.
+            // The proposal needs the run's other parts, so these two are filled in afterwards.
             proposed: CpuSettings::default(),
             advice: Vec::new(),
             totals: self.totals.clone(),
@@ -175,7 +175,7 @@ impl StayTracker {
     }
 }
 
-/// What a stay shows of one container, or of several merged, beside its totals.
+/// What a part shows of one container, or of several merged, beside its totals.
 #[derive(Clone, Default)]
 pub struct ContainerFacts {
     start_time_seconds: Option<f64>,
@@ -194,7 +194,7 @@ pub struct ContainerFacts {
 
 impl ContainerFacts {
     /// `limit_cores` is its last known limit, which a container no longer shows once it has ended.
-    pub fn of(container: &Container, limit_cores: Option<f64>) -> Self {
+    pub fn from_container(container: &Container, limit_cores: Option<f64>) -> Self {
         let seconds_of = |kind| container.thread_cpu_seconds.get(&kind).copied();
         Self {
             start_time_seconds: container.start_time_seconds,

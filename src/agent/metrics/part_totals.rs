@@ -1,6 +1,6 @@
-//! The metrics of a stay that change once a minute, at the same moment on every node. docs/rules.md combines them.
+//! The metrics of a part that change once a minute, at the same moment on every node. docs/rules.md combines them.
 
-use super::stay::AddSeries;
+use super::part::AddSeries;
 use crate::model::{ClosedMinute, DelayKind, Role};
 use crate::prometheus::family::Family;
 

@@ -1,31 +1,31 @@
-//! The metrics of each run's stay on this node, which are all that the rules and `report` need of the agent.
+//! The metrics of each run's part on this node, which are all that the rules and `report` need of the agent.
 
 use prometheus::proto::LabelPair;
 
-use super::stay_totals;
-use crate::model::{Bound, ClosedMinute, Snapshot, Stay};
+use super::part_totals;
+use crate::model::{Bound, ClosedMinute, RunPart, Snapshot};
 use crate::prometheus::family::{Family, Series, label_pairs};
 
 /// Adds one series, given the values of its family's own labels. A value of `None` leaves the series out.
 pub type AddSeries<'a> = &'a mut dyn FnMut(&[&str], Option<f64>);
-type FillStay = fn(&Stay, AddSeries);
+type FillRunPart = fn(&RunPart, AddSeries);
 
-pub const FAMILIES: &[(Family, FillStay)] = &[
+pub const FAMILIES: &[(Family, FillRunPart)] = &[
     (
         Family::new("throttlescope_run_containers", &["limit_source"], "The run's containers that run on this node."),
-        |stay, add| {
-            for (source, count) in &stay.containers {
+        |part, add| {
+            for (source, count) in &part.containers {
                 add(&[source.as_str()], Some(f64::from(*count)));
             }
         },
     ),
     (
         Family::new("throttlescope_run_pod_labels", &[], "How many of the labels to export its pods have."),
-        |stay, add| add(&[], Some(stay.names.pod_labels.len() as f64)),
+        |part, add| add(&[], Some(part.names.pod_labels.len() as f64)),
     ),
     (
         Family::new("throttlescope_run_alerts_muted", &[], "1 while a pod of the run asks for no alerts; else absent."),
-        |stay, add| add(&[], stay.alerts_muted.then_some(1.0)),
+        |part, add| add(&[], part.alerts_muted.then_some(1.0)),
     ),
     (
         Family::new(
@@ -33,18 +33,18 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &[],
             "1 for a driver in a pod that Spark did not make; else absent.",
         ),
-        |stay, add| add(&[], stay.client_mode.then_some(1.0)),
+        |part, add| add(&[], part.client_mode.then_some(1.0)),
     ),
     (
         Family::new("throttlescope_run_start_time_seconds", &[], "Unix time at which its oldest container started."),
-        |stay, add| add(&[], stay.start_time_seconds),
+        |part, add| add(&[], part.start_time_seconds),
     ),
     (
         Family::new("throttlescope_run_end_time_seconds", &[], "Unix time of its end, once the counters are final."),
-        |stay, add| {
-            let has_ended = stay.containers.values().all(|&count| count == 0);
-            let is_all_shown = stay.closed_minute.as_ref().is_some_and(|minute| minute.totals == stay.totals);
-            add(&[], (has_ended && is_all_shown).then_some(stay.totals.last_observed_time_seconds));
+        |part, add| {
+            let has_ended = part.containers.values().all(|&count| count == 0);
+            let is_all_shown = part.closed_minute.as_ref().is_some_and(|minute| minute.totals == part.totals);
+            add(&[], (has_ended && is_all_shown).then_some(part.totals.last_observed_time_seconds));
         },
     ),
     (
@@ -53,13 +53,13 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &[],
             "The lowest CPU limit among its latest containers; absent when they are unbounded.",
         ),
-        |stay, add| add(&[], stay.limit_cores),
+        |part, add| add(&[], part.limit_cores),
     ),
-    (Family::new("throttlescope_run_request_cores", &[], "That container's CPU request."), |stay, add| {
-        add(&[], stay.request_cores)
+    (Family::new("throttlescope_run_request_cores", &[], "That container's CPU request."), |part, add| {
+        add(&[], part.request_cores)
     }),
-    (Family::new("throttlescope_run_executor_cores", &[], "The cores that Spark believes it has."), |stay, add| {
-        add(&[], stay.executor_cores)
+    (Family::new("throttlescope_run_executor_cores", &[], "The cores that Spark believes it has."), |part, add| {
+        add(&[], part.executor_cores)
     }),
     (
         Family::new(
@@ -67,7 +67,7 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &[],
             "The largest of its containers' recommended limits.",
         ),
-        |stay, add| add(&[], stay.recommended_limit_cores),
+        |part, add| add(&[], part.recommended_limit_cores),
     ),
     (
         Family::new(
@@ -75,10 +75,10 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &[],
             "The limit to set; the present one if that should stay.",
         ),
-        |stay, add| add(&[], stay.proposed.limit_cores),
+        |part, add| add(&[], part.proposed.limit_cores),
     ),
-    (Family::new("throttlescope_run_proposed_request_cores", &[], "The request to set with it."), |stay, add| {
-        add(&[], stay.proposed.request_cores)
+    (Family::new("throttlescope_run_proposed_request_cores", &[], "The request to set with it."), |part, add| {
+        add(&[], part.proposed.request_cores)
     }),
     (
         Family::new(
@@ -86,9 +86,9 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &["cause", "limit_source", "setting", "explanation"],
             "What an alert on this cause advises: the cores for the setting, if it names one, and why.",
         ),
-        |stay, add| {
-            for advice in &stay.advice {
-                let labels = [advice.cause.as_str(), stay.limit_source.as_str(), &advice.setting, &advice.explanation];
+        |part, add| {
+            for advice in &part.advice {
+                let labels = [advice.cause.as_str(), part.limit_source.as_str(), &advice.setting, &advice.explanation];
                 add(&labels, Some(advice.cores));
             }
         },
@@ -99,8 +99,8 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &["bound"],
             "What its LimitRanges allow, and its node has room for.",
         ),
-        |stay, add| {
-            let mut bounds = stay.bounds;
+        |part, add| {
+            let mut bounds = part.bounds;
             Bound::ALL.iter().for_each(|bound| add(&[bound.as_str()], *bounds.get_mut(*bound)));
         },
     ),
@@ -110,20 +110,20 @@ pub const FAMILIES: &[(Family, FillStay)] = &[
             &["operator", "object"],
             "The object that an operator ran; always 1.",
         ),
-        |stay, add| {
-            if let Some(object) = &stay.operator_object {
+        |part, add| {
+            if let Some(object) = &part.operator_object {
                 add(&[object.operator.as_str(), &object.name], Some(1.0));
             }
         },
     ),
     (
         Family::new("throttlescope_run_jit_and_gc_ratio", &[], "The share of its CPU time that the JIT and GC used."),
-        |stay, add| add(&[], stay.jit_and_gc_share),
+        |part, add| add(&[], part.jit_and_gc_share),
     ),
 ];
 
-fn shared_labels(stay: &Stay, node: &str) -> Vec<LabelPair> {
-    let names = &stay.names;
+fn shared_labels(part: &RunPart, node: &str) -> Vec<LabelPair> {
+    let names = &part.names;
     let own = [
         ("manager", names.manager.as_str()),
         ("role", names.role.as_str()),
@@ -134,27 +134,27 @@ fn shared_labels(stay: &Stay, node: &str) -> Vec<LabelPair> {
         ("job_name", &names.job_name),
         ("resource_profile", &names.resource_profile),
         ("node", node),
-        ("observation", &stay.observation),
+        ("observation", &part.observation),
     ];
     label_pairs(own.into_iter().chain(names.pod_labels.iter().map(|(name, value)| (&**name, &**value))))
 }
 
 pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {
-    let labels: Vec<_> = snapshot.stays.iter().map(|stay| shared_labels(stay, &snapshot.node)).collect();
+    let labels: Vec<_> = snapshot.parts.iter().map(|part| shared_labels(part, &snapshot.node)).collect();
     for (family, fill) in FAMILIES {
         let mut series = Series::new(*family);
-        for (stay, labels) in snapshot.stays.iter().zip(&labels) {
-            fill(stay, &mut |own, value| series.add(labels, own, value));
+        for (part, labels) in snapshot.parts.iter().zip(&labels) {
+            fill(part, &mut |own, value| series.add(labels, own, value));
         }
         series.write(text);
     }
-    for (family, fill) in stay_totals::FAMILIES {
+    for (family, fill) in part_totals::FAMILIES {
         let mut series = Series::new(*family);
-        for (stay, labels) in snapshot.stays.iter().zip(&labels) {
+        for (part, labels) in snapshot.parts.iter().zip(&labels) {
             // Counters show zero until the first minute is over, because some collectors count only from a series' first sample.
-            let at_start = family.is_counter().then(|| ClosedMinute::before(&stay.totals));
-            if let Some(minute) = stay.closed_minute.as_ref().or(at_start.as_ref()) {
-                fill(minute, stay.names.role, &mut |own, value| series.add(labels, own, value));
+            let at_start = family.is_counter().then(|| ClosedMinute::before(&part.totals));
+            if let Some(minute) = part.closed_minute.as_ref().or(at_start.as_ref()) {
+                fill(minute, part.names.role, &mut |own, value| series.add(labels, own, value));
             }
         }
         series.write(text);

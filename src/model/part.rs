@@ -20,10 +20,10 @@ pub fn minute_before(unix_seconds: f64) -> f64 {
 /// A run's driver, or its executors of one resource profile, from the first container on this node to the last.
 /// Totals start at zero and outlive single containers. Unknown values are `None`, never zero.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Stay {
+pub struct RunPart {
     pub observation: String,
     #[serde(flatten)]
-    pub names: StayNames,
+    pub names: RunPartNames,
     pub alerts_muted: bool,
     pub client_mode: bool,
     /// When its oldest container started, which may be before the agent did.
@@ -42,19 +42,19 @@ pub struct Stay {
     pub operator_object: Option<OperatorObject>,
     /// What its namespace's LimitRanges allow, and its node has room for.
     pub bounds: CpuBounds,
-    /// The adviser's answer for this stay alone.
+    /// The adviser's answer for this part alone.
     pub proposed: CpuSettings,
     pub advice: Vec<AlertAdvice>,
     #[serde(flatten)]
-    pub totals: StayTotals,
+    pub totals: RunPartTotals,
     /// What Prometheus is shown in place of `totals`. Absent until its first minute is over.
     pub closed_minute: Option<ClosedMinute>,
 }
 
-/// A stay at the last whole minute of the clock.
+/// A part at the last whole minute of the clock.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ClosedMinute {
-    pub totals: StayTotals,
+    pub totals: RunPartTotals,
     /// The time in which it had work, in each part of the minute that ended then.
     pub slot_busy_seconds: [f64; SLOTS_IN_MINUTE],
     /// How many of its containers had work in that minute, on average while any did. It is 1 if none did.
@@ -62,9 +62,9 @@ pub struct ClosedMinute {
 }
 
 impl ClosedMinute {
-    /// The minute before a stay began: zero for each of these totals that is known.
-    pub fn before(totals: &StayTotals) -> Self {
-        let totals = StayTotals::default().part_way_to(totals, 0.0, totals.first_observed_time_seconds);
+    /// The minute before a part began: zero for each of these totals that is known.
+    pub fn before(totals: &RunPartTotals) -> Self {
+        let totals = RunPartTotals::default().part_way_to(totals, 0.0, totals.first_observed_time_seconds);
         Self { totals, slot_busy_seconds: [0.0; SLOTS_IN_MINUTE], busy_containers: 1.0 }
     }
 }
@@ -81,9 +81,9 @@ pub struct AlertAdvice {
     pub explanation: String,
 }
 
-/// Whose stay it is. The fields are those of [`Workload`].
+/// Whose part it is. The fields are those of [`Workload`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StayNames {
+pub struct RunPartNames {
     pub manager: Manager,
     pub role: Role,
     pub namespace: String,
@@ -95,7 +95,7 @@ pub struct StayNames {
     pub pod_labels: BTreeMap<String, String>,
 }
 
-impl StayNames {
+impl RunPartNames {
     pub fn is_of(&self, workload: &Workload) -> bool {
         (&self.application_run, self.role, &self.resource_profile)
             == (&workload.application_run, workload.role, &workload.resource_profile)
@@ -103,7 +103,7 @@ impl StayNames {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct StayTotals {
+pub struct RunPartTotals {
     /// The Unix times between which the totals were counted.
     pub first_observed_time_seconds: f64,
     pub last_observed_time_seconds: f64,
@@ -120,7 +120,7 @@ pub struct StayTotals {
     pub container_contention_delay_seconds: Option<f64>,
 }
 
-impl StayTotals {
+impl RunPartTotals {
     /// The totals at `unix_seconds`, by when this share of the growth up to `later` had happened.
     pub fn part_way_to(&self, later: &Self, share: f64, unix_seconds: f64) -> Self {
         let between = |before: f64, after: f64| before + share * (after - before);

@@ -1,4 +1,4 @@
-//! When stays begin, end and go. `tests/rules` checks what they add up to.
+//! When run parts begin, end and go. `tests/rules` checks what they add up to.
 
 use std::sync::Arc;
 
@@ -34,39 +34,39 @@ fn new_tracker() -> Tracker {
 }
 
 #[test]
-fn a_stay_outlives_its_executors_and_keeps_their_totals() {
+fn a_part_outlives_its_executors_and_keeps_their_totals() {
     let mut tracker = new_tracker();
     watch(&mut tracker, 0..=10, &[Workload { request_cores: Some(1.0), ..executor("a", "run") }]);
     watch(&mut tracker, 11..=19, &[]);
     let snapshot = watch(&mut tracker, 20..=300, &[Workload { request_cores: Some(2.0), ..executor("b", "run") }]);
-    let ([stay], [_]) = (&snapshot.stays[..], &snapshot.containers[..]) else { panic!("{snapshot:#?}") };
-    let totals = &stay.totals;
+    let ([part], [_]) = (&snapshot.parts[..], &snapshot.containers[..]) else { panic!("{snapshot:#?}") };
+    let totals = &part.totals;
     assert_eq!([totals.busy_seconds, totals.observed_seconds, totals.usage_seconds], [290.0, 290.0, 290.0]);
     assert_eq!([totals.first_observed_time_seconds, totals.last_observed_time_seconds], [1000.0, 1300.0]);
-    assert_eq!((stay.request_cores, stay.containers[&LimitSource::None]), (Some(2.0), 1));
+    assert_eq!((part.request_cores, part.containers[&LimitSource::None]), (Some(2.0), 1));
 }
 
 #[test]
-fn an_ended_stay_waits_for_a_scrape_and_lingers_from_then() {
+fn an_ended_part_waits_for_a_scrape_and_lingers_from_then() {
     let mut tracker = new_tracker();
     watch(&mut tracker, 0..=10, &[executor("a", "run")]);
     watch(&mut tracker, 11..=15, &[]);
     // The minute is not over, so this scrape does not show the totals.
     tracker.scrape(0.0);
     let during_outage = watch(&mut tracker, 16..=900, &[]);
-    assert_eq!((during_outage.containers.len(), during_outage.stays[0].totals.observed_seconds), (0, 10.0));
+    assert_eq!((during_outage.containers.len(), during_outage.parts[0].totals.observed_seconds), (0, 10.0));
     tracker.scrape(0.0);
-    assert_eq!(watch(&mut tracker, 901..=1019, &[]).stays.len(), 1);
-    assert_eq!(watch(&mut tracker, 1020..=1020, &[]).stays, []);
+    assert_eq!(watch(&mut tracker, 901..=1019, &[]).parts.len(), 1);
+    assert_eq!(watch(&mut tracker, 1020..=1020, &[]).parts, []);
 }
 
 #[test]
 fn a_scrape_shows_the_totals_as_of_the_last_whole_minute() {
     // The clock's second 20 is a whole minute of Unix time.
     let mut tracker = new_tracker();
-    assert_eq!(watch(&mut tracker, 0..=20, &[executor("a", "run")]).stays[0].closed_minute, None);
+    assert_eq!(watch(&mut tracker, 0..=20, &[executor("a", "run")]).parts[0].closed_minute, None);
     let minute = |snapshot: Snapshot| {
-        let ClosedMinute { totals, slot_busy_seconds, .. } = snapshot.stays[0].closed_minute.clone().unwrap();
+        let ClosedMinute { totals, slot_busy_seconds, .. } = snapshot.parts[0].closed_minute.clone().unwrap();
         (totals.last_observed_time_seconds, totals.usage_seconds, slot_busy_seconds)
     };
     let first = (1020.0, 20.0, [0.0, 0.0, 0.0, 0.0, 10.0, 10.0]);
@@ -82,14 +82,14 @@ fn a_step_across_the_whole_minute_is_shared_between_the_minutes() {
     let mut tracker = new_tracker();
     watch(&mut tracker, 0..=17, &[executor("a", "run")]);
     let snapshot = watch(&mut tracker, 27..=27, &[executor("a", "run")]);
-    assert_eq!(snapshot.stays[0].closed_minute.as_ref().unwrap().totals.usage_seconds, 20.0);
+    assert_eq!(snapshot.parts[0].closed_minute.as_ref().unwrap().totals.usage_seconds, 20.0);
 }
 
 #[test]
-fn a_stay_that_nothing_scrapes_goes_in_the_end() {
+fn a_part_that_nothing_scrapes_goes_in_the_end() {
     let mut tracker = new_tracker();
     watch(&mut tracker, 0..=10, &[executor("a", "run")]);
-    assert_eq!(watch(&mut tracker, 11..=3730, &[]).stays, []);
+    assert_eq!(watch(&mut tracker, 11..=3730, &[]).parts, []);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_notebook_is_charged_to_each_run_only_while_it_drives_that_run() {
     watch(&mut tracker, 70..=80, &[notebook("first")]);
     let snapshot = watch(&mut tracker, 81..=86, &[notebook("second")]);
     let usage: Vec<_> =
-        snapshot.stays.iter().map(|stay| (&*stay.names.application_run, stay.totals.usage_seconds)).collect();
+        snapshot.parts.iter().map(|part| (&*part.names.application_run, part.totals.usage_seconds)).collect();
     assert_eq!(usage, [("first", 20.0), ("second", 5.0)]);
     let ended: Vec<_> = snapshot.containers.iter().map(|each| each.end_time_seconds.is_some()).collect();
     assert_eq!(ended, [false, true]);
@@ -112,7 +112,7 @@ fn alerts_are_muted_and_unmuted_while_the_pod_runs() {
     let mut tracker = new_tracker();
     let mut is_muted_with = |clock, alerts_muted| {
         let running = [executor("a", "run"), Workload { alerts_muted, ..executor("b", "run") }];
-        watch(&mut tracker, clock..=clock, &running).stays[0].alerts_muted
+        watch(&mut tracker, clock..=clock, &running).parts[0].alerts_muted
     };
     assert_eq!([is_muted_with(0, false), is_muted_with(1, true), is_muted_with(2, false)], [false, true, false]);
 }

@@ -1,25 +1,25 @@
-//! What the agents exported about each run's stay on each node.
+//! What the agents exported about each run's part on each node.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{ApplicationIndex, BY_NODE, GroupKey, Grouping, HistoryLoader, RunKey, STAY_LABELS, TimeSpan, earlier};
-use crate::history::StayHistory;
+use super::{ApplicationIndex, BY_NODE, GroupKey, Grouping, HistoryLoader, PART_LABELS, RunKey, TimeSpan, earlier};
+use crate::history::RunPartHistory;
 use crate::model::{CpuBounds, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark::is_default_profile;
 
-pub const BY_STAY: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node, QueryLabel::Observation] };
+pub const BY_PART: Grouping = Grouping { labels: &[QueryLabel::Cluster, QueryLabel::Node, QueryLabel::Observation] };
 
 /// Counters stop at the whole minute, and are scraped within the next one. So the samples that tell of a window's end
 /// come this long after it.
 const SAMPLE_DELAY_SECONDS: u64 = 2 * MINUTE_SECONDS as u64;
-/// Most stays that are older than the window have a sample this soon after its start.
+/// Most parts that are older than the window have a sample this soon after its start.
 const FIRST_SAMPLE_SECONDS: u64 = 300;
 
-/// The answers about one stay, which are filled in query by query.
+/// The answers about one part, which are filled in query by query.
 #[derive(Default)]
-struct StayAnswers {
+struct RunPartAnswers {
     /// The most containers that ran at once, by where their limit came from.
     containers: Vec<(LimitSource, usize)>,
     bounds: CpuBounds,
@@ -43,39 +43,39 @@ struct StayAnswers {
 }
 
 /// A metric, and the field that takes its value.
-type Figure = (&'static str, fn(&mut StayAnswers) -> &mut Option<f64>);
+type Figure = (&'static str, fn(&mut RunPartAnswers) -> &mut Option<f64>);
 
 const UNTIL: &str = "throttlescope_run_last_observed_time_seconds";
 const COUNTERS: [Figure; 5] = [
-    ("throttlescope_run_observed_seconds_total", |stay| &mut stay.observed_seconds),
-    ("throttlescope_run_cpu_usage_seconds_total", |stay| &mut stay.usage_seconds),
-    ("throttlescope_run_observed_container_seconds_total", |stay| &mut stay.container_seconds),
-    ("throttlescope_run_limit_delay_container_seconds_total", |stay| &mut stay.limit_delay_seconds),
-    ("throttlescope_run_contention_delay_container_seconds_total", |stay| &mut stay.contention_delay_seconds),
+    ("throttlescope_run_observed_seconds_total", |part| &mut part.observed_seconds),
+    ("throttlescope_run_cpu_usage_seconds_total", |part| &mut part.usage_seconds),
+    ("throttlescope_run_observed_container_seconds_total", |part| &mut part.container_seconds),
+    ("throttlescope_run_limit_delay_container_seconds_total", |part| &mut part.limit_delay_seconds),
+    ("throttlescope_run_contention_delay_container_seconds_total", |part| &mut part.contention_delay_seconds),
 ];
 const GAUGES: [Figure; 9] = [
-    ("throttlescope_run_client_mode", |stay| &mut stay.client_mode),
-    ("throttlescope_run_start_time_seconds", |stay| &mut stay.started_unix_seconds),
-    ("throttlescope_run_first_observed_time_seconds", |stay| &mut stay.since_unix_seconds),
-    ("throttlescope_run_end_time_seconds", |stay| &mut stay.ended_unix_seconds),
-    ("throttlescope_run_limit_cores", |stay| &mut stay.limit_cores),
-    ("throttlescope_run_request_cores", |stay| &mut stay.request_cores),
-    ("throttlescope_run_executor_cores", |stay| &mut stay.executor_cores),
-    ("throttlescope_run_recommended_limit_cores", |stay| &mut stay.recommended_limit_cores),
-    ("throttlescope_run_jit_and_gc_ratio", |stay| &mut stay.jit_and_gc_share),
+    ("throttlescope_run_client_mode", |part| &mut part.client_mode),
+    ("throttlescope_run_start_time_seconds", |part| &mut part.started_unix_seconds),
+    ("throttlescope_run_first_observed_time_seconds", |part| &mut part.since_unix_seconds),
+    ("throttlescope_run_end_time_seconds", |part| &mut part.ended_unix_seconds),
+    ("throttlescope_run_limit_cores", |part| &mut part.limit_cores),
+    ("throttlescope_run_request_cores", |part| &mut part.request_cores),
+    ("throttlescope_run_executor_cores", |part| &mut part.executor_cores),
+    ("throttlescope_run_recommended_limit_cores", |part| &mut part.recommended_limit_cores),
+    ("throttlescope_run_jit_and_gc_ratio", |part| &mut part.jit_and_gc_share),
 ];
 
-impl StayAnswers {
+impl RunPartAnswers {
     fn counted(&self) -> Option<TimeSpan> {
         Some(TimeSpan { since_unix_seconds: self.since_unix_seconds?, until_unix_seconds: self.until_unix_seconds? })
     }
 
-    /// The part of the stay that lies in the window. `None` when its role is unknown.
-    fn stay(&self, identity: &QuerySample, counted: TimeSpan, window: TimeSpan) -> Option<StayHistory> {
+    /// The part of the part that lies in the window. `None` when its role is unknown.
+    fn part(&self, identity: &QuerySample, counted: TimeSpan, window: TimeSpan) -> Option<RunPartHistory> {
         let (kept, kept_share) = (counted.within(window), counted.share_within(window));
         let in_window = |total: Option<f64>| total.map(|total| total * kept_share);
         let usage_seconds = in_window(self.usage_seconds);
-        Some(StayHistory {
+        Some(RunPartHistory {
             role: identity.parsed_label(QueryLabel::Role)?,
             limit_source: self.limit_source(),
             has_default_profile: is_default_profile(identity.label(QueryLabel::ResourceProfile)),
@@ -83,7 +83,7 @@ impl StayAnswers {
             started_unix_seconds: self.started_unix_seconds,
             until_unix_seconds: kept.until_unix_seconds,
             seconds: kept.seconds(),
-            // A stay goes on if a new container comes while it lingers, so an earlier end does not count.
+            // A part goes on if a new container comes while it lingers, so an earlier end does not count.
             ended: self.ended_unix_seconds >= self.until_unix_seconds
                 && counted.until_unix_seconds <= window.until_unix_seconds,
             observed_seconds: in_window(self.observed_seconds).unwrap_or(kept.seconds()),
@@ -112,96 +112,96 @@ impl StayAnswers {
     }
 }
 
-type AnswersByStay = HashMap<GroupKey, StayAnswers>;
+type AnswersByRunPart = HashMap<GroupKey, RunPartAnswers>;
 
-/// A stay that has been added to its run, at `index`.
-pub struct ListedStay {
+/// A part that has been added to its run, at `index`.
+pub struct ListedRunPart {
     pub key: GroupKey,
     pub run: RunKey,
     pub index: usize,
 }
 
-/// For each run that today's agents saw: each stay's role, and the time that its counters were read for. That may reach a
+/// For each run that today's agents saw: each part's role, and the time that its counters were read for. That may reach a
 /// little beyond the window.
-pub type CountedStays = BTreeMap<RunKey, Vec<(Role, TimeSpan)>>;
+pub type CountedRunParts = BTreeMap<RunKey, Vec<(Role, TimeSpan)>>;
 
-/// What there is still to do about the stays that were added.
+/// What there is still to do about the parts that were added.
 #[derive(Default)]
-pub struct AddedStays {
+pub struct AddedRunParts {
     pub left_out: usize,
-    pub counted: CountedStays,
-    pub earlier: Vec<ListedStay>,
+    pub counted: CountedRunParts,
+    pub earlier: Vec<ListedRunPart>,
 }
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
-    pub(super) async fn add_stays(&mut self, applications: &mut ApplicationIndex) -> Result<AddedStays, Error> {
+    pub(super) async fn add_parts(&mut self, applications: &mut ApplicationIndex) -> Result<AddedRunParts, Error> {
         let window = self.window();
         let mut loader = self.extended_by(SAMPLE_DELAY_SECONDS);
-        let mut stays = loader.stay_answers(window).await?;
-        let mut added = AddedStays::default();
-        if stays.is_empty() {
+        let mut parts = loader.part_answers(window).await?;
+        let mut added = AddedRunParts::default();
+        if parts.is_empty() {
             return Ok(added);
         }
         let node_cores = loader.node_cores().await?;
-        let mut identities = loader.samples(loader.scope.with_all_labels(STAY_LABELS)).await?;
+        let mut identities = loader.samples(loader.scope.with_all_labels(PART_LABELS)).await?;
         // A name set in the program reaches the executors but not the driver's pod, so executors come first.
         identities.sort_by_key(|identity| identity.parsed_label(QueryLabel::Role) != Some(Role::Executor));
-        added.left_out = stays.len();
+        added.left_out = parts.len();
         for identity in identities {
-            // Taking it out makes a stay that was scraped twice count once.
-            let Some((key, answers)) = stays.remove_entry(&BY_STAY.key(&identity)) else { continue };
+            // Taking it out makes a part that was scraped twice count once.
+            let Some((key, answers)) = parts.remove_entry(&BY_PART.key(&identity)) else { continue };
             let Some(counted) = answers.counted() else { continue };
-            let Some(stay) = answers.stay(&identity, counted, window) else { continue };
+            let Some(part) = answers.part(&identity, counted, window) else { continue };
             let (run, application) = (RunKey::from_sample(&identity), applications.find_or_add(&identity));
-            if earlier::is_earlier_stay(&identity) {
-                added.earlier.push(ListedStay { key, run, index: application.stays.len() });
+            if earlier::is_earlier_part(&identity) {
+                added.earlier.push(ListedRunPart { key, run, index: application.parts.len() });
             } else {
-                added.counted.entry(run).or_default().push((stay.role, counted));
+                added.counted.entry(run).or_default().push((part.role, counted));
             }
             application.manager = identity.parsed_label(QueryLabel::Manager);
             application.operator_object = application.operator_object.take().or(answers.operator_object);
             application
-                .stays
-                .push(StayHistory { node_cores: node_cores.get(&BY_NODE.key(&identity)).copied(), ..stay });
+                .parts
+                .push(RunPartHistory { node_cores: node_cores.get(&BY_NODE.key(&identity)).copied(), ..part });
             added.left_out -= 1;
         }
         Ok(added)
     }
 
-    async fn stay_answers(&mut self, window: TimeSpan) -> Result<AnswersByStay, Error> {
-        let until = self.last_values(UNTIL, BY_STAY).await?;
-        // The agent exports a stay for a while after its end, so some had ended before the window began.
+    async fn part_answers(&mut self, window: TimeSpan) -> Result<AnswersByRunPart, Error> {
+        let until = self.last_values(UNTIL, BY_PART).await?;
+        // The agent exports a part for a while after its end, so some had ended before the window began.
         let reaching_window = until.into_iter().filter(|(_, until)| *until > window.since_unix_seconds);
-        let answers = |until| StayAnswers { until_unix_seconds: Some(until), ..StayAnswers::default() };
-        let mut stays: AnswersByStay = reaching_window.map(|(key, until)| (key, answers(until))).collect();
-        if !stays.is_empty() {
-            self.fill_in_figures(&mut stays).await?;
-            self.count_from_first_samples(&mut stays, window).await?;
-            self.fill_in_labelled_figures(&mut stays).await?;
+        let answers = |until| RunPartAnswers { until_unix_seconds: Some(until), ..RunPartAnswers::default() };
+        let mut parts: AnswersByRunPart = reaching_window.map(|(key, until)| (key, answers(until))).collect();
+        if !parts.is_empty() {
+            self.fill_in_figures(&mut parts).await?;
+            self.count_from_first_samples(&mut parts, window).await?;
+            self.fill_in_labelled_figures(&mut parts).await?;
         }
-        stays.retain(|_, stay| stay.counted().is_none_or(|counted| counted.within(window).seconds() > 0.0));
-        Ok(stays)
+        parts.retain(|_, part| part.counted().is_none_or(|counted| counted.within(window).seconds() > 0.0));
+        Ok(parts)
     }
 
-    async fn fill_in_figures(&mut self, stays: &mut AnswersByStay) -> Result<(), Error> {
+    async fn fill_in_figures(&mut self, parts: &mut AnswersByRunPart) -> Result<(), Error> {
         let figures = [&COUNTERS[..], &GAUGES].concat();
-        let query = |(metric, _): &Figure| self.scope.over_time(OverTime::Last, metric, BY_STAY.labels);
+        let query = |(metric, _): &Figure| self.scope.over_time(OverTime::Last, metric, BY_PART.labels);
         let queries: Vec<_> = figures.iter().map(query).collect();
         let store = |index: usize, samples: Vec<QuerySample>| {
             let (_, field) = figures[index];
             for sample in samples {
-                stays.entry(BY_STAY.key(&sample)).and_modify(|stay| *field(stay) = Some(sample.value));
+                parts.entry(BY_PART.key(&sample)).and_modify(|part| *field(part) = Some(sample.value));
             }
         };
         self.prometheus.query_each(&queries, self.end_unix_seconds, store).await
     }
 
-    /// Of a stay that is older than the window, only what came after its first sample there is known to lie within it.
+    /// Of a part that is older than the window, only what came after its first sample there is known to lie within it.
     /// Looking for that sample in the whole window costs as much as all the other queries, so that comes second.
-    async fn count_from_first_samples(&mut self, stays: &mut AnswersByStay, window: TimeSpan) -> Result<(), Error> {
+    async fn count_from_first_samples(&mut self, parts: &mut AnswersByRunPart, window: TimeSpan) -> Result<(), Error> {
         let is_older =
-            |stay: &StayAnswers| stay.since_unix_seconds.is_some_and(|since| since < window.since_unix_seconds);
-        let mut older: HashMap<_, _> = stays.iter_mut().filter(|(_, stay)| is_older(stay)).collect();
+            |part: &RunPartAnswers| part.since_unix_seconds.is_some_and(|since| since < window.since_unix_seconds);
+        let mut older: HashMap<_, _> = parts.iter_mut().filter(|(_, part)| is_older(part)).collect();
         for window_seconds in [FIRST_SAMPLE_SECONDS.min(self.scope.window_seconds), self.scope.window_seconds] {
             if older.is_empty() {
                 break;
@@ -209,14 +209,14 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
             let scope = QueryScope { window_seconds, ..self.scope.clone() };
             let metrics = COUNTERS.iter().map(|(metric, _)| *metric).chain([UNTIL]);
             let queries: Vec<_> =
-                metrics.map(|metric| scope.over_time(OverTime::Min, metric, BY_STAY.labels)).collect();
+                metrics.map(|metric| scope.over_time(OverTime::Min, metric, BY_PART.labels)).collect();
             let subtract = |index: usize, samples: Vec<QuerySample>| {
                 for sample in samples {
-                    let key = BY_STAY.key(&sample);
+                    let key = BY_PART.key(&sample);
                     match (older.get_mut(&key), COUNTERS.get(index)) {
-                        (Some(stay), Some((_, field))) => *field(stay) = field(stay).map(|last| last - sample.value),
-                        (Some(stay), None) => {
-                            stay.since_unix_seconds = Some(sample.value);
+                        (Some(part), Some((_, field))) => *field(part) = field(part).map(|last| last - sample.value),
+                        (Some(part), None) => {
+                            part.since_unix_seconds = Some(sample.value);
                             older.remove(&key);
                         }
                         (None, _) => {}
@@ -228,27 +228,27 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         Ok(())
     }
 
-    async fn fill_in_labelled_figures(&mut self, stays: &mut AnswersByStay) -> Result<(), Error> {
+    async fn fill_in_labelled_figures(&mut self, parts: &mut AnswersByRunPart) -> Result<(), Error> {
         let query =
-            |function, metric, labels: &[_]| self.scope.over_time(function, metric, &BY_STAY.labels_and(labels));
+            |function, metric, labels: &[_]| self.scope.over_time(function, metric, &BY_PART.labels_and(labels));
         let containers = query(OverTime::Max, "throttlescope_run_containers", &[QueryLabel::LimitSource]);
         let bounds = query(OverTime::Last, "throttlescope_run_proposal_bound", &[QueryLabel::Bound]);
         let objects =
             query(OverTime::Last, "throttlescope_run_operator_info", &[QueryLabel::Operator, QueryLabel::Object]);
-        self.fill_in(stays, containers, |stay, sample| {
+        self.fill_in(parts, containers, |part, sample| {
             let source = sample.parsed_label(QueryLabel::LimitSource);
-            stay.containers.extend(source.map(|source| (source, sample.value as usize)));
+            part.containers.extend(source.map(|source| (source, sample.value as usize)));
         })
         .await?;
-        self.fill_in(stays, bounds, |stay, sample| {
+        self.fill_in(parts, bounds, |part, sample| {
             if let Some(bound) = sample.parsed_label(QueryLabel::Bound) {
-                *stay.bounds.get_mut(bound) = Some(sample.value);
+                *part.bounds.get_mut(bound) = Some(sample.value);
             }
         })
         .await?;
-        self.fill_in(stays, objects, |stay, sample| {
+        self.fill_in(parts, objects, |part, sample| {
             let name = sample.label(QueryLabel::Object).to_owned();
-            stay.operator_object =
+            part.operator_object =
                 sample.parsed_label(QueryLabel::Operator).map(|operator| OperatorObject { operator, name });
         })
         .await
@@ -256,13 +256,13 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
 
     async fn fill_in(
         &mut self,
-        stays: &mut AnswersByStay,
+        parts: &mut AnswersByRunPart,
         query: String,
-        store: impl Fn(&mut StayAnswers, &QuerySample),
+        store: impl Fn(&mut RunPartAnswers, &QuerySample),
     ) -> Result<(), Error> {
         for sample in self.samples(query).await? {
-            if let Some(stay) = stays.get_mut(&BY_STAY.key(&sample)) {
-                store(stay, &sample);
+            if let Some(part) = parts.get_mut(&BY_PART.key(&sample)) {
+                store(part, &sample);
             }
         }
         Ok(())
