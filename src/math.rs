@@ -1,5 +1,16 @@
 //! Arithmetic on figures that may be unknown. Unknown is `None`, and never counts as zero.
 
+/// Without this, a sum such as 0.1 + 0.2 would be rounded up to 0.4.
+pub const FLOAT_ERROR: f64 = 1e-6;
+
+pub fn round_up_to_tenth(cores: f64) -> f64 {
+    (cores * 10.0 - FLOAT_ERROR).ceil() / 10.0
+}
+
+pub fn round_down_to_tenth(cores: f64) -> f64 {
+    (cores * 10.0 + FLOAT_ERROR).floor() / 10.0
+}
+
 /// `None` when there is nothing to divide by.
 pub fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
@@ -18,6 +29,12 @@ pub fn known_max(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
 /// The smallest of the known values, and `None` when none is known.
 pub fn known_min(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
     values.into_iter().flatten().reduce(f64::min)
+}
+
+/// `None` when there are no values.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    ratio(sum, count)
 }
 
 /// The median of the finite values, and `None` when there are none.

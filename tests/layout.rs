@@ -36,7 +36,11 @@ fn source_files() -> Vec<SourceFile> {
         let code: Vec<_> = before_tests.filter(|line| !line.trim_start().starts_with("//")).collect();
         SourceFile { module: entry.trim_end_matches(".rs").to_owned(), code: code.join("\n"), path }
     };
-    rust_files(&root).into_iter().filter(|path| !path.ends_with("tests.rs")).map(read).collect()
+    rust_files(&root)
+        .into_iter()
+        .filter(|path| !path.ends_with("tests.rs") && !path.parent().unwrap().ends_with("tests"))
+        .map(read)
+        .collect()
 }
 
 /// The first word of every path that starts at the crate's root.
@@ -109,6 +113,50 @@ fn no_command_imports_another_except_that_compare_runs_the_agent_and_recommend_a
             |module: &str| matches!((file.module.as_str(), module), ("compare", "agent") | ("recommend", "check"));
         assert_imports_none_of(file, |module| (COMMANDS.contains(&module) || module == "cli") && !is_allowed(module));
     }
+}
+
+/// The files that a path in this file leads to. A name that no file has belongs to the last one on the way.
+fn imported_files(file: &SourceFile) -> BTreeSet<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let as_file =
+        |module: &Path| [module.with_extension("rs"), module.join("mod.rs")].into_iter().find(|path| path.exists());
+    let own = if file.path.ends_with("mod.rs") {
+        file.path.parent().unwrap().to_owned()
+    } else {
+        file.path.with_extension("")
+    };
+    let children = file.code.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';'));
+    let mut modules: Vec<_> = children.map(|child| own.join(child)).collect();
+    for (prefix, start) in [("super::", own.parent().unwrap()), ("crate::", &root)] {
+        for path in file.code.split(prefix).skip(1) {
+            let is_in_path = |c: char| c.is_alphanumeric() || "_:".contains(c);
+            let (stem, rest) = path.split_at(path.find(|c| !is_in_path(c)).unwrap_or(path.len()));
+            let names = rest.strip_prefix('{').map_or("", |list| list.split('}').next().unwrap());
+            for name in names.split(',').map(str::trim).filter(|name| names.is_empty() || !name.is_empty()) {
+                let full = format!("{stem}{}", name.split(' ').next().unwrap());
+                let deeper = |module: PathBuf, word| {
+                    Some(module.join(word)).filter(|next| as_file(next).is_some()).unwrap_or(module)
+                };
+                modules.push(full.split("::").fold(start.to_owned(), deeper));
+            }
+        }
+    }
+    modules.iter().filter_map(|module| as_file(module)).collect()
+}
+
+#[test]
+fn the_files_that_judge_and_report_import_each_other_in_no_circle() {
+    let mut files = source_files();
+    files.retain(|file| ["advice", "history", "recommend", "report"].contains(&&*file.module));
+    let mut imports: Vec<_> = files.iter().map(|file| (&file.path, imported_files(file))).collect();
+    assert!(imports.iter().map(|(_, imported)| imported.len()).sum::<usize>() > 200);
+    // What remains once no file without imports can be taken away is in a circle, or leads to one.
+    while let Some(index) =
+        imports.iter().position(|(_, imported)| imports.iter().all(|(other, _)| !imported.contains(*other)))
+    {
+        imports.remove(index);
+    }
+    assert_eq!(Vec::from_iter(imports.iter().map(|(path, _)| path)), [&&PathBuf::new(); 0]);
 }
 
 #[test]

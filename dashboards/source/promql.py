@@ -83,10 +83,14 @@ def named(expr: str, where: str) -> str:
 
 
 def limit(role: str, where: str, by: str = RUN_KEY, window: str = "$__range") -> str:
-    """A role's limit. It is infinite only where containers were seen to have none, and else absent when unknown."""
+    """A role's limit as its pods declare it, or else as it is enforced.
+
+    It is infinite only where containers were seen to have none, and else absent when unknown.
+    """
+    declared = latest(f'throttlescope_run_declared_limit_cores{{{where}, role="{role}"}}', by, window)
     cores = latest(f'throttlescope_run_limit_cores{{{where}, role="{role}"}}', by, window)
     unbounded = peak(f'throttlescope_run_containers{{{where}, role="{role}", limit_source="none"}}', by, window)
-    return f"{cores} or Inf * ({unbounded} > 0)"
+    return f"{declared} or {cores} or Inf * ({unbounded} > 0)"
 
 
 def proposed_limit(where: str) -> str:

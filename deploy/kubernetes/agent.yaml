@@ -108,6 +108,7 @@ spec:
             - --log.format=text
             - --path.cgroupfs=/host/sys/fs/cgroup
             - --watch-policies
+            - --job-labels=dag_id,task_id,map_index,sparkoperator.k8s.io/scheduled-app-name,workflow-name,task-name
           env:
             - name: NODE_NAME
               valueFrom:

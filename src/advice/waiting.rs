@@ -1,26 +1,19 @@
 //! What to do about executors that were slow to arrive.
 
-use super::Advice;
+use super::evidence::RunEvidence;
+use super::loss::Cause;
+use super::remedy::Advice;
 use crate::model::WaitReason;
 
-pub struct WaitEvidence {
-    /// The application's wall time spent waiting.
-    pub waiting_seconds: Option<f64>,
-    pub reason: Option<WaitReason>,
-    /// Time spent waiting for a node, summed over executors.
-    pub scheduling_seconds: f64,
-    /// Time from getting a node to running, summed over executors.
-    pub starting_seconds: f64,
-}
-
-pub fn advise(evidence: &WaitEvidence) -> Advice {
-    let remedy = match evidence.reason.unwrap_or(WaitReason::Other) {
-        WaitReason::NotYetTried | WaitReason::Other if evidence.starting_seconds > evidence.scheduling_seconds => {
+/// For the run that waited longest.
+pub(super) fn advise(run: &RunEvidence) -> Advice {
+    let remedy = match run.wait_reason.unwrap_or(WaitReason::Other) {
+        WaitReason::NotYetTried | WaitReason::Other if run.was_slow_to_start => {
             "Scheduled executors were slow to start: pull the image ahead of time, and check init containers."
         }
         reason => remedy(reason),
     };
-    Advice::saving_at_most(evidence.waiting_seconds, remedy)
+    Advice::new(Cause::Waiting, remedy)
 }
 
 /// What to do about executors that are pending for this reason.

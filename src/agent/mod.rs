@@ -33,7 +33,7 @@ use crate::host::{self, KernelPaths};
 use crate::http::server::{self, Server};
 use crate::http::{self, Url};
 use crate::kubernetes;
-use crate::model::ExportedLabels;
+use crate::model::ChosenLabels;
 
 /// What the flags of `agent` say. `docs/configuration.md` explains each.
 pub struct Options {
@@ -43,7 +43,7 @@ pub struct Options {
     pub selector: Option<String>,
     pub driver_search: bool,
     pub watch_policies: bool,
-    pub pod_labels: ExportedLabels,
+    pub chosen_labels: ChosenLabels,
     pub sample_interval: Duration,
     pub linger: Duration,
     pub record: Option<PathBuf>,
@@ -105,7 +105,7 @@ async fn discovery(options: &Options) -> anyhow::Result<Discovery> {
         if options.selector.is_some() {
             bail!("--selector chooses pods, and no cluster is configured; give --kubeconfig too");
         }
-        if !options.pod_labels.is_empty() {
+        if !options.chosen_labels.exported.is_empty() {
             bail!("--pod-labels exports the labels of pods, and no cluster is configured; give --kubeconfig too");
         }
         tracing::info!("no cluster is configured: watching local Spark processes");

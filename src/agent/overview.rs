@@ -1,8 +1,7 @@
 //! What the agent's landing page shows: its node, and the containers that lose most.
 
-use crate::advice::cause::{self, ContainerEvidence};
+use crate::advice::{Losses, main_cause};
 use crate::http::server::Overview;
-use crate::math::known_sum;
 use crate::model::{Container, Snapshot};
 use crate::output::figure::{cores, cores_as_set, duration, or_unknown, slowdown};
 
@@ -26,7 +25,7 @@ pub fn build(node: &str, snapshot: Option<&Snapshot>) -> Overview {
     let Some(snapshot) = snapshot else { return overview };
     let mut running: Vec<_> =
         snapshot.containers.iter().filter(|container| container.end_time_seconds.is_none()).collect();
-    let share_being_lost = |container| cause::share_being_lost(&ContainerEvidence::of(container));
+    let share_being_lost = |container| Losses::of_container(container).share_being_lost();
     running.sort_by(|a, b| share_being_lost(b).total_cmp(&share_being_lost(a)));
 
     overview.facts.push(("CPUs", cores_as_set(snapshot.node_cpu_cores)));
@@ -42,7 +41,8 @@ pub fn build(node: &str, snapshot: Option<&Snapshot>) -> Overview {
 }
 
 fn row(container: &Container, snapshot: &Snapshot) -> Vec<String> {
-    let Container { workload, current, estimates, .. } = container;
+    let Container { workload, current, .. } = container;
+    let losses = Losses::of_container(container);
     let proposed = snapshot.parts.iter().find(|part| part.names.is_of(workload)).map(|part| part.proposed);
     let limit = |cores: Option<f64>| cores.map_or("none".to_owned(), cores_as_set);
     vec![
@@ -52,8 +52,8 @@ fn row(container: &Container, snapshot: &Snapshot) -> Vec<String> {
         cores(current.as_ref().and_then(|now| now.usage_cores)),
         or_unknown(current.as_ref(), |now| limit(now.limit_cores)),
         slowdown(current.as_ref().and_then(|now| now.slowdown_ratio)),
-        duration(known_sum([estimates.limit_delay_seconds, estimates.contention_delay_seconds])),
-        or_unknown(cause::of(&ContainerEvidence::of(container)), |cause| cause.as_str().to_owned()),
+        duration(losses.cpu_delay_seconds()),
+        main_cause(&[losses]).as_str().to_owned(),
         cores_as_set(proposed.and_then(|settings| settings.request_cores)),
         or_unknown(current.as_ref().and(proposed), |settings| limit(settings.limit_cores)),
     ]

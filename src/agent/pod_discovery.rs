@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Options;
 use crate::kubernetes::{ExecutorWatches, NamespaceBounds, NamespaceExecutors, PodSelection, PodWatch, PolicyWatch};
-use crate::model::{CpuBounds, Pod, Target};
+use crate::model::{CpuBounds, CpuResources, Pod, Target};
 use crate::spark::NodePods;
 
 pub struct PodDiscovery {
@@ -31,9 +31,11 @@ impl PodDiscovery {
         };
         Ok(Self {
             sees_every_pod: matches!(selection, PodSelection::All),
-            watch: PodWatch::spawn(client.clone(), &options.node_name, selection, options.pod_labels.clone())?,
+            watch: PodWatch::spawn(client.clone(), &options.node_name, selection, options.chosen_labels.clone())?,
             policy_watch: options.watch_policies.then(|| PolicyWatch::spawn(client.clone(), &options.node_name)),
-            executor_watches: options.driver_search.then(|| ExecutorWatches::new(client, options.pod_labels.clone())),
+            executor_watches: options
+                .driver_search
+                .then(|| ExecutorWatches::new(client, options.chosen_labels.clone())),
             node_pods: NodePods::new(options.selector.is_some(), options.driver_search),
             last_limit_ranges: None,
             last_pods: None,
@@ -62,8 +64,14 @@ impl PodDiscovery {
         let mut targets = self.node_pods.targets(&pods, links, &awaited);
         for Target { workload, .. } in &mut targets {
             let all_ranges = limit_ranges.iter().flat_map(|ranges| ranges.iter());
-            let its_ranges = all_ranges.filter(|range| range.namespace == workload.namespace);
-            workload.bounds = its_ranges.map(|range| range.bounds).fold(CpuBounds::default(), CpuBounds::and);
+            let pod = pods.iter().find(|pod| pod.uid == workload.pod_uid);
+            for range in all_ranges.filter(|range| range.namespace == workload.namespace) {
+                let pod_max = CpuResources { request: range.pod_max_cores, limit: range.pod_max_cores };
+                let left = pod.map(|pod| pod.left_for(&workload.container, pod_max)).unwrap_or_default();
+                let beside_sidecars =
+                    CpuBounds { max_request_cores: left.request, max_limit_cores: left.limit, ..CpuBounds::default() };
+                workload.bounds = workload.bounds.and(range.bounds).and(beside_sidecars);
+            }
         }
         (self.last_pods, self.last_executors, self.last_limit_ranges) = (Some(pods), executors, limit_ranges);
         Some(targets)

@@ -30,6 +30,12 @@ pub struct RunShape {
     pub spark_cores: Option<f64>,
 }
 
+impl RunShape {
+    pub fn settings_mut(&mut self, role: Role) -> &mut Option<CpuSettings> {
+        if role == Role::Driver { &mut self.driver } else { &mut self.executor }
+    }
+}
+
 impl CpuPolicies {
     /// A file's object replaces the cluster's of the same name. Also returns the namespaces that the cluster lacks.
     pub fn read(files: &[PathBuf], clusters: &[ClusterOptions]) -> anyhow::Result<(Self, Vec<String>)> {
@@ -95,83 +101,16 @@ fn only_about_cpu(mut policies: Policies) -> Policies {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use serde_json::json;
-
-    use super::*;
-    use crate::advice::proposal::tests::{any_cores, any_evidence};
-    use crate::advice::proposal::{RoleEvidence, propose};
-
-    fn policies_of(objects: &[serde_json::Value]) -> CpuPolicies {
+impl CpuPolicies {
+    pub fn from_objects(objects: &[serde_json::Value]) -> Self {
         let mut inputs = Inputs::new(None);
         objects.iter().for_each(|object| inputs.add_cluster_object(&object.to_string()).unwrap());
-        CpuPolicies { set: inputs.into_policies().unwrap(), namespaces_in_cluster: BTreeSet::new() }
+        Self { set: inputs.into_policies().unwrap(), namespaces_in_cluster: BTreeSet::new() }
     }
 
-    fn run_of(driver: CpuSettings, executor: &RoleEvidence, executors: usize) -> RunShape {
-        RunShape {
-            driver: Some(driver),
-            executor: Some(executor.current),
-            executors,
-            spark_cores: executor.spark_cores,
-        }
-    }
-
-    /// Each bound lies this far beyond what the run already asks for, or does not exist.
-    fn slack() -> impl Strategy<Value = Option<f64>> {
-        prop::option::of(prop_oneof![Just(0.0), any_cores()])
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded(1024))]
-
-        #[test]
-        fn no_proposal_is_refused_under_the_known_policies(
-            driver in any_evidence(), executor in any_evidence(), executors in 1..6_usize, is_for_pod: bool,
-            (min, max, ratio, requests, limits) in (slack(), slack(), slack(), slack(), slack()),
-        ) {
-            let driver = RoleEvidence { role: Role::Driver, spark_cores: None, ..driver };
-            let both = [driver.current, executor.current];
-            let (request, limit) = (both.map(|each| each.request_cores.unwrap()), both.map(|each| each.limit_cores));
-            let limit = limit[0].zip(limit[1]).map(<[f64; 2]>::from);
-            let cpu = |cores: Option<f64>| cores.map_or(json!({}), |cores| json!({"cpu": format!("{cores:.3}")}));
-            let total = |cores: [f64; 2]| cores[0] + executors as f64 * cores[1];
-            let mut hard = json!({"pods": "100"});
-            for (name, cores) in [("requests.cpu", requests.map(|more| total(request) + more)), ("limits.cpu", limit.zip(limits).map(|(limit, more)| total(limit) + more))] {
-                if let Some(cores) = cores {
-                    hard[name] = json!(format!("{cores:.3}"));
-                }
-            }
-            let policies = policies_of(&[
-                json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": hard}}),
-                json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "l"}, "spec": {"limits": [{
-                    "type": if is_for_pod { "Pod" } else { "Container" },
-                    "min": cpu(min.map(|less| (request[0].min(request[1]) - less / 8.0).max(0.01))),
-                    "max": cpu(limit.zip(max).map(|(limit, more)| limit[0].max(limit[1]) + more)),
-                    "maxLimitRequestRatio": cpu(limit.zip(ratio).map(|(limit, more)| (limit[0] / request[0]).max(limit[1] / request[1]) + 0.001 + more)),
-                }]}}),
-            ]);
-            let now = run_of(driver.current, &executor, executors);
-            prop_assume!(policies.refusal("etl", &now).unwrap().is_none());
-
-            let proposed = |evidence: &RoleEvidence| {
-                let bounds = policies.bounds("etl", &now, evidence.role).unwrap();
-                propose(&RoleEvidence { bounds, ..evidence.clone() }).settings
-            };
-            let after = RunShape { driver: Some(proposed(&driver)), executor: Some(proposed(&executor)), ..now };
-            prop_assert_eq!(policies.refusal("etl", &after).unwrap(), None, "{:?} became {:?}", now, after);
-        }
-
-        #[test]
-        fn a_new_limit_that_nothing_holds_back_passes_strict(executor in any_evidence()) {
-            let proposed = propose(&executor).settings;
-            let run = RunShape { driver: None, executor: Some(proposed), ..run_of(proposed, &executor, 2) };
-            if proposed.limit_cores != executor.current.limit_cores {
-                let (submission, policies) = policies_of(&[]).application("etl", &run).unwrap();
-                let findings = judge::judge(&submission, &policies).unwrap().findings;
-                prop_assert!(findings.iter().all(|finding| finding.severity == Severity::Note), "{:?}", findings);
-            }
-        }
+    /// Whether `check --strict` would pass the run.
+    pub fn accept_strictly(&self, namespace: &str, run: &RunShape) -> bool {
+        let (submission, policies) = self.application(namespace, run).unwrap();
+        judge::judge(&submission, &policies).unwrap().findings.iter().all(|finding| finding.severity == Severity::Note)
     }
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{paths, values, web, yarn};
-use crate::model::ExportedLabels;
 use crate::{agent, host};
 
 #[derive(clap::Args)]
@@ -28,9 +27,8 @@ pub struct Args {
     /// Keep proposals within LimitRanges and this node's allocatable CPU; needs list and watch on both kinds
     #[arg(long, env = "THROTTLESCOPE_WATCH_POLICIES")]
     watch_policies: bool,
-    /// Pod labels to export as label_KEY, such as team,app.kubernetes.io/part-of
-    #[arg(long, env = "THROTTLESCOPE_POD_LABELS", value_name = "KEY,...")]
-    pod_labels: Option<ExportedLabels>,
+    #[command(flatten)]
+    labels: super::labels::Args,
     /// How often to read the cgroups
     #[arg(long, env = "THROTTLESCOPE_SAMPLE_INTERVAL", default_value = "1s", value_name = "DURATION",
         value_parser = values::duration_within("10ms", "5m"))]
@@ -64,7 +62,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         selector: args.selector.filter(|selector| !selector.is_empty()),
         driver_search: args.driver_search,
         watch_policies: args.watch_policies,
-        pod_labels: args.pod_labels.unwrap_or_default(),
+        chosen_labels: args.labels.chosen(),
         sample_interval: args.sample_interval,
         linger: args.linger,
         record: args.record,

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::cluster;
-use crate::model::ExportedLabels;
 
 #[derive(clap::Args)]
 #[group(id = "cluster")]
@@ -16,9 +15,8 @@ pub struct Args {
     /// Watch this namespace only [default: all]
     #[arg(long, env = "THROTTLESCOPE_NAMESPACE", value_parser = super::values::namespace)]
     namespace: Option<String>,
-    /// Pod labels to export as label_KEY, such as team,app.kubernetes.io/part-of
-    #[arg(long, env = "THROTTLESCOPE_POD_LABELS", value_name = "KEY,...")]
-    pod_labels: Option<ExportedLabels>,
+    #[command(flatten)]
+    labels: super::labels::Args,
     /// How long an application's counters stay exported after its last pod
     #[arg(long, env = "THROTTLESCOPE_LINGER", value_name = "DURATION", default_value = "2m")]
     #[arg(value_parser = super::values::duration)]
@@ -28,8 +26,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Args { kubeconfig, namespace, pod_labels, linger, web } = args;
-    let pod_labels = pod_labels.unwrap_or_default();
-    cluster::run(cluster::Options { kubeconfig, namespace, pod_labels, linger, web: web.options() })?;
+    let Args { kubeconfig, namespace, labels, linger, web } = args;
+    let chosen_labels = labels.chosen();
+    cluster::run(cluster::Options { kubeconfig, namespace, chosen_labels, linger, web: web.options() })?;
     Ok(ExitCode::SUCCESS)
 }

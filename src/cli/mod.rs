@@ -5,6 +5,7 @@ mod check;
 mod cluster;
 mod compare;
 mod demo;
+mod labels;
 mod logging;
 mod paths;
 mod prometheus;

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use super::{prometheus, values};
 use crate::history::RunSelection;
+use crate::model::JobLabels;
 use crate::model::Operator;
 use crate::recommend::{self, ClusterAccess, LogOptions, Options, RecommendFormat};
 
@@ -43,6 +44,9 @@ pub struct Args {
     /// Only the job with this name, or that of the run with this name or id; may be repeated
     #[arg(long, visible_alias = "job", value_name = "NAME")]
     application: Vec<String>,
+    /// Pod labels that identify a recurring job: exported ones, or those in an event log's settings
+    #[arg(long, value_name = "KEY,...")]
+    job_labels: Option<JobLabels>,
     /// Show only the first N jobs. Totals still count all
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
@@ -116,6 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             until: args.until,
             namespaces: args.namespace,
             names_or_ids: args.application,
+            job_labels: args.job_labels,
         },
         min_runs: args.min_runs.get(),
         policy_files: files,

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::prometheus;
 use super::values::{self, duration_within};
 use crate::history::RunSelection;
+use crate::model::JobLabels;
 use crate::output::ReportFormat;
 use crate::report;
 use crate::report::Options;
@@ -58,6 +59,9 @@ struct RankingArgs {
     /// Only the application with this name, job name, id or run; may be repeated
     #[arg(long, value_name = "NAME", conflicts_with = "logs")]
     application: Vec<String>,
+    /// Exported pod labels that identify a recurring job, ahead of what the agents made of its pods
+    #[arg(long, value_name = "KEY,...", conflicts_with = "logs")]
+    job_labels: Option<JobLabels>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -71,6 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             until: selection.until,
             namespaces: selection.namespace,
             names_or_ids: selection.application,
+            job_labels: selection.job_labels,
         },
         top: args.top.map(NonZeroUsize::get),
         fail_above: args.fail_above,

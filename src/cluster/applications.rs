@@ -135,7 +135,7 @@ impl TrackedApplication {
         let names = &mut self.executors;
         names.application_id = first.application_id().to_owned();
         names.application_name = first.application_name();
-        names.job_name = pods.all().find_map(RecognisedPod::annotated_job_name).unwrap_or_else(|| first.job_name());
+        names.job_name = pods.all().find_map(RecognisedPod::declared_job).unwrap_or_else(|| first.job()).name;
         names.pod_labels.clear();
         for (name, value) in pods.all().flat_map(|spark| &spark.pod.exported_labels) {
             names.pod_labels.entry(name.clone()).or_insert_with(|| value.clone());

@@ -23,7 +23,7 @@ use sampler::ClusterSampler;
 use site::ClusterSite;
 
 use crate::http::server::Server;
-use crate::model::ExportedLabels;
+use crate::model::ChosenLabels;
 use crate::{http, kubernetes};
 
 pub struct Options {
@@ -31,7 +31,7 @@ pub struct Options {
     pub kubeconfig: Option<PathBuf>,
     /// `None` means every namespace.
     pub namespace: Option<String>,
-    pub pod_labels: ExportedLabels,
+    pub chosen_labels: ChosenLabels,
     /// How long an application's counters stay exported after its last pod.
     pub linger: Duration,
     pub web: http::server::Options,
@@ -44,7 +44,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             .await?
             .context("there is no cluster to watch; run this in a pod, or pass --kubeconfig")?;
         let server = Server::bind(options.web).await?;
-        let sampler = ClusterSampler::spawn(client, options.namespace.as_deref(), options.pod_labels, options.linger)?;
+        let sampler =
+            ClusterSampler::spawn(client, options.namespace.as_deref(), options.chosen_labels, options.linger)?;
         server.serve(Arc::new(ClusterSite { sampler })).await;
         Ok(())
     })

@@ -11,7 +11,7 @@ use super::hint::Hint;
 use super::snapshot::ClusterSnapshot;
 use crate::host;
 use crate::kubernetes::{EventWatch, PodWatch};
-use crate::model::{ExportedLabels, Pod};
+use crate::model::{ChosenLabels, Pod};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STALE_AFTER: Duration = Duration::from_secs(30);
@@ -32,10 +32,10 @@ impl ClusterSampler {
     pub fn spawn(
         client: kube::Client,
         namespace: Option<&str>,
-        pod_labels: ExportedLabels,
+        chosen_labels: ChosenLabels,
         linger: Duration,
     ) -> io::Result<Self> {
-        let mut cluster = WatchedCluster::spawn(client, namespace, pod_labels, linger);
+        let mut cluster = WatchedCluster::spawn(client, namespace, chosen_labels, linger);
         let (publish, latest) = watch::channel(cluster.sample());
         // On a thread of its own, a sample that hangs leaves the server able to say so.
         std::thread::Builder::new().name("sampler".into()).spawn(move || {
@@ -78,8 +78,8 @@ struct WatchedCluster {
 }
 
 impl WatchedCluster {
-    fn spawn(client: kube::Client, namespace: Option<&str>, pod_labels: ExportedLabels, linger: Duration) -> Self {
-        let pod_watch = PodWatch::spawn_for_cluster(client.clone(), namespace, pod_labels);
+    fn spawn(client: kube::Client, namespace: Option<&str>, chosen_labels: ChosenLabels, linger: Duration) -> Self {
+        let pod_watch = PodWatch::spawn_for_cluster(client.clone(), namespace, chosen_labels);
         let event_watch = EventWatch::spawn(client, namespace, Hint::from_event);
         Self { previous_pods: pod_watch.pods(), pod_watch, event_watch, applications: Applications::new(linger) }
     }

@@ -65,9 +65,10 @@ fn event_name(line: &str) -> serde_json::Result<Cow<'_, str>> {
     Ok(Cow::Owned(from_str::<EventName>(line)?.name))
 }
 
-/// Looks for the RDD, or the SQL operators, that hand rows to Python workers.
+/// Looks for the RDD, or the SQL operators, that hand rows to Python workers. An operator's name stands in JSON within
+/// JSON, and so ends at an escaped quote. This only sharpens the likely figure: the high end needs no such list.
 fn runs_python(stage: &str) -> bool {
-    ["PythonRDD", "EvalPython", "InPandas", "InArrow"]
+    ["PythonRDD", "EvalPython", "Python\\\"", "InPandas", "InArrow", "InPySpark"]
         .iter()
         .any(|name| memchr::memmem::find(stage.as_bytes(), name.as_bytes()).is_some())
 }
@@ -131,6 +132,14 @@ pub struct JobEnd {
 pub struct JobOutcome {
     #[serde(rename = "Result")]
     pub result: String,
+    #[serde(rename = "Exception")]
+    pub exception: Option<JobException>,
+}
+
+#[derive(Deserialize)]
+pub struct JobException {
+    #[serde(rename = "Message")]
+    pub message: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::events::{ExecutorInfo, JobEnd, QueryProgress, SparkEvent, StageInfo, TaskEnd, TaskInfo};
 use super::settings::{self, Platform};
 use super::{Batch, LoggedQuery, StageAttempt, TaskTotals};
+use crate::math::{known_max, median};
 use crate::model::{Quantity, Role};
 
 /// Bounds an executor's record, whatever number of cores the log claims.
@@ -22,6 +23,7 @@ pub struct LoggedRun {
     pub exit_code: Option<i64>,
     /// Cancelled jobs count as failed.
     pub failed_jobs: u64,
+    /// A job that was cancelled because it was no longer needed is not the last for this.
     pub last_job_failed: bool,
     /// The latest moment that any event names.
     pub latest_ms: u64,
@@ -41,6 +43,8 @@ pub struct LoggedRun {
     /// A rolling log's status file says that Spark closed it.
     pub marked_complete: bool,
     pub(super) stages_of_running_jobs: BTreeMap<i64, Vec<i64>>,
+    /// The jobs up to this one were already running when another last succeeded.
+    pub(super) last_job_begun_before_a_success: Option<i64>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -72,6 +76,28 @@ impl LoggedRun {
     pub fn limit_cores(&self, role: Role) -> Option<f64> {
         let is_elsewhere = self.settings.get("spark.master").is_some_and(|master| master != "k8s");
         self.cores_set(&format!("spark.kubernetes.{}.limit.cores", role.as_str())).filter(|_| !is_elsewhere)
+    }
+
+    /// Those of its typical executor of the default profile, as it told the driver.
+    pub fn registered_cores(&self) -> Option<f64> {
+        let executors = self.executors.values().filter(|executor| !executor.has_custom_profile);
+        median(executors.filter_map(|executor| executor.cores).filter(|&cores| cores > 0).map(f64::from)).map(f64::ceil)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.settings
+            .get("spark.master")
+            .is_some_and(|master| master.starts_with("local") && !master.starts_with("local-cluster"))
+    }
+
+    /// In recovery mode an executor registers with one core, and its pod still asks for all that are set.
+    pub fn executor_cores(&self) -> Option<f64> {
+        known_max([self.registered_cores(), self.cores_set("spark.executor.cores").filter(|_| !self.is_local())])
+    }
+
+    /// What its executors' pods ask for, or would on Kubernetes.
+    pub fn executor_request_cores(&self) -> Option<f64> {
+        self.cores_set("spark.kubernetes.executor.request.cores").or(self.executor_cores())
     }
 
     pub fn cores_set(&self, setting: &str) -> Option<f64> {
@@ -162,7 +188,12 @@ impl LoggedRun {
     fn record_job_end(&mut self, end: &JobEnd) {
         let failed = end.outcome.result != "JobSucceeded";
         self.failed_jobs += u64::from(failed);
-        self.last_job_failed = failed;
+        if !failed {
+            self.last_job_begun_before_a_success = self.stages_of_running_jobs.keys().next_back().copied();
+        }
+        if !self.was_no_longer_needed(end) {
+            self.last_job_failed = failed;
+        }
         self.note_moment(end.at_ms.unwrap_or(0));
         for id in self.stages_of_running_jobs.remove(&end.id).unwrap_or_default() {
             // A stage that another job shares goes on for that one.
@@ -173,6 +204,14 @@ impl LoggedRun {
                 }
             }
         }
+    }
+
+    /// Adaptive execution cancels such jobs. Stopping the application cancels every job, and is the ordinary end only of
+    /// those that others have overtaken.
+    fn was_no_longer_needed(&self, end: &JobEnd) -> bool {
+        let message = end.outcome.exception.as_ref().and_then(|each| each.message.as_deref()).unwrap_or_default();
+        let is_cancelled = message.contains(&format!("Job {} cancelled", end.id));
+        is_cancelled && (!message.contains("was shut down") || Some(end.id) <= self.last_job_begun_before_a_success)
     }
 
     fn record_batch(&mut self, progress: QueryProgress) {

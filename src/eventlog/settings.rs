@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::MAX_NAME_CHARS;
+use crate::model::{PodKey, Role};
 use crate::spark::yarn_settings::YarnSetting;
 
 const CPU_SETTINGS: &[&str] = &[
@@ -42,12 +43,24 @@ pub struct Platform {
     /// Databricks gives every application the same name, and names the cluster after the job.
     pub databricks_cluster: Option<String>,
     pub yarn_settings: BTreeSet<&'static YarnSetting>,
+    /// Those of the executors' pods, or else of the driver's. Only those that identify a job are ever shown.
+    pub pod_labels: BTreeMap<String, String>,
+    pub annotated_job_name: Option<String>,
 }
 
 impl Platform {
     pub(super) fn from_properties(properties: &BTreeMap<String, Option<String>>) -> Self {
         let name = |setting: &str| Some(properties.get(setting)?.as_ref()?.chars().take(MAX_NAME_CHARS).collect());
+        let in_pods = |kind: &str| {
+            let prefixes = Role::ALL.iter().map(|role| format!("spark.kubernetes.{}.{kind}.", role.as_str()));
+            let with = |prefix: String| {
+                properties.keys().filter_map(move |key| Some((key.strip_prefix(&prefix)?.to_owned(), name(key)?)))
+            };
+            prefixes.flat_map(with).collect::<BTreeMap<String, String>>()
+        };
         Self {
+            pod_labels: in_pods("label"),
+            annotated_job_name: in_pods("annotation").remove(PodKey::JobName.as_str()),
             queue: name("spark.yarn.queue"),
             databricks_cluster: name("spark.databricks.clusterUsageTags.clusterName"),
             yarn_settings: properties

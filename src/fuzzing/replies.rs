@@ -16,7 +16,7 @@ use crate::kubernetes::clock::ServerClock;
 use crate::kubernetes::event_watch::EventJson;
 use crate::kubernetes::pod_json::PodJson;
 use crate::kubernetes::request::Lines;
-use crate::model::{ExportedLabels, PodEvent, Snapshot};
+use crate::model::{ChosenLabels, PodEvent, Snapshot};
 use crate::prometheus::query::QueryReply;
 use crate::spark::NodePods;
 use crate::top::{render, rows};
@@ -38,7 +38,7 @@ fn watch(data: &[u8]) {
     let mut lines = Lines::from_body(data.to_vec().into());
     while let Some(Ok(Some(line))) = lines.next().now_or_never() {
         match Change::<PodJson>::parse(&line) {
-            Ok((Change::Put(json) | Change::Deleted(json), _)) => _ = json.into_pod(&ExportedLabels::default()),
+            Ok((Change::Put(json) | Change::Deleted(json), _)) => _ = json.into_pod(&ChosenLabels::default()),
             Ok((Change::Bookmark, _)) => {}
             Err(failure) => assert!(failure.retry_after() <= Duration::from_secs(120)),
         }
@@ -48,10 +48,11 @@ fn watch(data: &[u8]) {
 
 fn pods_and_events(data: &[u8]) {
     let (mut pods, mut hints) = (Vec::new(), Vec::new());
-    let exported_labels: ExportedLabels = "spark-app-name".parse().expect("it is a key");
+    let chosen_labels: ChosenLabels =
+        ChosenLabels { exported: "spark-app-name".parse().expect("it is a key"), ..ChosenLabels::default() };
     for file in files(data) {
         if let Ok(json) = serde_json::from_slice::<PodJson>(file) {
-            pods.push(Arc::new(json.into_pod(&exported_labels)));
+            pods.push(Arc::new(json.into_pod(&chosen_labels)));
         }
         if let Ok(json) = serde_json::from_slice::<EventJson>(file) {
             hints.extend(Hint::from_event(PodEvent::from(json)).map(Arc::new));

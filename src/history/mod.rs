@@ -1,22 +1,25 @@
 //! Past runs, as `report` and `recommend` read them back from Prometheus.
 //!
-//! [`load`] runs the queries, among them the one that gives each run's [`RunLoss`]. [`RoleHistory`] gathers what the
-//! adviser needs.
+//! [`load`] runs the queries, among them the one that gives what each run lost. `jobs` says which runs are one job, and
+//! [`run_evidence`] gathers what a run is judged on.
 
+mod evidence;
+mod jobs;
 mod load;
 mod loss;
 mod overlap;
 mod present;
-mod role;
 mod selection;
 mod state;
 mod types;
 
-pub use load::{HistoryFilter, agents_since_unix_seconds, load};
-pub use loss::{LossSource, RunLoss};
-pub use overlap::{covered_seconds, most_containers_at_once};
+pub use evidence::{duration_and_waiting, run_evidence};
+pub use load::{HistoryFilter, agents_seen_between, load};
+pub use loss::LossSource;
+#[cfg(test)]
+pub use loss::RunLoss;
+pub use overlap::covered_seconds;
 pub use present::await_present_minute;
-pub use role::RoleHistory;
 pub use selection::{RunSelection, SelectedRuns};
-pub use state::{LEAST_STREAMING_SECONDS, ObservedState, is_named_as_a_stream, seems_endless};
+pub use state::{is_stream, observed_state};
 pub use types::*;

@@ -1,6 +1,6 @@
 //! How a run's parts overlap in time.
 
-use super::RunPartHistory;
+use super::types::RunPartHistory;
 
 /// A shorter part is left out, because its start could be rounded to the same moment as its end.
 const MIN_PART_SECONDS: f64 = 1e-3;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::RunLoss;
+use super::loss::RunLoss;
 use crate::math::{known_min, ratio};
-use crate::model::{CpuBounds, LimitSource, Manager, OperatorObject, Role, WaitReason};
+use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, Manager, OperatorObject, Role, WaitReason};
+use crate::spark::JobIdentity;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct QueryWindow {
@@ -23,7 +24,7 @@ impl QueryWindow {
 #[derive(Debug, Default)]
 pub struct FleetHistory {
     pub applications: Vec<ApplicationHistory>,
-    /// Why the data may be incomplete.
+    /// Each says that data is missing, and why.
     pub warnings: Vec<String>,
 }
 
@@ -32,7 +33,13 @@ pub struct ApplicationHistory {
     pub id: String,
     pub name: String,
     pub run: String,
-    pub job_name: String,
+    /// The words of its name, if `name` lacks some.
+    pub full_name: Option<String>,
+    /// What an agent made of its job, from this run alone.
+    pub exported_job_name: String,
+    /// That, if an annotation or labels gave it.
+    pub declared_job: Option<JobName>,
+    pub job: JobIdentity,
     pub cluster: String,
     pub namespace: String,
     /// By their names in Prometheus, such as `label_team`.
@@ -51,6 +58,11 @@ impl ApplicationHistory {
 
     pub fn has_role(&self, role: Role) -> bool {
         self.with_role(role).next().is_some()
+    }
+
+    /// Whether what its limit cost is unknown on some node.
+    pub fn lacks_an_estimate(&self) -> bool {
+        self.parts.iter().any(|part| part.limit_delay_seconds.and(self.loss.due_to(part.role).limit).is_none())
     }
 
     /// When its first container started.
@@ -82,6 +94,7 @@ pub struct RunPartHistory {
     pub contention_delay_seconds: Option<f64>,
     /// These are for one container.
     pub limit_cores: Option<f64>,
+    pub declared_limit: Option<CpuLimit>,
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
     pub recommended_limit_cores: Option<f64>,

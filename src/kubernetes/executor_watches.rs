@@ -12,7 +12,7 @@ use super::list_watch;
 use super::pod_json::PodJson;
 use super::pod_watch::UNFINISHED;
 use super::store::Store;
-use crate::model::ExportedLabels;
+use crate::model::ChosenLabels;
 use crate::spark::DriverLink;
 use crate::spark::pod::RecognisedPod;
 
@@ -29,7 +29,7 @@ pub type NamespaceExecutors = Option<Arc<Vec<Arc<DriverLink>>>>;
 pub struct ExecutorWatches {
     client: Client,
     runtime: Handle,
-    exported_labels: ExportedLabels,
+    chosen_labels: ChosenLabels,
     by_namespace: BTreeMap<String, Arc<Store<DriverLink>>>,
     errors_of_closed_watches: u64,
     has_warned_of_cap: bool,
@@ -37,11 +37,11 @@ pub struct ExecutorWatches {
 
 impl ExecutorWatches {
     /// Needs a tokio runtime. The result can be used from any thread.
-    pub fn new(client: Client, exported_labels: ExportedLabels) -> Self {
+    pub fn new(client: Client, chosen_labels: ChosenLabels) -> Self {
         Self {
             client,
             runtime: Handle::current(),
-            exported_labels,
+            chosen_labels,
             by_namespace: BTreeMap::new(),
             errors_of_closed_watches: 0,
             has_warned_of_cap: false,
@@ -75,10 +75,10 @@ impl ExecutorWatches {
         // Version 0 is answered from the server's cache.
         let params = ListParams::default().labels(EXECUTORS_WITHOUT_OPERATOR).fields(UNFINISHED).match_any();
         let query = ResourceQuery { resource: "pods", namespace: Some(namespace.to_owned()), params };
-        let exported_labels = self.exported_labels.clone();
+        let chosen_labels = self.chosen_labels.clone();
         let _in_runtime = self.runtime.enter();
         list_watch::spawn(self.client.clone(), query, move |json: PodJson| {
-            DriverLink::from_executor(&RecognisedPod::recognise(&json.into_pod(&exported_labels), false)?)
+            DriverLink::from_executor(&RecognisedPod::recognise(&json.into_pod(&chosen_labels), false)?)
         })
     }
 

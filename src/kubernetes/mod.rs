@@ -28,3 +28,8 @@ pub use user_config::connect_as_user;
 pub fn is_namespace_name(text: &str) -> bool {
     (1..=63).contains(&text.len()) && text.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
+
+pub fn is_object_name(text: &str) -> bool {
+    let is_word = |word: &str| is_namespace_name(word) && !word.starts_with('-') && !word.ends_with('-');
+    text.len() <= 253 && text.split('.').all(is_word)
+}

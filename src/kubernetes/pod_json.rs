@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer};
 use super::amounts::AmountsJson;
 use super::list::ApiObject;
 use super::timestamp::ApiTime;
-use crate::model::{ContainerState, CpuResources, ExportedLabels, Pod, PodContainer, PodTags, Scheduling};
+use crate::model::{ChosenLabels, ContainerState, CpuResources, Pod, PodContainer, PodTags, Scheduling};
 use crate::spark::driver_signs::{is_label_of_a_driver_host, mentions_spark};
 
 #[derive(Default, Deserialize)]
@@ -237,7 +237,7 @@ impl PodJson {
         own
     }
 
-    pub fn into_pod(self, exported_labels: &ExportedLabels) -> Pod {
+    pub fn into_pod(self, chosen_labels: &ChosenLabels) -> Pod {
         let owner_pod_uid = self.owner("Pod").map(|owner| owner.uid.clone());
         let (may_start_driver, addresses) = (self.may_start_driver(), self.own_addresses());
         let belongs_to_node = self.belongs_to_node();
@@ -256,7 +256,8 @@ impl PodJson {
             uid: metadata.uid,
             labels: metadata.labels.iter().collect(),
             annotations: metadata.annotations,
-            exported_labels: exported_labels.pick(&metadata.labels),
+            exported_labels: chosen_labels.exported.pick(&metadata.labels),
+            job_labels: chosen_labels.job.pick(|key| metadata.labels.get(key).map(String::as_str)),
             owner_pod_uid,
             addresses,
             dns_name: has_dns_name.then(|| format!("{}.{}", spec.hostname, spec.subdomain)),

@@ -14,7 +14,7 @@ use super::list_watch;
 use super::pod_json::PodJson;
 use super::request::fetch_page;
 use super::store::Store;
-use crate::model::{ExportedLabels, Pod};
+use crate::model::{ChosenLabels, Pod};
 
 const SPARK_PODS: &str = "spark-role in (driver,executor)";
 /// Finished drivers pile up by the thousand where nothing deletes them.
@@ -39,7 +39,7 @@ impl PodWatch {
         client: Client,
         node_name: &str,
         selection: PodSelection,
-        exported_labels: ExportedLabels,
+        chosen_labels: ChosenLabels,
     ) -> anyhow::Result<Self> {
         // The kubelet lowercases its host name too.
         let node = node_name.trim().to_ascii_lowercase();
@@ -56,7 +56,7 @@ impl PodWatch {
             PodSelection::LabelledBySpark => Some(SPARK_PODS),
             PodSelection::Matching(selector) => Some(selector),
         };
-        let watch = Self::start(client.clone(), query.clone(), selector, exported_labels);
+        let watch = Self::start(client.clone(), query.clone(), selector, chosen_labels);
         let store = Arc::clone(&watch.store);
         let has_every_pod = selector.is_none();
         tokio::spawn(async move {
@@ -75,24 +75,19 @@ impl PodWatch {
     }
 
     /// Watches Spark's pods in one namespace or in all, whether or not they have a node.
-    pub fn spawn_for_cluster(client: Client, namespace: Option<&str>, exported_labels: ExportedLabels) -> Self {
+    pub fn spawn_for_cluster(client: Client, namespace: Option<&str>, chosen_labels: ChosenLabels) -> Self {
         let params = ListParams::default().fields(UNFINISHED).limit(OBJECTS_PER_PAGE);
         Self::start(
             client,
             ResourceQuery { resource: "pods", namespace: namespace.map(str::to_owned), params },
             Some(SPARK_PODS),
-            exported_labels,
+            chosen_labels,
         )
     }
 
-    fn start(
-        client: Client,
-        mut query: ResourceQuery,
-        selector: Option<&str>,
-        exported_labels: ExportedLabels,
-    ) -> Self {
+    fn start(client: Client, mut query: ResourceQuery, selector: Option<&str>, chosen_labels: ChosenLabels) -> Self {
         query.params.label_selector = selector.map(str::to_owned);
-        Self { store: list_watch::spawn(client, query, move |json: PodJson| Some(json.into_pod(&exported_labels))) }
+        Self { store: list_watch::spawn(client, query, move |json: PodJson| Some(json.into_pod(&chosen_labels))) }
     }
 
     /// The same `Arc` until something changes.

@@ -23,6 +23,8 @@ pub struct PolicyWatch {
 pub struct NamespaceBounds {
     pub namespace: String,
     pub bounds: CpuBounds,
+    /// The most that all of a pod's containers may have together.
+    pub pod_max_cores: Option<f64>,
 }
 
 impl PolicyWatch {
@@ -79,6 +81,7 @@ struct LimitRangeSpecJson {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct LimitJson {
+    r#type: String,
     min: AmountsJson,
     max: AmountsJson,
     default: AmountsJson,
@@ -92,9 +95,11 @@ struct NodeStatusJson {
 }
 
 impl ObjectJson {
-    /// A bound on the whole pod is taken for one on Spark's container, since few of its pods have another.
+    /// A bound on the whole pod is one on Spark's container too.
     fn into_bounds(self) -> Option<NamespaceBounds> {
-        let of_each_type = self.spec.limits?.into_iter().map(|limit| CpuBounds {
+        let limits = self.spec.limits?;
+        let pod_max_cores = limits.iter().find(|limit| limit.r#type == "Pod").and_then(|limit| limit.max.cores());
+        let of_each_type = limits.into_iter().map(|limit| CpuBounds {
             min_request_cores: limit.min.cores(),
             max_request_cores: limit.max.cores(),
             max_limit_cores: limit.max.cores(),
@@ -102,7 +107,7 @@ impl ObjectJson {
             default_limit_cores: limit.default.cores(),
         });
         let bounds = of_each_type.reduce(CpuBounds::and).filter(|bounds| !bounds.is_empty())?;
-        Some(NamespaceBounds { namespace: self.metadata.namespace, bounds })
+        Some(NamespaceBounds { namespace: self.metadata.namespace, bounds, pod_max_cores })
     }
 }
 

@@ -29,12 +29,7 @@ impl FromStr for ExportedLabels {
 
     fn from_str(keys: &str) -> Result<Self, String> {
         let mut key_by_prometheus_name = BTreeMap::new();
-        for key in keys.split(',').map(str::trim).filter(|key| !key.is_empty()) {
-            if !is_label_key(key) {
-                return Err(format!(
-                    "{key:?} is not the key of a label; give keys without values, such as team,app.kubernetes.io/part-of"
-                ));
-            }
+        for key in label_keys(keys)? {
             let name = exported_name(key);
             if let Some(other) = key_by_prometheus_name.insert(name.clone(), key.to_owned())
                 && other != key
@@ -43,6 +38,17 @@ impl FromStr for ExportedLabels {
             }
         }
         Ok(Self { key_by_prometheus_name })
+    }
+}
+
+/// Splits a flag's value at its commas.
+pub(super) fn label_keys(text: &str) -> Result<Vec<&str>, String> {
+    let keys: Vec<_> = text.split(',').map(str::trim).filter(|key| !key.is_empty()).collect();
+    match keys.iter().find(|key| !is_label_key(key)) {
+        Some(key) => Err(format!(
+            "{key:?} is not the key of a label; give keys without values, such as team,app.kubernetes.io/part-of"
+        )),
+        None => Ok(keys),
     }
 }
 

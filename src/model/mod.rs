@@ -2,6 +2,7 @@
 
 mod delays;
 mod exported_labels;
+mod job;
 mod part;
 mod pod;
 mod quantity;
@@ -14,6 +15,7 @@ mod workload;
 
 pub use delays::*;
 pub use exported_labels::*;
+pub use job::*;
 pub use part::*;
 pub use pod::*;
 pub use quantity::*;

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CpuBounds, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, Role, Workload, label_enum};
+use super::{
+    CpuBounds, CpuLimit, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, Role, Workload, label_enum,
+};
 
 /// A run's nodes are combined once for each minute of the clock.
 pub const MINUTE_SECONDS: f64 = 60.0;
@@ -30,19 +32,25 @@ pub struct RunPart {
     pub start_time_seconds: Option<f64>,
     /// Running containers, by where their limit comes from. A source that it once had stays, with 0.
     pub containers: BTreeMap<LimitSource, u32>,
-    /// These four are those of the container that ran last; of several, the one with the lowest limit.
+    /// These five are those of the container that ran last; of several, the one with the lowest limit.
+    /// The first two are what the kernel enforces.
     pub limit_source: LimitSource,
     pub limit_cores: Option<f64>,
+    /// What its pod's spec says. Absent off Kubernetes.
+    pub declared_limit: Option<CpuLimit>,
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
     pub recommended_limit_cores: Option<f64>,
+    /// The largest of its running containers' slowdowns over the last minute.
+    pub recent_slowdown: Option<f64>,
     pub jit_and_gc_share: Option<f64>,
     /// The most containers that it had at once.
     pub most_containers: u32,
     pub operator_object: Option<OperatorObject>,
     /// What its namespace's LimitRanges allow, and its node has room for.
     pub bounds: CpuBounds,
-    /// The adviser's answer for this part alone.
+    /// The settings as they are, and what the judgement of this part alone would make of them.
+    pub current: CpuSettings,
     pub proposed: CpuSettings,
     pub advice: Vec<AlertAdvice>,
     #[serde(flatten)]
@@ -69,6 +77,18 @@ impl ClosedMinute {
     }
 }
 
+label_enum!(
+    /// Whether a run has ended, and was seen whole.
+    ObservedState {
+        Running = "running",
+        Finished = "finished",
+        /// Seen in part: it began before the window or the agent did, or its agent went away.
+        Partial = "partial",
+        /// Only `cluster` saw it.
+        Unobserved = "unobserved",
+    }
+);
+
 label_enum!(AlertCause { Limit = "limit", Neighbours = "neighbours" });
 
 /// What an alert on one cause tells its reader to do.
@@ -91,6 +111,10 @@ pub struct RunPartNames {
     pub application_name: String,
     pub application_run: String,
     pub job_name: String,
+    #[serde(default)]
+    pub job_selector: String,
+    #[serde(default)]
+    pub full_name: String,
     pub resource_profile: String,
     pub pod_labels: BTreeMap<String, String>,
 }

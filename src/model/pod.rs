@@ -87,6 +87,8 @@ pub struct Pod {
     pub annotations: PodTags,
     /// The labels that `--pod-labels` chose, by their names in Prometheus.
     pub exported_labels: BTreeMap<String, String>,
+    /// The keys and values of those that `--job-labels` chose.
+    pub job_labels: Vec<(String, String)>,
     /// The pod that owns this one. Spark makes a driver the owner of its executors, if it knows the driver's pod.
     pub owner_pod_uid: Option<String>,
     /// Its IP addresses. A pod in the node's network has none of its own.
@@ -115,6 +117,18 @@ pub struct Pod {
     pub containers: Vec<PodContainer>,
     /// The kubelet's reason for each container that has not started, init containers included.
     pub waiting_reasons: Vec<String>,
+}
+
+impl Pod {
+    /// What is left for one container of a request and a limit that all the pod's containers share.
+    pub fn left_for(&self, container: &str, shared: CpuResources) -> CpuResources {
+        let others = || self.containers.iter().filter(|each| each.name != container).map(|each| each.cpu);
+        let left = |cores: f64, taken_cores: f64| ((cores - taken_cores) * 1000.0).round() / 1000.0;
+        CpuResources {
+            request: shared.request.map(|cores| left(cores, others().filter_map(|cpu| cpu.request).sum())),
+            limit: shared.limit.map(|cores| left(cores, others().filter_map(|cpu| cpu.limit).sum())),
+        }
+    }
 }
 
 /// What the `PodScheduled` condition says.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::label_enum;
+use super::{LimitSource, label_enum};
 use crate::math::{known_max, known_min};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +10,15 @@ pub struct CpuSettings {
     pub request_cores: Option<f64>,
     /// Absent when unbounded.
     pub limit_cores: Option<f64>,
+}
+
+/// A limit as a pod declares it, or as the kernel enforces it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct CpuLimit {
+    /// [`LimitSource::None`] says that there is no limit.
+    pub source: LimitSource,
+    /// Absent when there is none, and when its size is not known.
+    pub cores: Option<f64>,
 }
 
 /// What is known of the settings that would be admitted and scheduled. A bound that is not known is `None`.

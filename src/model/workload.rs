@@ -23,6 +23,13 @@ label_enum!(
     }
 );
 
+impl LimitSource {
+    /// Whether a number in a pod's spec is behind it, which can be changed there.
+    pub fn is_in_pod_spec(self) -> bool {
+        matches!(self, Self::Spec | Self::LimitRange | Self::Pod)
+    }
+}
+
 label_enum!(ThreadKind { Task = "task", Jit = "jit", Gc = "gc", Python = "python", Other = "other" });
 
 label_enum!(Collector {
@@ -50,6 +57,12 @@ pub struct Workload {
     /// What the runs of one recurring job share. Where it is empty, the tracker makes one from the name.
     #[serde(default)]
     pub job_name: String,
+    /// The labels or the annotation that gave `job_name`, as `KEY=VALUE,…`. Empty if it comes from the name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub job_selector: String,
+    /// The words of the application's name, where `application_name` lacks some: it is short, and only ASCII.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub full_name: String,
     /// The pod's labels that the user chose to export, by their names in Prometheus, such as `label_team`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pod_labels: BTreeMap<String, String>,
@@ -75,7 +88,10 @@ pub struct Workload {
     pub executor_cores: Option<f64>,
     /// What the manager says about the limit. The kernel decides whether there is one.
     pub declared_limit: LimitSource,
-    /// What the LimitRanges of its namespace allow.
+    /// The limit in the pod's spec, which the node may not enforce or may scale. Earlier recordings lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_limit_cores: Option<f64>,
+    /// What its pod and the LimitRanges of its namespace allow.
     #[serde(default, skip_serializing_if = "CpuBounds::is_empty")]
     pub bounds: CpuBounds,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,6 +112,8 @@ impl Workload {
             application_name: String::new(),
             application_run: String::new(),
             job_name: String::new(),
+            job_selector: String::new(),
+            full_name: String::new(),
             pod_labels: BTreeMap::new(),
             alerts_muted: false,
             outlives_run: false,
@@ -109,6 +127,7 @@ impl Workload {
             request_cores: None,
             executor_cores: None,
             declared_limit: LimitSource::None,
+            declared_limit_cores: None,
             bounds: CpuBounds::default(),
             operator_object: None,
             started_at: None,

@@ -2,27 +2,38 @@
 
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use super::figure::slowdown;
-use super::note;
+use super::{note, printable};
 
-/// Fails if any of the named slowdowns is above the ratio, and names those on stderr. If none is known, that is an
-/// error, because a misspelt name or a dead agent would otherwise pass every pipeline.
+/// Fails if any of the named slowdowns is above the ratio, and names those on stderr. One that is unknown is an error,
+/// as are any `gaps` in the data, because a misspelt name or a dead agent would otherwise pass every pipeline.
 pub fn fail_above<'a>(
     most: Option<f64>,
     slowdowns: impl IntoIterator<Item = (&'a str, Option<f64>)>,
+    gaps: &[String],
 ) -> anyhow::Result<ExitCode> {
     let Some(most) = most else { return Ok(ExitCode::SUCCESS) };
-    let known: Vec<_> = slowdowns.into_iter().filter_map(|(name, ratio)| Some((name, ratio?))).collect();
-    ensure!(
-        !known.is_empty(),
-        "--fail-above found no slowdown to judge; check the filters and the notes, or widen --since"
-    );
+    let slowdowns: Vec<_> = slowdowns.into_iter().collect();
     let mut status = ExitCode::SUCCESS;
-    for (name, ratio) in known.into_iter().filter(|(_, ratio)| *ratio > most) {
-        note(&format!("{name} has a slowdown of {}, which is above --fail-above {}", slowdown(ratio), slowdown(most)));
+    for (name, ratio) in slowdowns.iter().filter(|(_, ratio)| *ratio > Some(most)) {
+        note(&format!("{name} has a slowdown of {}, which is above --fail-above {}", slowdown(*ratio), slowdown(most)));
         status = ExitCode::FAILURE;
     }
+    refuse_gaps("--fail-above", gaps)?;
+    ensure!(!slowdowns.is_empty(), "--fail-above found no slowdown to judge; check the filters, or widen --since");
+    if let Some((name, _)) = slowdowns.iter().find(|(_, ratio)| ratio.is_none()) {
+        bail!(
+            "--fail-above found no slowdown to judge for {name:?}; see its notes, or choose others with --application"
+        );
+    }
     Ok(status)
+}
+
+/// For a result that a program acts on, and that so has no reader to warn.
+pub fn refuse_gaps(flag: &str, gaps: &[String]) -> anyhow::Result<()> {
+    let Some(first) = gaps.first() else { return Ok(()) };
+    let more = if gaps.len() > 1 { format!(" (and {} more)", gaps.len() - 1) } else { String::new() };
+    bail!("{flag} needs whole data; mend or leave out what is missing, and ask again. {}{more}", printable(first))
 }

@@ -15,14 +15,13 @@ use crate::output::Progress;
 pub const POD_LABEL_PREFIX: &str = "label_";
 /// Prometheus gives each query one core. Few at once leave it room for its rules and dashboards.
 const QUERIES_AT_ONCE: usize = 3;
-const MAX_QUOTED_ERROR_CHARS: usize = 300;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Http(#[from] http::Error),
-    #[error("{url} refused a query: {message}; if it was too large, shorten --since or give --namespace")]
-    Refused { url: String, message: String },
+    #[error("{url} refused a query{}; if it was too large, shorten --since or give --namespace", http::quoted(.words))]
+    Refused { url: String, words: String },
 }
 
 /// What answers queries: a server, or a fuzzer's input.
@@ -168,16 +167,17 @@ impl Prometheus {
     }
 
     fn read_series<S: DeserializeOwned>(&mut self, response: Response) -> Result<Vec<S>, Error> {
-        let reply: QueryReply<S> = response.json().map_err(|error| match serde_json::from_slice(&response.body) {
-            // With these statuses the credentials or the address are wrong, and a smaller query would not help.
-            Ok(ErrorReply { error: message }) if !matches!(response.status.as_u16(), 401 | 403 | 404) => {
-                Error::Refused {
-                    url: self.endpoint.to_string(),
-                    message: message.chars().take(MAX_QUOTED_ERROR_CHARS).collect(),
+        let reply: QueryReply<S> =
+            response.json().map_err(|error| match (error, serde_json::from_slice(&response.body)) {
+                // With these statuses a smaller query would not help.
+                (http::Error::Status { url, status, .. }, Ok(ErrorReply { error: words }))
+                    if matches!(status.as_u16(), 401 | 403 | 404 | 429) =>
+                {
+                    Error::Http(http::Error::Status { url, status, words })
                 }
-            }
-            _ => Error::Http(error),
-        })?;
+                (_, Ok(ErrorReply { error: words })) => Error::Refused { url: self.endpoint.to_string(), words },
+                (error, Err(_)) => Error::Http(error),
+            })?;
         self.warnings.extend(reply.warnings.iter().map(|warning| format!("Prometheus warned: {warning}")));
         if reply.partial {
             self.warnings.insert("Prometheus gave a partial reply.".to_owned());

@@ -1,45 +1,56 @@
 //! All that `recommend` says about one job. The serialised fields are its JSON.
 
-use std::collections::BTreeMap;
-use std::ops::Add;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::forecast::Forecast;
-use super::price::price;
-use super::runs::{JobRun, did_similar_work, recent};
-use super::sizing::Sizing;
-use super::summary::{CoreHours, Cost};
-use super::{JobKey, notes};
-use crate::advice::proposal::SettingsChange;
-use crate::check::CpuPolicies;
-use crate::history::{LEAST_STREAMING_SECONDS, ObservedState};
-use crate::math::{known_max, median, ratio};
-use crate::model::{LimitSource, Manager, OperatorObject, Role, label_enum};
+use super::price::{self, CoreHours, Cost, SECONDS_PER_HOUR, Usage};
+use crate::advice::{
+    Cause, JobEvidence, JobStatus, Judgement, Outlook, Range, RunEvidence, SettingsChange, Work, did_similar_work,
+    has_same_settings, recent, slowdown,
+};
+use crate::math::{known_sum, mean, median};
+use crate::model::{LimitSource, Manager, ObservedState, Operator, Role};
+use crate::output::figure;
+use crate::spark::yarn_settings::YarnSetting;
 
-label_enum!(
-    /// In the order in which jobs are listed.
-    JobStatus { Change = "change", AlreadyApplied = "already_applied", Fine = "fine", TooLittleData = "too_little_data" }
-);
-
-#[derive(Debug, Serialize)]
-pub struct Job {
+/// Whose job it is.
+#[derive(Debug, Default, Serialize)]
+pub struct JobNames {
     pub name: String,
     pub cluster: String,
     pub namespace: String,
-    pub manager: Option<Manager>,
+    /// What its runs have in common.
+    pub selector: String,
     pub pod_labels: BTreeMap<String, String>,
+    /// The operator that ran it, if one was seen.
+    #[serde(skip)]
+    pub operator: Option<Operator>,
+    /// The name of the object from which its next run is made, if that is known.
+    #[serde(skip)]
+    pub object_name: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Job {
+    #[serde(flatten)]
+    pub names: JobNames,
+    pub manager: Option<Manager>,
     pub status: JobStatus,
+    pub cause: Cause,
+    pub reason: String,
     pub runs: usize,
     pub runs_under_current_settings: usize,
     pub streaming: bool,
     /// Absent when the role was not seen.
     pub driver: Option<RoleChange>,
     pub executor: Option<RoleChange>,
-    /// These three are for the recent runs under the current settings. A streaming job has only the slowdown.
+    /// These three are for the runs under the current settings. A streaming job has only the slowdown.
     pub run_seconds: Option<f64>,
     pub slowdown: Option<f64>,
     pub seconds_saved_per_run: Option<f64>,
+    /// For as many runs as the window has, and never more than those lost.
+    pub seconds_saved: Option<f64>,
     /// It includes what a larger request would save, which depends on the neighbours.
     pub saving_is_upper_bound: bool,
     #[serde(flatten)]
@@ -54,13 +65,8 @@ pub struct Job {
     pub forecast: Option<Forecast>,
     pub notes: Vec<String>,
     pub history: Vec<RunPoint>,
-    /// The core-hours that the change frees or takes, and those that the lost time held. Jobs are ranked by it.
     #[serde(skip)]
-    pub stake_core_hours: f64,
-    #[serde(skip)]
-    pub application_name: String,
-    #[serde(skip)]
-    pub operator_object: Option<OperatorObject>,
+    pub stake_share: f64,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -68,7 +74,31 @@ pub struct RoleChange {
     #[serde(flatten)]
     pub settings: SettingsChange,
     pub limit_source: Option<LimitSource>,
+    /// What the kernel held its latest run to, which need not be what the pod declares.
+    pub enforced_limit_cores: Option<f64>,
     pub remove_limit_instead: bool,
+    /// Only a pod template can raise such a limit.
+    #[serde(skip)]
+    pub limit_is_the_pods: bool,
+}
+
+/// What only a job that was read from event logs has.
+#[derive(Debug, Serialize)]
+pub struct Forecast {
+    pub outlook: Outlook,
+    pub executor_cores: Option<f64>,
+    /// Those, if the job leaves them to a default that Kubernetes does not have.
+    #[serde(skip)]
+    pub executor_cores_to_set: Option<f64>,
+    /// The limit that the next two are for.
+    pub limit_cores: Option<f64>,
+    pub slowdown: Option<Range<f64>>,
+    pub run_seconds: Option<f64>,
+    pub slowdown_as_proposed: Option<Range<f64>>,
+    /// What the logs themselves hold of `used_core_hours`.
+    pub task_cpu_core_hours: Option<f64>,
+    pub queue: Option<String>,
+    pub not_carried_over: BTreeSet<&'static YarnSetting>,
 }
 
 #[derive(Debug, Serialize)]
@@ -85,13 +115,15 @@ pub struct MeasuredChange {
     pub seconds_saved_per_run: Option<f64>,
 }
 
-/// Medians of the runs under one set of settings. The slowdown is that of all their time together.
+/// Medians of the recent runs under one set of settings.
 #[derive(Debug, Serialize)]
 pub struct TypicalRun {
     pub runs: usize,
     pub run_seconds: Option<f64>,
     pub slowdown: Option<f64>,
     pub requested_core_hours: Option<f64>,
+    #[serde(skip)]
+    executor_cpu_seconds: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -105,14 +137,7 @@ pub struct RunPoint {
     pub settings_changed: bool,
 }
 
-impl Job {
-    pub fn role(&self, role: Role) -> Option<RoleChange> {
-        match role {
-            Role::Driver => self.driver,
-            Role::Executor => self.executor,
-        }
-    }
-
+impl JobNames {
     /// Its name after its cluster and namespace, as far as it has those.
     pub fn full_name(&self) -> String {
         let parts = [&self.cluster, &self.namespace, &self.name].into_iter().filter(|part| !part.is_empty());
@@ -120,154 +145,145 @@ impl Job {
     }
 }
 
-/// `runs` are oldest first, and at least one.
-pub fn examine(key: JobKey, runs: Vec<JobRun>, min_runs: usize, policies: Option<&CpuPolicies>) -> anyhow::Result<Job> {
-    // A run that has only begun, or failed at once, does not tell which settings the job has come to.
-    let longest_seconds = known_max(runs.iter().map(|run| Some(run.working_seconds()))).unwrap_or(0.0);
-    let got_to_work = |run: &&JobRun| run.role(Role::Executor).is_some() && !run.ended_at_its_start(longest_seconds);
-    // During a move a job may run on both sides, and Kubernetes is where it is going.
-    let has_moved = runs.iter().any(|run| run.manager == Some(Manager::Kubernetes));
-    let at_home: Vec<_> = runs.iter().filter(|run| !has_moved || run.manager == Some(Manager::Kubernetes)).collect();
-    let latest = at_home.iter().copied().rfind(got_to_work).unwrap_or(at_home[at_home.len() - 1]);
-    let is_streaming = is_streaming(&runs);
-    let is_complete = |run: &&JobRun| {
-        (is_streaming || run.state != ObservedState::Running)
-            && !run.ended_at_its_start(longest_seconds)
-            && run.role(Role::Executor).is_some() == latest.role(Role::Executor).is_some()
-    };
-    let (current, others): (Vec<_>, Vec<_>) =
-        runs.iter().filter(is_complete).partition(|run| run.has_settings_of(latest));
-    let last_other = others.iter().rfind(|run| run.manager == latest.manager).or(others.last());
-    let earlier: Vec<_> =
-        others.iter().copied().filter(|run| last_other.is_some_and(|last| run.has_settings_of(last))).collect();
-    let has_enough = match is_streaming {
-        true => current.iter().map(|run| run.seconds).sum::<f64>() >= LEAST_STREAMING_SECONDS,
-        false => current.len() >= min_runs,
-    };
-
-    let mut sizing = Sizing::of(
-        if has_enough { &current } else { std::slice::from_ref(&latest) },
-        &earlier,
-        &key.namespace,
-        policies,
-    )?;
-    let other_advice = if has_enough { notes::beyond_sparks_settings(latest, &sizing) } else { Vec::new() };
-    let status = if !has_enough {
-        sizing.keep_current_settings();
-        JobStatus::TooLittleData
-    } else if sizing.changes_anything() || !other_advice.is_empty() {
-        JobStatus::Change
-    } else if !earlier.is_empty() && Sizing::of(&earlier, &[], &key.namespace, None)?.changes_anything() {
-        JobStatus::AlreadyApplied
-    } else if sizing.calls_for_more_than_a_setting() {
-        JobStatus::Change
-    } else {
-        JobStatus::Fine
-    };
-
-    let typical = TypicalRun::of(&current, is_streaming);
-    let timed = timed(&current, is_streaming);
-    let mean_saved_seconds =
-        ratio(timed.iter().map(|run| sizing.saving_seconds(run)).fold(0.0, f64::add), timed.len() as f64);
-    let (core_hours, stake_core_hours) = price(&runs, &current, &sizing, is_streaming);
-    let role_change = |role| {
-        sizing.roles().find(|each| each.evidence.role == role).map(|sized| RoleChange {
-            settings: sized.change(),
-            limit_source: sized.evidence.limit_source,
-            remove_limit_instead: sized.proposal.removal_is_better,
-        })
-    };
-    let mut job = Job {
-        name: key.name,
-        cluster: key.cluster,
-        namespace: key.namespace,
-        manager: latest.manager,
-        pod_labels: latest.pod_labels.clone(),
-        status,
-        runs: runs.len(),
-        runs_under_current_settings: current.len(),
-        streaming: is_streaming,
-        driver: role_change(Role::Driver),
-        executor: role_change(Role::Executor),
-        run_seconds: typical.run_seconds,
-        slowdown: typical.slowdown,
-        seconds_saved_per_run: mean_saved_seconds.filter(|_| has_enough),
-        saving_is_upper_bound: sizing.roles().any(|role| role.answers_contention()),
-        core_hours: CoreHours { core_hours_change: core_hours.core_hours_change.filter(|_| has_enough), ..core_hours },
-        per_30_days: CoreHours::default(),
-        cost: None,
-        cost_per_30_days: None,
-        measured: measured_change(&earlier, &current, typical, is_streaming),
-        forecast: None,
-        notes: Vec::new(),
-        history: history(&runs),
-        stake_core_hours,
-        application_name: latest.application_name.clone(),
-        operator_object: latest.operator_object.clone(),
-    };
-    job.notes = [notes::about(&job, &runs, &sizing, min_runs), other_advice].concat();
-    Ok(job)
-}
-
-fn is_streaming(runs: &[JobRun]) -> bool {
-    // One batch run that hung for a day does not make its job a streaming one.
-    2 * runs.iter().filter(|run| run.seems_endless).count() >= runs.len()
-        || runs.iter().any(|run| run.is_named_as_a_stream)
-}
-
-/// The recent runs whose length counts. One that was seen in part is shorter than it was, so it counts only where
-/// there is no other.
-fn timed<'a>(runs: &'a [&'a JobRun], is_streaming: bool) -> Vec<&'a JobRun> {
-    let is_whole = |run: &JobRun| run.state == ObservedState::Finished;
-    let has_whole_runs = recent(runs).iter().any(|run| is_whole(run));
-    recent(runs).iter().copied().filter(|run| !is_streaming && (is_whole(run) || !has_whole_runs)).collect()
-}
-
-impl TypicalRun {
-    fn of(runs: &[&JobRun], is_streaming: bool) -> Self {
-        let timed = timed(runs, is_streaming);
-        let known = || recent(runs).iter().filter_map(|run| Some((run.seconds, run.limit_delay_seconds?)));
+impl Job {
+    pub fn new(names: JobNames, evidence: &JobEvidence, judgement: &Judgement) -> Self {
+        let (runs, is_stream) = (&judgement.runs, evidence.is_stream);
+        let has_enough = runs.are_enough(evidence);
+        let typical = TypicalRun::new(&runs.current, is_stream);
+        let savings = timed(&runs.current, is_stream).into_iter().map(|run| price::saving_seconds(judgement, run));
+        let seconds_saved_per_run = mean(savings).filter(|_| has_enough);
+        let lost_seconds = known_sum(evidence.runs.iter().map(|run| run.losses.cpu_delay_seconds())).unwrap_or(0.0);
+        let effect = if has_enough { price::effect(judgement, is_stream) } else { price::Effect::default() };
+        let role_change = |role| {
+            judgement.role(role).map(|role| RoleChange {
+                settings: role.change,
+                limit_source: role.limit_source,
+                enforced_limit_cores: runs.latest.role(role.kind).and_then(|each| each.enforced_limit?.cores),
+                remove_limit_instead: role.remove_limit_instead,
+                limit_is_the_pods: role.declared_source == Some(LimitSource::Pod),
+            })
+        };
+        let run_seconds = typical.run_seconds;
+        let measured = MeasuredChange::new(&runs.earlier, &runs.current, typical, is_stream);
         Self {
-            runs: runs.len(),
-            run_seconds: median(timed.iter().map(|run| run.seconds)),
-            slowdown: ratio(known().map(|(seconds, _)| seconds).sum(), known().map(|(all, lost)| all - lost).sum()),
-            requested_core_hours: median(timed.iter().filter_map(|run| run.requested_core_hours)),
+            names,
+            manager: runs.latest.manager,
+            status: judgement.status,
+            cause: judgement.cause,
+            reason: judgement.reason.clone(),
+            runs: evidence.runs.len(),
+            runs_under_current_settings: runs
+                .current
+                .iter()
+                .filter(|run| is_stream || run.state != ObservedState::Running)
+                .count(),
+            streaming: is_stream,
+            driver: role_change(Role::Driver),
+            executor: role_change(Role::Executor),
+            run_seconds,
+            slowdown: judgement.slowdown,
+            seconds_saved_per_run,
+            seconds_saved: seconds_saved_per_run.map(|seconds| (seconds * runs.working.len() as f64).min(lost_seconds)),
+            saving_is_upper_bound: Role::ALL
+                .iter()
+                .any(|&role| judgement.role(role).is_some_and(|role| role.raises_request())),
+            core_hours: CoreHours::of_job(&Vec::from_iter(evidence.runs.iter().map(Usage::of_run)), effect),
+            per_30_days: CoreHours::default(),
+            cost: None,
+            cost_per_30_days: None,
+            notes: measured.iter().map(MeasuredChange::in_words).chain(judgement.notes.clone()).collect(),
+            measured,
+            forecast: None,
+            history: history(evidence.runs),
+            stake_share: effect.stake_share,
+        }
+    }
+
+    pub fn role(&self, role: Role) -> Option<RoleChange> {
+        match role {
+            Role::Driver => self.driver,
+            Role::Executor => self.executor,
         }
     }
 }
 
-fn measured_change(
-    earlier: &[&JobRun],
-    current: &[&JobRun],
-    after: TypicalRun,
-    is_streaming: bool,
-) -> Option<MeasuredChange> {
-    let last_earlier = earlier.last()?;
-    let is_after = |run: &&&JobRun| {
-        run.manager != last_earlier.manager || run.start_unix_seconds > last_earlier.start_unix_seconds
-    };
-    let first_after = current.iter().find(is_after)?;
-    let before = TypicalRun::of(earlier, is_streaming);
-    let similar_work = did_similar_work(earlier, current);
-    let run_seconds = before.run_seconds.zip(after.run_seconds).filter(|_| similar_work);
-    Some(MeasuredChange {
-        changed_time_seconds: first_after.start_unix_seconds,
-        moved: first_after.manager != last_earlier.manager,
-        seconds_saved_per_run: run_seconds.map(|(before, after)| before - after),
-        before,
-        after,
-        similar_work,
-    })
+/// The runs whose length counts. One that was seen in part is shorter than it was, so it counts only where there is no
+/// other.
+fn timed<'a>(runs: &[&'a RunEvidence], is_stream: bool) -> Vec<&'a RunEvidence> {
+    let has_whole_runs = runs.iter().any(|run| run.state == ObservedState::Finished);
+    let state = if has_whole_runs { ObservedState::Finished } else { ObservedState::Partial };
+    runs.iter().copied().filter(|run| !is_stream && run.state == state).collect()
 }
 
-fn history(runs: &[JobRun]) -> Vec<RunPoint> {
-    let point = |(index, run): (usize, &JobRun)| RunPoint {
+impl TypicalRun {
+    fn new(runs: &[&RunEvidence], is_stream: bool) -> Self {
+        let timed = timed(runs, is_stream);
+        let middle =
+            |value_of: fn(&RunEvidence) -> Option<f64>| median(recent(&timed).iter().filter_map(|run| value_of(run)));
+        Self {
+            runs: runs.len(),
+            run_seconds: middle(|run| Some(run.losses.seconds)),
+            slowdown: slowdown(&Vec::from_iter(runs.iter().map(|run| run.losses))),
+            requested_core_hours: middle(|run| Some(Usage::of_run(run).requested? / SECONDS_PER_HOUR)),
+            executor_cpu_seconds: middle(RunEvidence::executor_cpu_seconds),
+        }
+    }
+}
+
+impl MeasuredChange {
+    fn new(earlier: &[&RunEvidence], current: &[&RunEvidence], after: TypicalRun, is_stream: bool) -> Option<Self> {
+        let last_earlier = earlier.last()?;
+        let is_after = |run: &&&RunEvidence| {
+            run.manager != last_earlier.manager || run.start_unix_seconds > last_earlier.start_unix_seconds
+        };
+        let first_after = current.iter().find(is_after)?;
+        let before = TypicalRun::new(earlier, is_stream);
+        let cpu_seconds = before.executor_cpu_seconds.zip(after.executor_cpu_seconds);
+        let similar_work = cpu_seconds.is_none_or(|(a, b)| did_similar_work(Work::CpuTime, a, b));
+        let run_seconds = before.run_seconds.zip(after.run_seconds).filter(|_| similar_work);
+        Some(Self {
+            changed_time_seconds: first_after.start_unix_seconds,
+            moved: first_after.manager != last_earlier.manager,
+            seconds_saved_per_run: run_seconds.map(|(before, after)| before - after),
+            before,
+            after,
+            similar_work,
+        })
+    }
+
+    fn in_words(&self) -> String {
+        let (before, after) = (&self.before, &self.after);
+        let event = if self.moved { "it moved to Kubernetes" } else { "its settings changed" };
+        let result = match self.seconds_saved_per_run {
+            Some(_) => format!(
+                "a run takes {} against {}, and requests {} core-hours against {}",
+                figure::duration(after.run_seconds),
+                figure::duration(before.run_seconds),
+                figure::core_hours(after.requested_core_hours),
+                figure::core_hours(before.requested_core_hours),
+            ),
+            None if !self.similar_work => {
+                "its runs do a different amount of work, so their times are not compared. See whether they fail"
+                    .to_owned()
+            }
+            None => format!(
+                "its slowdown is {} against {}",
+                figure::slowdown(after.slowdown),
+                figure::slowdown(before.slowdown)
+            ),
+        };
+        format!("Since {event} on {}, {result}.", figure::day_and_minute(self.changed_time_seconds))
+    }
+}
+
+fn history(runs: &[RunEvidence]) -> Vec<RunPoint> {
+    let point = |(index, run): (usize, &RunEvidence)| RunPoint {
         start_time_seconds: run.start_unix_seconds,
         state: run.state,
-        run_seconds: run.seconds,
-        limit_delay_seconds: run.limit_delay_seconds,
-        contention_delay_seconds: run.contention_delay_seconds,
-        settings_changed: index > 0 && !run.has_settings_of(&runs[index - 1]),
+        run_seconds: run.losses.seconds,
+        limit_delay_seconds: run.losses.limit,
+        contention_delay_seconds: run.losses.contention,
+        settings_changed: index > 0 && !has_same_settings(run, &runs[index - 1]),
     };
     runs.iter().enumerate().map(point).collect()
 }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::bail;
 use serde::Serialize;
 
-use super::Options;
-use super::forecast::LogsRead;
-use super::job::{Job, JobStatus};
+use super::job::Job;
+use super::options::Options;
+use super::price::{CoreHours, Cost};
+use crate::advice::{JobStatus, Outlook, THRESHOLDS, Thresholds};
 use crate::history::QueryWindow;
 use crate::math::known_sum;
 use crate::model::exported_name;
@@ -19,33 +20,42 @@ pub const SECONDS_PER_DAY: f64 = 86_400.0;
 pub struct Recommendations {
     pub start_time_seconds: f64,
     pub end_time_seconds: f64,
-    /// The days that the figures for 30 days are scaled from.
+    /// The days that the figures for 30 days are scaled from. Under one, there are no such figures.
     pub days_of_data: f64,
     pub price_per_core_hour: Option<f64>,
+    pub thresholds: &'static Thresholds,
     pub totals: Totals,
     pub group_by: Option<String>,
     pub groups: Vec<Group>,
     pub jobs: Vec<Job>,
     pub warnings: Vec<String>,
+    /// Why the data is not whole.
+    #[serde(skip)]
+    pub gaps: Vec<String>,
     /// Only when the jobs were read from event logs.
     #[serde(flatten)]
     pub logs: Option<LogsRead>,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct CoreHours {
-    pub requested_core_hours: Option<f64>,
-    pub used_core_hours: Option<f64>,
-    /// What the proposals would add to the requests. Negative frees capacity.
-    pub core_hours_change: Option<f64>,
+#[derive(Debug, Serialize)]
+pub struct LogsRead {
+    pub logs_read: usize,
+    pub jobs_by_outlook: BTreeMap<Outlook, usize>,
+    pub skipped_logs: Vec<SkippedLog>,
 }
 
-/// [`CoreHours`] at the user's price.
-#[derive(Debug, Clone, Copy, Serialize)]
-pub struct Cost {
-    pub requested: Option<f64>,
-    pub used: Option<f64>,
-    pub change: Option<f64>,
+#[derive(Debug, Serialize)]
+pub struct SkippedLog {
+    pub path: String,
+    pub reason: String,
+}
+
+/// The window that was asked about, and the first and last data in it.
+#[derive(Clone, Copy)]
+pub struct DataSpan {
+    pub window: QueryWindow,
+    pub since_unix_seconds: Option<f64>,
+    pub until_unix_seconds: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,8 +63,11 @@ pub struct Totals {
     pub jobs: usize,
     pub jobs_to_change: usize,
     pub runs: usize,
-    /// Each job's saving for a run, times its runs.
     pub seconds_saved: Option<f64>,
+    /// So it is if any job's is, and the change in core-hours is then the lowest that it can be.
+    pub saving_is_upper_bound: bool,
+    /// These count in what is requested, and not in what is used.
+    pub jobs_with_unknown_use: usize,
     #[serde(flatten)]
     pub core_hours: CoreHours,
     pub seconds_saved_per_30_days: Option<f64>,
@@ -71,118 +84,99 @@ pub struct Group {
     pub totals: Totals,
 }
 
-impl CoreHours {
-    fn sum(all: impl Iterator<Item = Self> + Clone) -> Self {
-        Self {
-            requested_core_hours: known_sum(all.clone().map(|each| each.requested_core_hours)),
-            used_core_hours: known_sum(all.clone().map(|each| each.used_core_hours)),
-            core_hours_change: known_sum(all.map(|each| each.core_hours_change)),
-        }
-    }
-
-    fn times(self, factor: f64) -> Self {
-        Self {
-            requested_core_hours: self.requested_core_hours.map(|hours| hours * factor),
-            used_core_hours: self.used_core_hours.map(|hours| hours * factor),
-            core_hours_change: self.core_hours_change.map(|hours| hours * factor),
-        }
-    }
-
-    fn cost(self, price: Option<f64>) -> Option<Cost> {
-        let priced = self.times(price?);
-        Some(Cost {
-            requested: priced.requested_core_hours,
-            used: priced.used_core_hours,
-            change: priced.core_hours_change,
-        })
-    }
-}
-
 impl Totals {
-    fn of(jobs: &[&Job], to_30_days: f64, price: Option<f64>) -> Self {
+    fn sum(jobs: &[&Job], to_30_days: Option<f64>, price: Option<f64>) -> Self {
         let core_hours = CoreHours::sum(jobs.iter().map(|job| job.core_hours));
         let per_30_days = CoreHours::sum(jobs.iter().map(|job| job.per_30_days));
-        let seconds_saved = known_sum(jobs.iter().map(|job| Some(job.seconds_saved_per_run? * job.runs as f64)));
+        let seconds_saved = known_sum(jobs.iter().map(|job| job.seconds_saved));
         Self {
             jobs: jobs.len(),
             jobs_to_change: jobs.iter().filter(|job| job.status == JobStatus::Change).count(),
             runs: jobs.iter().map(|job| job.runs).sum(),
             seconds_saved,
+            saving_is_upper_bound: jobs.iter().any(|job| job.saving_is_upper_bound),
+            jobs_with_unknown_use: jobs.iter().filter(|job| job.core_hours.used_core_hours.is_none()).count(),
             core_hours,
-            seconds_saved_per_30_days: seconds_saved.map(|seconds| seconds * to_30_days),
+            seconds_saved_per_30_days: seconds_saved.zip(to_30_days).map(|(seconds, factor)| seconds * factor),
             per_30_days,
             cost: core_hours.cost(price),
-            cost_per_30_days: per_30_days.cost(price),
+            cost_per_30_days: per_30_days.cost(price.filter(|_| to_30_days.is_some())),
         }
     }
 }
 
 impl Recommendations {
-    pub fn new(
-        mut jobs: Vec<Job>,
-        window: QueryWindow,
-        data_since_unix_seconds: Option<f64>,
-        warnings: Vec<String>,
-        options: &Options,
-    ) -> anyhow::Result<Self> {
+    pub fn new(mut jobs: Vec<Job>, span: DataSpan, options: &Options) -> anyhow::Result<Self> {
         let price = options.price_per_core_hour;
-        let (stream_days, days_of_data) = days_of_data(window, data_since_unix_seconds);
-        let to_30_days = 30.0 / days_of_data;
+        let (stream_days, days_of_data) = span.days();
+        let to_30_days = |days: f64| (days_of_data >= 1.0).then(|| 30.0 / days);
         for job in &mut jobs {
-            job.per_30_days = job.core_hours.times(if job.streaming { 30.0 / stream_days } else { to_30_days });
-            (job.cost, job.cost_per_30_days) = (job.core_hours.cost(price), job.per_30_days.cost(price));
+            let factor = to_30_days(if job.streaming { stream_days } else { days_of_data });
+            job.per_30_days = job.core_hours.times(factor);
+            (job.cost, job.cost_per_30_days) = (job.core_hours.cost(price), job.per_30_days.cost(factor.and(price)));
         }
         let requested = |job: &Job| job.core_hours.requested_core_hours.unwrap_or(0.0);
         let outlook = |job: &Job| job.forecast.as_ref().map(|forecast| forecast.outlook);
         jobs.sort_by(|a, b| {
             (outlook(a), a.status)
                 .cmp(&(outlook(b), b.status))
-                .then(b.stake_core_hours.total_cmp(&a.stake_core_hours))
+                .then((b.stake_share * requested(b)).total_cmp(&(a.stake_share * requested(a))))
                 .then(requested(b).total_cmp(&requested(a)))
         });
-        let mut groups = Vec::new();
-        for (name, its_jobs) in
-            options.group_by.as_deref().map(|label| grouped(&jobs, label)).transpose()?.unwrap_or_default()
-        {
-            groups.push(Group { name, totals: Totals::of(&its_jobs, to_30_days, price) });
-        }
+        let totals = |jobs: &[&Job]| Totals::sum(jobs, to_30_days(days_of_data), price);
+        let by_label = options.group_by.as_deref().map(|label| grouped(&jobs, label)).transpose()?.unwrap_or_default();
+        let mut groups: Vec<_> =
+            by_label.into_iter().map(|(name, jobs)| Group { name, totals: totals(&jobs) }).collect();
         let size = |group: &Group| group.totals.core_hours.requested_core_hours.unwrap_or(0.0);
         groups.sort_by(|a, b| size(b).total_cmp(&size(a)));
         Ok(Self {
-            start_time_seconds: window.start_unix_seconds(),
-            end_time_seconds: window.end_unix_seconds,
+            start_time_seconds: span.window.start_unix_seconds(),
+            end_time_seconds: span.window.end_unix_seconds,
             days_of_data,
             price_per_core_hour: price,
-            totals: Totals::of(&Vec::from_iter(&jobs), to_30_days, price),
+            thresholds: &THRESHOLDS,
+            totals: totals(&Vec::from_iter(&jobs)),
             group_by: options.group_by.clone(),
             groups,
             jobs,
-            warnings,
+            warnings: Vec::new(),
+            gaps: Vec::new(),
             logs: None,
         })
     }
 }
 
-/// The window, less the time before any agent was there: exactly, for a stream, and rounded up to whole days for batch
-/// jobs, because two nightly runs stand for two days however soon after the second they are counted.
-fn days_of_data(window: QueryWindow, data_since_unix_seconds: Option<f64>) -> (f64, f64) {
-    let window_days = window.seconds as f64 / SECONDS_PER_DAY;
-    let days = data_since_unix_seconds.map_or(window_days, |start| (window.end_unix_seconds - start) / SECONDS_PER_DAY);
-    (days.min(window_days), days.ceil().max(1.0).min(window_days))
+impl DataSpan {
+    /// The window, less the time before any data: exactly, for a stream, and rounded up to whole days for batch jobs,
+    /// because two nightly runs stand for two days however soon after the second they are counted. An afternoon says
+    /// nothing of the night, so data that spans less than a day counts as just that.
+    fn days(self) -> (f64, f64) {
+        let window_days = self.window.seconds as f64 / SECONDS_PER_DAY;
+        let days_until = |until: f64| self.since_unix_seconds.map_or(0.0, |since| (until - since) / SECONDS_PER_DAY);
+        let spanned_days = self.until_unix_seconds.map_or(0.0, days_until).min(window_days);
+        let days = days_until(self.window.end_unix_seconds);
+        if spanned_days < 1.0 {
+            (spanned_days, spanned_days)
+        } else {
+            (days.min(window_days), days.ceil().min(window_days))
+        }
+    }
 }
 
 /// A pod label may be named as on the pod, or as in Prometheus.
 fn grouped<'a>(jobs: &'a [Job], label: &str) -> anyhow::Result<BTreeMap<String, Vec<&'a Job>>> {
     let pod_label = if label.starts_with(POD_LABEL_PREFIX) { label.to_owned() } else { exported_name(label) };
-    let exported: BTreeSet<_> = jobs.iter().flat_map(|job| job.pod_labels.keys()).map(String::as_str).collect();
+    let exported: BTreeSet<_> = jobs.iter().flat_map(|job| job.names.pod_labels.keys()).map(String::as_str).collect();
     let mut groups = BTreeMap::<String, Vec<&Job>>::new();
     for job in jobs {
         let name = match (label, &job.forecast) {
             ("queue", Some(forecast)) => forecast.queue.clone().unwrap_or_default(),
             (_, Some(_)) => bail!("event logs have no label {label:?} for --group-by; give queue"),
-            ("namespace", _) => job.namespace.clone(),
-            ("cluster", _) => job.cluster.clone(),
-            _ if exported.contains(pod_label.as_str()) => job.pod_labels.get(&pod_label).cloned().unwrap_or_default(),
+            ("namespace", _) => job.names.namespace.clone(),
+            ("cluster", _) => job.names.cluster.clone(),
+            _ if exported.contains(pod_label.as_str()) => {
+                job.names.pod_labels.get(&pod_label).cloned().unwrap_or_default()
+            }
             _ => {
                 let choices: Vec<_> = ["namespace", "cluster"].into_iter().chain(exported).collect();
                 bail!(

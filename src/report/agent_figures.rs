@@ -23,15 +23,16 @@ pub async fn for_run(
     };
     let window = window_around(log);
     let filter = HistoryFilter { ids: vec![id.clone()], ..HistoryFilter::default() };
-    let ranking = ranking::rank(history::load(prometheus, window, &filter).await?, window, |_| true);
+    let history = history::load(prometheus, window, &filter).await?;
+    let has_the_id: Vec<_> = history.applications.iter().map(|each| each.id == *id).collect();
+    let ranking = ranking::rank(history, window, |index| has_the_id[index]);
     warnings.extend(ranking.warnings);
     // Some operators give every run the same id, so the one that began nearest to the log is taken.
     let log_start_seconds = log.start_ms.unwrap_or(log.latest_ms) as f64 / 1000.0;
     let seconds_apart = |finding: &ApplicationFinding| {
         finding.start_time_seconds.map_or(f64::INFINITY, |start| (start - log_start_seconds).abs())
     };
-    let with_the_id = ranking.applications.into_iter().filter(|finding| finding.application_id == *id);
-    let nearest = with_the_id.min_by(|a, b| seconds_apart(a).total_cmp(&seconds_apart(b)));
+    let nearest = ranking.applications.into_iter().min_by(|a, b| seconds_apart(a).total_cmp(&seconds_apart(b)));
     if nearest.is_none() {
         warnings.push(format!("Prometheus has nothing on {id}: no agent saw it, or it is past the retention time."));
     }

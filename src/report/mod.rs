@@ -20,6 +20,7 @@ use crate::eventlog::{self, LoggedRun};
 use crate::history::{RunSelection, SelectedRuns, await_present_minute};
 use crate::http::runtime;
 use crate::math::ratio;
+use crate::model::ObservedState;
 use crate::output::{Progress, ReportFormat, fail_above};
 use crate::prometheus::access::PrometheusAccess;
 use crate::prometheus::query::Prometheus;
@@ -53,13 +54,17 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 }
 
 fn report_ranking(options: &Options, mut prometheus: Prometheus) -> Result<ExitCode> {
-    let SelectedRuns { window, history, is_selected } = runtime()?.block_on(options.selection.load(&mut prometheus))?;
+    let selected = runtime()?.block_on(options.selection.load(&mut prometheus))?;
+    selected.warnings_on_flags(&options.selection).iter().for_each(|warning| tracing::warn!("{warning}"));
+    let SelectedRuns { window, history, is_selected } = selected;
     let mut ranking = ranking::rank(history, window, |index| is_selected[index]);
     let shown = options.top.unwrap_or(usize::MAX).min(ranking.applications.len());
     let hidden = ranking.applications.split_off(shown);
     options.format.print(&ranking, &ranking.warnings, render::csv::ranking, render::ranking)?;
-    let findings = ranking.applications.iter().chain(&hidden);
-    fail_above(options.fail_above, findings.map(|each| (each.application_name.as_str(), each.estimated_slowdown)))
+    // A run that no agent saw is one that has yet to get a node.
+    let findings = ranking.applications.iter().chain(&hidden).filter(|each| each.state != ObservedState::Unobserved);
+    let slowdowns = findings.map(|each| (each.application_name.as_str(), each.estimated_slowdown));
+    fail_above(options.fail_above, slowdowns, &ranking.warnings)
 }
 
 fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<ExitCode> {
@@ -77,7 +82,9 @@ fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<Exit
         }
     }
     let mut comparison = runs::compare(&inputs);
-    comparison.notes.extend(warnings);
+    comparison.notes.extend(warnings.clone());
+    // Two logs are judged by their own lengths, whatever Prometheus lacks.
+    warnings.retain(|_| inputs.len() == 1);
     let slowdown = slowdown_of(&comparison);
     ensure!(
         options.fail_above.is_none() || slowdown.is_some(),
@@ -86,7 +93,11 @@ fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<Exit
     );
     let document = |comparison: &_| render::runs(comparison, options.top.unwrap_or(DEFAULT_STAGES));
     options.format.print(&comparison, &comparison.notes, render::csv::runs, document)?;
-    fail_above(options.fail_above, comparison.runs.last().map(|run| (run.application_name.as_str(), slowdown)))
+    fail_above(
+        options.fail_above,
+        comparison.runs.last().map(|run| (run.application_name.as_str(), slowdown)),
+        &warnings,
+    )
 }
 
 /// Of the second run, or of its batches, against the first, or the agent's estimate for a single one.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::driver_address::is_address_of;
 use super::pod::RecognisedPod;
-use crate::model::{ContainerState, Role};
+use crate::model::{ContainerState, JobName, Role};
 
 /// All that is needed of an executor to find its driver and name it.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,7 +13,7 @@ pub struct DriverLink {
     pub application_id: String,
     pub application_name: String,
     pub application_run: String,
-    pub job_name: String,
+    pub job: JobName,
     pub pod_labels: BTreeMap<String, String>,
     pub alerts_muted: bool,
     /// Unix time at which the executor's pod was created.
@@ -31,7 +31,7 @@ impl DriverLink {
             application_id: executor.application_id().to_owned(),
             application_name: executor.application_name(),
             application_run: executor.application_run(),
-            job_name: executor.job_name(),
+            job: executor.job(),
             pod_labels: pod.exported_labels.clone(),
             alerts_muted: executor.alerts_muted(),
             created_at: pod.created_at,

@@ -1,19 +1,20 @@
 //! Where a container's CPU limit was declared.
 
-use crate::model::{LimitSource, Pod, PodContainer, PodKey};
+use crate::model::{CpuLimit, LimitSource, Pod, PodContainer, PodKey};
 
-/// The source of the limit that binds: the container's own, or the pod's if that is lower.
-pub fn declared_limit(pod: &Pod, container: &PodContainer) -> LimitSource {
+/// The limit that binds: the container's own, or the pod's if that is lower.
+pub fn declared_limit(pod: &Pod, container: &PodContainer) -> CpuLimit {
     let set_by_limit_range =
         pod.annotations.get(PodKey::LimitRanger).is_some_and(|annotation| sets_cpu_limit(annotation, &container.name));
-    match (container.cpu.limit, pod.cpu.limit) {
+    let source = match (container.cpu.limit, pod.cpu.limit) {
         (Some(container_limit), Some(pod_limit)) if pod_limit < container_limit => LimitSource::Pod,
         // The annotation outlives a resize, after which the value is no longer the default.
         (Some(_), _) if set_by_limit_range && !container.limit_resized => LimitSource::LimitRange,
         (Some(_), _) => LimitSource::Spec,
         (None, Some(_)) => LimitSource::Pod,
         (None, None) => LimitSource::None,
-    }
+    };
+    CpuLimit { source, cores: if source == LimitSource::Pod { pod.cpu.limit } else { container.cpu.limit } }
 }
 
 /// Reads `LimitRanger plugin set: cpu, memory request for container a; cpu limit for init container b`.

@@ -100,7 +100,8 @@ fn driver_target(driver: &RecognisedPod, run: &DrivenRun) -> Option<Target> {
     if !(driver.is_submitted_driver() && driver.is_labelled_driver_of(link)) {
         workload.application_id.clone_from(&link.application_id);
         workload.application_name.clone_from(&link.application_name);
-        workload.job_name = driver.annotated_job_name().unwrap_or_else(|| link.job_name.clone());
+        let job = driver.declared_job().unwrap_or_else(|| link.job.clone());
+        (workload.job_name, workload.job_selector) = (job.name, job.selector);
         workload.alerts_muted |= link.alerts_muted;
         for (name, value) in &link.pod_labels {
             workload.pod_labels.entry(name.clone()).or_insert_with(|| value.clone());

@@ -1,7 +1,7 @@
 //! Recognises a driver or executor pod, and the one container in it that runs Spark.
 
-use super::{DriverLink, application_run, job_name, normalise_name};
-use crate::model::{Operator, OperatorObject, Pod, PodContainer, PodKey, Role};
+use super::{DriverLink, application_run, job_from_annotation, job_from_labels, job_name, normalise_name};
+use crate::model::{JobName, Operator, OperatorObject, Pod, PodContainer, PodKey, Role};
 
 /// From the most stable across runs to the least. Kubeflow names each run of a schedule anew.
 const NAME_LABELS: &[PodKey] = &[
@@ -96,12 +96,16 @@ impl<'a> RecognisedPod<'a> {
         application_run(&self.pod.namespace, self.application_id(), driver_pod_uid)
     }
 
-    pub fn annotated_job_name(&self) -> Option<String> {
-        self.pod.annotations.get(PodKey::JobName).map(normalise_name).filter(|name| !name.is_empty())
+    /// The job that its annotation or its labels say it belongs to.
+    pub fn declared_job(&self) -> Option<JobName> {
+        let annotated = self.pod.annotations.get(PodKey::JobName).and_then(job_from_annotation);
+        annotated.or_else(|| job_from_labels(&self.pod.job_labels))
     }
 
-    pub fn job_name(&self) -> String {
-        self.annotated_job_name().unwrap_or_else(|| job_name(&self.application_name(), self.application_id()))
+    pub fn job(&self) -> JobName {
+        let guess =
+            || JobName { name: job_name(&self.application_name(), self.application_id()), ..JobName::default() };
+        self.declared_job().unwrap_or_else(guess)
     }
 
     pub fn alerts_muted(&self) -> bool {

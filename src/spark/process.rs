@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::command_line::{JavaCommand, SubmitArguments};
-use super::normalise_name;
+use super::{full_name, normalise_name};
 use crate::model::{Manager, Role, Workload};
 
 /// The driver or executor that a `java` process with these arguments is, in this cpu cgroup. Pods are left to the
@@ -96,6 +96,7 @@ fn named_workload(manager: Manager, role: Role, application_id: &str, name: Opti
     Workload {
         application_id: application_id.to_owned(),
         application_name: normalise_name(name.unwrap_or(application_id)),
+        full_name: name.map(full_name).unwrap_or_default(),
         ..Workload::unnamed(manager, role)
     }
 }

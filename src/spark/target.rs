@@ -2,7 +2,7 @@
 
 use super::limit_source::declared_limit;
 use super::pod::RecognisedPod;
-use crate::model::{ContainerState, Location, Manager, Pod, PodKey, Role, Target, Workload};
+use crate::model::{ContainerState, CpuBounds, LimitSource, Location, Manager, Pod, PodKey, Role, Target, Workload};
 
 /// The pod's driver or executor container, while that runs. `selected` says that `--selector` matched the pod.
 pub fn target(pod: &Pod, selected: bool) -> Option<Target> {
@@ -15,6 +15,7 @@ pub fn target_of(spark: &RecognisedPod) -> Option<Target> {
     if pod.finished || container.state != ContainerState::Running || container.id.is_empty() {
         return None;
     }
+    let (job, limit) = (spark.job(), declared_limit(pod, container));
     let workload = Workload {
         namespace: pod.namespace.clone(),
         pod: pod.name.clone(),
@@ -22,7 +23,8 @@ pub fn target_of(spark: &RecognisedPod) -> Option<Target> {
         application_id: spark.application_id().to_owned(),
         application_name: spark.application_name(),
         application_run: spark.application_run(),
-        job_name: spark.job_name(),
+        job_name: job.name,
+        job_selector: job.selector,
         pod_labels: pod.exported_labels.clone(),
         alerts_muted: spark.alerts_muted(),
         client_mode: spark.role == Role::Driver && !spark.is_submitted_driver(),
@@ -34,7 +36,14 @@ pub fn target_of(spark: &RecognisedPod) -> Option<Target> {
         queue: spark.queue().to_owned(),
         request_cores: container.enacted_request.or(container.cpu.request).or(pod.cpu.request),
         executor_cores: spark.executor_cores(),
-        declared_limit: declared_limit(pod, container),
+        declared_limit: limit.source,
+        declared_limit_cores: limit.cores,
+        // The API server refuses a container that asks for more than its pod does.
+        bounds: CpuBounds {
+            max_request_cores: pod.left_for(&container.name, pod.cpu).request,
+            max_limit_cores: pod.cpu.limit.filter(|_| limit.source != LimitSource::Pod),
+            ..CpuBounds::default()
+        },
         operator_object: spark.operator_object(),
         started_at: container.started_at,
         ..Workload::unnamed(Manager::Kubernetes, spark.role)

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::rows;
+use crate::advice::Losses;
 use crate::model::Snapshot;
 
 const MAX_BARS: usize = 30;
@@ -25,7 +25,7 @@ impl LossHistory {
     pub fn record(&mut self, snapshot: &Snapshot) {
         let mut previous_tracks = std::mem::take(&mut self.by_observation);
         for container in &snapshot.containers {
-            let Some(lost_seconds) = rows::lost_seconds(&container.estimates) else { continue };
+            let Some(lost_seconds) = Losses::of_container(container).cpu_delay_seconds() else { continue };
             let observed_seconds = container.estimates.observed_seconds;
             let mut shares = VecDeque::new();
             if let Some(last) = previous_tracks.remove(&container.observation) {

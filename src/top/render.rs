@@ -6,7 +6,7 @@ use crossterm::style::Attribute;
 
 use super::history::LossHistory;
 use super::rows::ContainerRow;
-use crate::advice::cause::{LossSeverity, severity};
+use crate::advice::THRESHOLDS;
 use crate::model::{ErrorReason, Snapshot};
 use crate::output::figure::{cores, duration, or_unknown, shortened, slowdown};
 use crate::output::{printable, table};
@@ -141,7 +141,7 @@ fn cells(row: &ContainerRow) -> Vec<String> {
     ]
 }
 
-/// The adviser's limit where it would change one, and otherwise what a limit would have to be.
+/// The proposed limit where it would change one, and otherwise what a limit would have to be.
 fn needs(row: &ContainerRow) -> String {
     let limit = cores(row.proposal.and_then(|change| change.limit_cores.new_value()).or(row.recommended_limit_cores));
     match row.proposal.and_then(|change| change.request_cores.new_value()) {
@@ -154,10 +154,10 @@ fn style(row: &ContainerRow) -> LineStyle {
     if row.ended {
         return LineStyle::Dim;
     }
-    match severity(row.share_being_lost) {
-        LossSeverity::Severe => LineStyle::Red,
-        LossSeverity::Noticeable => LineStyle::Yellow,
-        LossSeverity::Tolerable => LineStyle::Plain,
+    match row.share_being_lost {
+        share if share >= THRESHOLDS.severe_share => LineStyle::Red,
+        share if share >= THRESHOLDS.material_share => LineStyle::Yellow,
+        _ => LineStyle::Plain,
     }
 }
 

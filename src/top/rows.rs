@@ -2,11 +2,8 @@
 
 use serde::Serialize;
 
-use crate::advice::cause;
-use crate::advice::cause::{ContainerCause, ContainerEvidence};
-use crate::advice::proposal::SettingsChange;
-use crate::math::known_sum;
-use crate::model::{Container, CpuSettings, Estimates, RunPart, Snapshot, Workload};
+use crate::advice::{Cause, Losses, SettingsChange, main_cause};
+use crate::model::{Container, RunPart, Snapshot, Workload};
 use crate::spark;
 
 /// An empty list matches everything.
@@ -20,7 +17,7 @@ impl ContainerFilter {
     fn matches(&self, workload: &Workload) -> bool {
         let is_its_name_or_id = |wanted: &String| {
             [&workload.application_id, &workload.application_run].contains(&wanted)
-                || [&workload.application_name, &workload.job_name].contains(&&spark::normalise_name(wanted))
+                || [&workload.application_name, &workload.job_name].iter().any(|name| spark::is_called(name, wanted))
         };
         (self.namespaces.is_empty() || self.namespaces.contains(&workload.namespace))
             && (self.names_or_ids.is_empty() || self.names_or_ids.iter().any(is_its_name_or_id))
@@ -44,7 +41,7 @@ pub struct ContainerRow {
     pub lost_seconds: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
     pub contention_delay_seconds: Option<f64>,
-    pub cause: Option<ContainerCause>,
+    pub cause: Option<Cause>,
     pub recommended_limit_cores: Option<f64>,
     /// For its role on this node.
     pub proposal: Option<SettingsChange>,
@@ -67,16 +64,12 @@ pub fn worst_first(snapshot: &Snapshot, filter: &ContainerFilter) -> Vec<Contain
     rows
 }
 
-/// The time lost to the limit and to neighbours together, as far as each is known.
-pub fn lost_seconds(estimates: &Estimates) -> Option<f64> {
-    known_sum([estimates.limit_delay_seconds, estimates.contention_delay_seconds])
-}
-
 fn row(container: &Container, parts: &[RunPart]) -> ContainerRow {
     let Container { workload, estimates, current, .. } = container;
     let current = current.as_ref();
     let slowdown_ratio = current.and_then(|current| current.slowdown_ratio);
-    let evidence = ContainerEvidence::of(container);
+    let losses = Losses::of_container(container);
+    let part = parts.iter().find(|part| part.names.is_of(workload));
     ContainerRow {
         observation: container.observation.clone(),
         namespace: workload.namespace.clone(),
@@ -89,15 +82,12 @@ fn row(container: &Container, parts: &[RunPart]) -> ContainerRow {
         limit_cores: current.and_then(|current| current.limit_cores),
         unbounded: current.is_some_and(|current| current.limit_cores.is_none()),
         slowdown_ratio,
-        lost_seconds: lost_seconds(estimates),
+        lost_seconds: losses.cpu_delay_seconds(),
         limit_delay_seconds: estimates.limit_delay_seconds,
         contention_delay_seconds: estimates.contention_delay_seconds,
-        cause: cause::of(&evidence),
+        cause: Some(main_cause(&[losses])).filter(|cause| *cause != Cause::Unknown),
         recommended_limit_cores: estimates.recommended_limit_cores,
-        proposal: parts.iter().find(|part| part.names.is_of(workload)).map(|part| {
-            let current = CpuSettings { request_cores: part.request_cores, limit_cores: part.limit_cores };
-            SettingsChange::new(current, part.proposed)
-        }),
-        share_being_lost: cause::share_being_lost(&evidence),
+        proposal: part.map(|part| SettingsChange::new(part.current, part.proposed)),
+        share_being_lost: losses.share_being_lost(),
     }
 }

@@ -46,6 +46,39 @@ fn bounds_follow_the_namespaces_limit_range_and_the_nodes_room() {
 }
 
 #[test]
+fn a_pods_own_spec_and_its_sidecars_bound_a_proposal_and_its_labels_name_its_job() {
+    let (server, node) = (ApiServer::start(), Node::new());
+    let mut for_pods = limit_range("spark", "6");
+    for_pods["spec"]["limits"][0]["type"] = json!("Pod");
+    server.put(&for_pods);
+    let mut pod = running_executor(1);
+    let amounts = |request: &str, limit: &str| json!({"requests": {"cpu": request}, "limits": {"cpu": limit}});
+    pod["spec"]["resources"] = json!({"requests": {"cpu": "1600m"}});
+    pod["spec"]["containers"][0]["resources"] = amounts("1", "1750m");
+    pod["spec"]["containers"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"name": "istio-proxy", "resources": amounts("100m", "2")}));
+    (pod["metadata"]["labels"]["dag_id"], pod["metadata"]["labels"]["task_id"]) = (json!("billing"), json!("load_all"));
+    node.run(&pod, 1);
+    server.put(&pod);
+    server.put(&json!({"kind": "Node", "metadata": {"uid": "n"}, "status": {"allocatable": {"cpu": "16"}}}));
+    let selector = |flags: &[&str], job_name, job_selector| {
+        let agent = Exporter::start(node.agent(&server).arg("--watch-policies").args(flags));
+        let scrape = agent.until("the LimitRange", |scrape| {
+            [bound(scrape, "max_limit_cores"), bound(scrape, "max_request_cores")] == [Some(4.0), Some(1.5)]
+        });
+        assert_eq!(scrape.sum("run_declared_limit_cores", &[]), Some(1.75));
+        scrape.sum(
+            "run_declared_info",
+            &[("job_name", job_name), ("job_selector", job_selector), ("limit_source", "spec")],
+        )
+    };
+    assert_eq!(selector(&[], "billing-load-all", "dag_id=billing,task_id=load_all"), Some(1.0));
+    assert_eq!(selector(&["--job-labels=task_id"], "load-all", "task_id=load_all"), Some(1.0));
+}
+
+#[test]
 fn without_the_right_to_read_them_the_agent_says_so_and_works_on() {
     let (server, node) = (ApiServer::start(), Node::new());
     server.set_fault(Fault::Refuse(403, "limitranges"));

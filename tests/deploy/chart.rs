@@ -125,6 +125,22 @@ fn the_agent_evicts_other_pods_only_when_asked_to() {
 
 #[test]
 #[ignore = "needs helm"]
+fn both_programs_identify_jobs_by_the_same_labels() {
+    let usual = "dag_id,task_id,map_index,sparkoperator.k8s.io/scheduled-app-name,workflow-name,task-name";
+    for (mut values, keys) in
+        [(json!({}), usual), (json!({"jobLabels": ["a.io/b"]}), "a.io/b"), (json!({"jobLabels": []}), "")]
+    {
+        values["cluster"] = json!({"enabled": true});
+        let rendered = Rendered::new(&values);
+        for kind in ["DaemonSet", "Deployment"] {
+            let arguments = pod(rendered.only(kind))["containers"][0]["args"].as_array().unwrap();
+            assert!(arguments.contains(&json!(format!("--job-labels={keys}"))), "{arguments:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn both_programs_export_the_chosen_pod_labels() {
     for (labels, flags) in [(json!([]), vec![]), (json!(["team", "a.io/b"]), vec!["--pod-labels=team,a.io/b"])] {
         let rendered = Rendered::new(&json!({"podLabelsToExport": labels, "cluster": {"enabled": true}}));

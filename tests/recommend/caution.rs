@@ -57,6 +57,35 @@ fn short_lived_executors_that_do_the_work_set_the_request() {
 
 #[test]
 #[ignore = "needs prometheus"]
+fn a_busy_executor_among_idle_ones_on_its_node_sets_the_request() {
+    let run = |start| [vec![oversized(start, 7)], vec![oversized(start, 0); 5]].concat();
+    assert_eq!(proposed(&after(&[nightly(JOB, 0..3, run)]))[0], Some(8.0));
+}
+
+#[test]
+#[ignore = "needs prometheus"]
+fn one_run_that_hung_hides_neither_the_others_nor_their_slowdown() {
+    let short = nightly(JOB, 0..4, |start| vec![executor(start, &[Throttled(45)])]);
+    let job = after(&[short, nightly(JOB, 4..5, |start| vec![executor(start, &[Throttled(45), Idle(1200)])])]);
+    assert_eq!((proposed(&job)[1], &job["runs_under_current_settings"]), (Some(2.0), &json!(5)));
+    assert_near(&job["slowdown"], 2.0);
+}
+
+#[test]
+#[ignore = "needs prometheus"]
+fn a_proposal_is_for_the_declared_limit_and_not_for_the_kernels() {
+    let declaring = |cores: f64| json!({"declared_limit": "spec", "declared_limit_cores": cores, "request_cores": 0.5});
+    let halved = after(&[nightly(JOB, 0..3, |start| vec![throttled(start).with(declaring(2.0))])]);
+    assert_eq!(
+        json!([halved["executor"]["limit_cores"], halved["executor"]["enforced_limit_cores"]]),
+        json!([{"current": 2.0, "proposed": 4.0}, 1.0])
+    );
+    let unenforced = |start| vec![executor(start, &[Starved(100)]).unbounded().with(declaring(0.5))];
+    assert_eq!(proposed(&after(&[nightly(JOB, 0..3, unenforced)])), [Some(1.0), Some(1.1)]);
+}
+
+#[test]
+#[ignore = "needs prometheus"]
 fn a_trim_that_starved_the_job_is_undone_and_not_proposed_again() {
     let roomy = |nights| nightly(JOB, nights, |start| requesting(4.0, executor(start, &[Busy(50, 1)])));
     let trimmed = nightly(JOB, 3..6, |start| requesting(1.1, executor(start, &[Starved(100)])));

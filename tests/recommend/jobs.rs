@@ -64,9 +64,9 @@ fn savings_and_core_hours_are_those_of_the_runs() {
     let idle = job(&result, "ml", "idle");
     assert_eq!((&idle["seconds_saved_per_run"], &idle["driver"]), (&json!(0.0), &Value::Null));
     assert_near(&idle["core_hours_change"], -3.0 * 690.0 / HOUR);
-    // All the runs were on one day.
-    assert_near(&idle["per_30_days"]["core_hours_change"], -90.0 * 690.0 / HOUR);
-    assert_near(&idle["cost_per_30_days"]["change"], -45.0 * 690.0 / HOUR);
+    assert_near(&idle["cost"]["change"], -1.5 * 690.0 / HOUR);
+    // All the runs were within an hour.
+    assert_eq!(json!([idle["per_30_days"]["core_hours_change"], idle["cost_per_30_days"]]), json!([null, null]));
 
     assert_near(&job(&result, "tight", "capped")["seconds_saved_per_run"], 100.0 - 100.0 / 1.5);
     assert_near(&job(&result, "etl", "fixed")["measured"]["seconds_saved_per_run"], 50.0);
@@ -109,10 +109,10 @@ fn fail_above_judges_jobs_by_their_current_settings_and_report_by_every_run() {
 
 #[test]
 #[ignore = "needs prometheus"]
-fn a_job_is_sized_for_its_heavy_runs_but_not_for_one_freak() {
-    let threads = |start| [1, 3, 1, 1, 7, 1, 3, 1, 1, 1, 1, 1][start as usize / 150];
+fn a_request_is_sized_for_the_heaviest_run() {
+    let threads = |start| [1, 3, 1, 1, 5, 1, 3, 1, 1, 1, 1, 1][start as usize / 150];
     let job = after_all(Fleet::new(nightly(("etl", "a"), 0..12, |start| vec![oversized(start, threads(start))])));
-    assert_eq!(proposed(&job), [Some(3.3), Some(8.0)]);
+    assert_eq!(proposed(&job), [Some(5.5), Some(8.0)]);
 }
 
 #[test]
@@ -162,5 +162,7 @@ fn a_month_is_scaled_from_the_days_with_agents_and_not_from_those_with_runs() {
     let since = EPOCH - (6.9 * 24.0 * HOUR) as i64;
     let older_agent: String = (since..since + 12 * HOUR as i64).step_by(240).map(sample).collect();
     let scene = Scene::of_samples(&(older_agent + &fleet.samples()), fleet.end());
-    assert_eq!(scene.json(&["--since=14d"])["days_of_data"], 7.0);
+    let result = scene.json(&["--since=14d"]);
+    assert_eq!(result["days_of_data"], 7.0);
+    assert_near(&result["totals"]["per_30_days"]["requested_core_hours"], 30.0 / 7.0 * 100.0 / HOUR);
 }

@@ -9,6 +9,7 @@ mod caution;
 mod fleet;
 mod forecast;
 mod formats;
+mod identity;
 mod jobs;
 mod manifests;
 mod policies;

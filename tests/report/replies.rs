@@ -44,7 +44,7 @@ fn failed_replies_name_the_server_and_the_remedy_but_no_password() {
         (reply(302, ""), "final address"),
         (reply(502, "<html>Bad gateway</html>"), "try again"),
         (reply(200, "<html>Sign in</html>"), "right service"),
-        (reply(503, r#"{"status":"error","errorType":"timeout","error":"query timed out"}"#), "query timed out"),
+        (busy(503, "0", r#"{"status":"error","errorType":"timeout","error":"query timed out"}"#), "query timed out"),
         (reply(200, EMPTY).replace("[]}}", ""), "no reply"),
     ];
     for (reply, words) in cases {
@@ -75,6 +75,62 @@ fn a_partial_reply_is_reported_in_every_format() {
     }
     let csv = command(&["--prometheus", &address, "--output", "csv"]).output().unwrap();
     assert!(String::from_utf8_lossy(&csv.stderr).contains("store eu-1 is down"));
+}
+
+#[test]
+fn a_partial_reply_passes_no_gate_and_gives_no_settings() {
+    let (address, _) = serve(|_| reply(200, &EMPTY.replacen('{', r#"{"isPartial":true,"#, 1)));
+    for (subcommand, flag) in [
+        ("report", "--fail-above=2"),
+        ("recommend", "--fail-above=2"),
+        ("recommend", "--output=conf"),
+        ("recommend", "--output=patch"),
+    ] {
+        let mut asking = std::process::Command::new(env!("CARGO_BIN_EXE_throttlescope"));
+        let output =
+            asking.args([subcommand, flag, "--until=2026-03-01T00:00:00Z", "--prometheus", &address]).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && message.contains("needs whole data"), "{flag}: {message}");
+    }
+}
+
+fn busy(status: u16, retry_after: &str, body: &str) -> String {
+    reply(status, body).replacen("\r\n", &format!("\r\nretry-after: {retry_after}\r\n"), 1)
+}
+
+#[test]
+fn a_busy_server_is_asked_again_and_no_sooner_than_it_says() {
+    let replies = [busy(429, "2", ""), busy(503, "Sun, 01 Mar 2020 00:00:00 GMT", ""), reply(503, "")];
+    let (times, asked) = mpsc::channel();
+    let replies = std::sync::Mutex::new(replies.into_iter());
+    let (address, _) = serve(move |_| {
+        times.send(std::time::Instant::now()).unwrap();
+        replies.lock().unwrap().next().unwrap_or(reply(200, EMPTY))
+    });
+    report(&["--prometheus", &address]);
+    let asked: Vec<_> = asked.try_iter().collect();
+    assert!(asked.len() > 4 && (asked[1] - asked[0]).as_secs() >= 2);
+}
+
+#[test]
+fn a_server_that_stays_busy_or_asks_for_too_long_a_wait_is_given_up_on() {
+    for (retry_after, expected_requests) in [("0", 5), ("3600", 1)] {
+        let (address, requests) = serve(move |_| busy(429, retry_after, "too many\noutstanding requests"));
+        refused(&["--prometheus", &address], &["429", "too many outstanding requests"]);
+        assert_eq!(requests.try_iter().count(), expected_requests);
+    }
+}
+
+#[test]
+fn the_servers_own_words_are_shown_as_text_and_without_the_credentials() {
+    for body in
+        ["no org id \u{1b}[2J for hunter2 with s3cret", r#"{"error":"no org id \u001b[2J for hunter2 with s3cret"}"#]
+    {
+        let (address, _) = serve(move |_| reply(401, body));
+        let message =
+            refused(&["--prometheus", &format!("http://ann:hunter2@{address}"), "--header=Key:s3cret"], &["no org id"]);
+        assert!(!["hunter2", "s3cret", "\u{1b}"].iter().any(|text| message.contains(text)), "{message}");
+    }
 }
 
 #[test]

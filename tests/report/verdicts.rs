@@ -41,6 +41,14 @@ fn the_slower_run_is_named_whichever_comes_first() {
 }
 
 #[test]
+fn a_log_alone_advises_no_more_than_it_can_show() {
+    let verdict = |cores| {
+        report_json(&[Job { off_cpu: 3000, ..Job::default().limited(cores) }.save().path()])["verdict"].to_string()
+    };
+    assert!(verdict("1").contains("Raise it to 2,") && verdict("2").contains("Remove it, or add --prometheus"));
+}
+
+#[test]
 fn a_slow_start_does_not_clear_a_low_limit() {
     let verdict =
         |cores| compare(&Job::default(), &Job { wait: 60_000, ..Job::default().limited(cores) })["verdict"].to_string();

@@ -95,6 +95,8 @@ cluster:
 
 # Labels of Spark's pods to export as `label_KEY`, such as [team]. They reach alerts, dashboards and reports.
 podLabelsToExport: []
+# Labels of Spark's pods that identify a recurring job, ahead of its name. These are Airflow's, Kubeflow's and Flyte's.
+jobLabels: [dag_id, task_id, map_index, sparkoperator.k8s.io/scheduled-app-name, workflow-name, task-name]
 
 port: 9763
 log:

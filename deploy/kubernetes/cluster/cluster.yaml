@@ -91,6 +91,7 @@ spec:
             - --web.listen-address=:9763
             - --log.level=info
             - --log.format=text
+            - --job-labels=dag_id,task_id,map_index,sparkoperator.k8s.io/scheduled-app-name,workflow-name,task-name
           ports:
             - name: metrics
               containerPort: 9763

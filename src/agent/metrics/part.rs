@@ -55,6 +55,25 @@ pub const FAMILIES: &[(Family, FillRunPart)] = &[
         ),
         |part, add| add(&[], part.limit_cores),
     ),
+    (
+        Family::new(
+            "throttlescope_run_declared_limit_cores",
+            &[],
+            "The limit in that container's spec, whatever the node enforces; absent when there is none.",
+        ),
+        |part, add| add(&[], part.declared_limit.and_then(|limit| limit.cores)),
+    ),
+    (
+        Family::new(
+            "throttlescope_run_declared_info",
+            &["limit_source", "job_selector", "full_name"],
+            "Where its spec's limit comes from, and what names its job; always 1.",
+        ),
+        |part, add| {
+            let source = part.declared_limit.map_or("", |limit| limit.source.as_str());
+            add(&[source, &part.names.job_selector, &part.names.full_name], Some(1.0));
+        },
+    ),
     (Family::new("throttlescope_run_request_cores", &[], "That container's CPU request."), |part, add| {
         add(&[], part.request_cores)
     }),
@@ -152,7 +171,8 @@ pub fn write(snapshot: &Snapshot, text: &mut Vec<u8>) {
         let mut series = Series::new(*family);
         for (part, labels) in snapshot.parts.iter().zip(&labels) {
             // Counters show zero until the first minute is over, because some collectors count only from a series' first sample.
-            let at_start = family.is_counter().then(|| ClosedMinute::before(&part.totals));
+            let at_start =
+                (family.is_counter() && part.closed_minute.is_none()).then(|| ClosedMinute::before(&part.totals));
             if let Some(minute) = part.closed_minute.as_ref().or(at_start.as_ref()) {
                 fill(minute, part.names.role, &mut |own, value| series.add(labels, own, value));
             }

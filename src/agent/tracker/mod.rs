@@ -24,7 +24,7 @@ use observation::{NodeAtSample, Observation};
 use part::{ContainerFacts, RunPartTracker};
 use retired::Retired;
 
-use crate::model::{ErrorReason, Sample, Snapshot, Workload};
+use crate::model::{ErrorReason, JobLabels, Sample, Snapshot, Workload};
 use crate::spark;
 
 pub struct Tracker {
@@ -69,7 +69,7 @@ impl Tracker {
         let load = node.as_ref().map(|node| node.load);
         let now = NodeAtSample { clock: sample.clock, unix_time: sample.unix_time, node_cpus, load };
         for mut workload in sample.workloads {
-            complete_names(Arc::make_mut(&mut workload), &self.summary.node);
+            complete(Arc::make_mut(&mut workload), &self.summary.node);
             self.learn_of(workload, &now);
         }
         let mut intervals = Vec::new();
@@ -157,10 +157,7 @@ impl Tracker {
             if observation.is_running() {
                 part.note_running_container(now);
             } else if !is_kept {
-                part.note_departure(ContainerFacts::from_container(
-                    &observation.container(),
-                    observation.last_limit_cores(),
-                ));
+                part.note_departure(ContainerFacts::from_container(&observation.container(), observation));
             }
             is_kept
         });
@@ -203,7 +200,7 @@ impl Tracker {
         let containers: Vec<_> = observations.values().map(|observation| observation.container()).collect();
         let mut members = BTreeMap::<u64, Vec<ContainerFacts>>::new();
         for (observation, container) in observations.values().zip(&containers) {
-            let facts = ContainerFacts::from_container(container, observation.last_limit_cores());
+            let facts = ContainerFacts::from_container(container, observation);
             members.entry(observation.part_number).or_default().push(facts);
         }
         let parts =
@@ -214,8 +211,8 @@ impl Tracker {
     }
 }
 
-/// Only pods say which run and job they belong to. Processes do not, and nor do the first release's recordings.
-fn complete_names(workload: &mut Workload, node: &str) {
+/// Only pods say which run and job they belong to. Processes do not, and nor do earlier releases' recordings.
+fn complete(workload: &mut Workload, node: &str) {
     if workload.application_run.is_empty() {
         workload.application_run = match workload.application_id.as_str() {
             // A client-mode driver's process has no id yet, so it is a run of its own.
@@ -224,6 +221,16 @@ fn complete_names(workload: &mut Workload, node: &str) {
         };
     }
     if workload.job_name.is_empty() {
-        workload.job_name = spark::job_name(&workload.application_name, &workload.application_id);
+        let (labels, object) = (&workload.pod_labels, workload.operator_object.as_ref());
+        let name = if workload.full_name.is_empty() { &workload.application_name } else { &workload.full_name };
+        (workload.job_name, workload.job_selector) =
+            match spark::job_from_exported_labels(&JobLabels::default(), labels, object) {
+                Some(job) => (job.name, job.selector),
+                None => (spark::job_name(name, &workload.application_id), String::new()),
+            };
+    }
+    // A pod is Guaranteed only if its limit is its request, which tells the limit where a recording lacks it.
+    if workload.qos_class == "Guaranteed" && workload.declared_limit.is_in_pod_spec() {
+        workload.declared_limit_cores = workload.declared_limit_cores.or(workload.request_cores);
     }
 }

@@ -62,6 +62,7 @@ impl Observation {
         let workload = Arc::make_mut(&mut self.workload);
         workload.request_cores = changed.request_cores;
         workload.declared_limit = changed.declared_limit;
+        workload.declared_limit_cores = changed.declared_limit_cores;
         workload.alerts_muted = changed.alerts_muted;
         workload.bounds = changed.bounds;
         workload.queue.clone_from(&changed.queue);

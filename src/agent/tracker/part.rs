@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::minutes::{Growth, Minutes};
-use super::observation::NodeAtSample;
+use super::observation::{NodeAtSample, Observation};
 use crate::estimate::run::{self, ContainerStep};
 use crate::math::{known_max, known_min, known_sum, ratio};
 use crate::model::{
-    Container, CpuBounds, CpuSettings, DelaySeconds, LimitSource, OperatorObject, RunPart, RunPartNames, RunPartTotals,
-    ThreadKind, Workload, minute_before,
+    Container, CpuBounds, CpuLimit, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, RunPart,
+    RunPartNames, RunPartTotals, ThreadKind, Workload, minute_before,
 };
 
 /// How long an ended part waits for a scrape, so that a run that ends while Prometheus is away is not lost.
@@ -45,6 +45,8 @@ impl RunPartTracker {
                 application_name: workload.application_name.clone(),
                 application_run: workload.application_run.clone(),
                 job_name: workload.job_name.clone(),
+                job_selector: workload.job_selector.clone(),
+                full_name: workload.full_name.clone(),
                 resource_profile: workload.resource_profile.clone(),
                 pod_labels: workload.pod_labels.clone(),
             },
@@ -158,15 +160,18 @@ impl RunPartTracker {
             containers: all.limit_sources.iter().map(|source| (*source, count(source))).collect(),
             limit_source: all.limit_source.unwrap_or(LimitSource::None),
             limit_cores: all.limit_cores,
+            declared_limit: all.declared_limit,
             request_cores: all.request_cores,
             executor_cores: all.executor_cores,
             recommended_limit_cores: all.recommended_limit_cores,
+            recent_slowdown: all.recent_slowdown,
             jit_and_gc_share: all.jit_and_gc_cpu_seconds.and_then(|seconds| ratio(seconds, all.thread_cpu_seconds)),
             most_containers: self.most_containers,
             operator_object: self.operator_object.clone(),
             client_mode: self.client_mode,
             bounds: all.bounds,
-            // The proposal needs the run's other parts, so these two are filled in afterwards.
+            // The proposal needs the run's other parts, so these three are filled in afterwards.
+            current: CpuSettings::default(),
             proposed: CpuSettings::default(),
             advice: Vec::new(),
             totals: self.totals.clone(),
@@ -185,16 +190,19 @@ pub struct ContainerFacts {
     bounds: CpuBounds,
     limit_source: Option<LimitSource>,
     limit_cores: Option<f64>,
+    declared_limit: Option<CpuLimit>,
     request_cores: Option<f64>,
     executor_cores: Option<f64>,
     recommended_limit_cores: Option<f64>,
+    recent_slowdown: Option<f64>,
     jit_and_gc_cpu_seconds: Option<f64>,
     thread_cpu_seconds: f64,
 }
 
 impl ContainerFacts {
-    /// `limit_cores` is its last known limit, which a container no longer shows once it has ended.
-    pub fn from_container(container: &Container, limit_cores: Option<f64>) -> Self {
+    /// The observation adds what its container no longer shows once it has ended.
+    pub fn from_container(container: &Container, observation: &Observation) -> Self {
+        let Workload { manager, declared_limit: source, declared_limit_cores: cores, .. } = *container.workload;
         let seconds_of = |kind| container.thread_cpu_seconds.get(&kind).copied();
         Self {
             start_time_seconds: container.start_time_seconds,
@@ -203,7 +211,9 @@ impl ContainerFacts {
             limit_sources: [container.limit_source].into(),
             bounds: container.workload.bounds,
             limit_source: Some(container.limit_source),
-            limit_cores,
+            limit_cores: observation.last_limit_cores(),
+            declared_limit: (manager == Manager::Kubernetes).then_some(CpuLimit { source, cores }),
+            recent_slowdown: container.current.as_ref().and_then(|current| current.slowdown_ratio),
             request_cores: container.workload.request_cores,
             executor_cores: container.workload.executor_cores,
             recommended_limit_cores: container.estimates.recommended_limit_cores,
@@ -226,6 +236,7 @@ impl ContainerFacts {
             recommended_limit_cores: known_max([latest.recommended_limit_cores, earlier.recommended_limit_cores]),
             jit_and_gc_cpu_seconds: known_sum([latest.jit_and_gc_cpu_seconds, earlier.jit_and_gc_cpu_seconds]),
             thread_cpu_seconds: latest.thread_cpu_seconds + earlier.thread_cpu_seconds,
+            recent_slowdown: known_max([latest.recent_slowdown, earlier.recent_slowdown]),
             ..latest
         }
     }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use crate::http;
 use crate::http::{Client, Url};
 use crate::model::{Manager, Workload};
-use crate::spark::normalise_name;
+use crate::spark::{full_name, normalise_name};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -75,6 +75,7 @@ impl Directory {
             if !name.is_empty() {
                 workload.application_name = name;
             }
+            workload.full_name = full_name(&app.name);
             workload.queue = app.queue.chars().take(MAX_QUEUE_CHARS).collect();
         }
         if let Some(ContainerReply { container }) = self.container_of(workload).answer()

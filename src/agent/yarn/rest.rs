@@ -64,14 +64,14 @@ fn is_same_item_elsewhere(asked: &Url, target: &Url, item: &str) -> bool {
 /// The error with a remedy that applies to YARN.
 fn explain(error: &http::Error) -> String {
     match error {
-        http::Error::Status { url, status } if status.is_redirection() => {
+        http::Error::Status { url, status, .. } if status.is_redirection() => {
             format!("{url} answered {status}, as a standby does; list every ResourceManager, separated by commas")
         }
-        http::Error::Status { url, status } if *status == StatusCode::UNAUTHORIZED => {
+        http::Error::Status { url, status, .. } if *status == StatusCode::UNAUTHORIZED => {
             format!("{url} answered {status}; Kerberos is not supported, so use a proxy that takes a password or none")
         }
         // The agent has no flags for a token or a CA file, which the usual remedies name.
-        http::Error::Status { url, status } if *status == StatusCode::FORBIDDEN => {
+        http::Error::Status { url, status, .. } if *status == StatusCode::FORBIDDEN => {
             format!("{url} answered {status}; put user:password@ in the URL, for a user who may view applications")
         }
         http::Error::Certificate { url, reason } => {

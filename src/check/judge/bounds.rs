@@ -2,7 +2,7 @@
 
 use super::pod::DefaultedPod;
 use super::quota;
-use crate::advice::proposal::{most_request_cores, with_share_of_spare};
+use crate::advice::{most_request_cores, with_share_of_spare};
 use crate::check::pod::{AmountsByResource, CPU, ResourceSide};
 use crate::check::policy::Policies;
 use crate::check::source::BadInput;
@@ -10,8 +10,7 @@ use crate::check::spark_settings::ApplicationSettings;
 use crate::check::submission::Submission;
 use crate::model::{CpuBounds, Role};
 
-/// What a quota has left once the whole run is in it is shared out equally among the run's pods, so that both roles
-/// can go to their bounds at once.
+/// What a quota has left once the whole run is in it is shared out among the pods of this role.
 pub fn cpu_bounds(
     submission: &Submission,
     policies: &Policies,
@@ -33,7 +32,7 @@ pub fn cpu_bounds(
     let pod_of = |settings| DefaultedPod::build(submission, settings, &policies.limit_ranges);
     let (driver, executor) = (settings.driver.as_ref().map(pod_of), pod_of(&settings.executor));
     let own_pod = driver.as_ref().filter(|_| role == Role::Driver).unwrap_or(&executor);
-    let pods = (executors + usize::from(driver.is_some())) as f64;
+    let pods = if role == Role::Driver { 1.0 } else { executors as f64 };
     for line in policies.quotas.iter().flat_map(|each| quota::lines(each, &executor, driver.as_ref())) {
         let spare_cores = line.free().as_f64() - executors as f64 * line.needed_per_pod.as_f64();
         let own_cores = own_pod.totals().quantity_or_zero(line.side, CPU).as_f64();

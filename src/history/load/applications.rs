@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::earlier;
-use crate::history::ApplicationHistory;
+use super::earlier::names as earlier;
+use crate::history::types::ApplicationHistory;
 use crate::prometheus::promql::QueryLabel;
 use crate::prometheus::query::QuerySample;
 
@@ -73,7 +73,7 @@ fn learn_names(application: &mut ApplicationHistory, sample: &QuerySample) {
     // Until the agent knows an application's name, it exports the normalised id in its place.
     if application.name.is_empty() || application.name == application.id.replace('_', "-") {
         application.name = sample.label(QueryLabel::ApplicationName).to_owned();
-        application.job_name = job_name(sample);
+        application.exported_job_name = job_name(sample);
     }
     for (name, value) in sample.pod_labels() {
         application.pod_labels.entry(name.clone()).or_insert_with(|| value.clone());

@@ -5,8 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::applications::{ApplicationIndex, RunKey};
+use super::loader::HistoryLoader;
 use super::parts::CountedRunParts;
-use super::{ApplicationIndex, HistoryLoader, RunKey, TimeSpan};
+use super::span::TimeSpan;
 use crate::model::{DelayKind, MINUTE_SECONDS, Role, minute_before};
 use crate::prometheus::promql::{MAX_QUERY_BYTES, QueryLabel, one_of};
 use crate::prometheus::query::{Error, QuerySample, QuerySource, RangeSeries};

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{ApplicationIndex, BY_NODE, GroupKey, Grouping, HistoryLoader, PART_LABELS, RunKey, TimeSpan, earlier};
-use crate::history::RunPartHistory;
-use crate::model::{CpuBounds, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
+use super::applications::{ApplicationIndex, RunKey};
+use super::earlier::names as earlier;
+use super::loader::{BY_NODE, GroupKey, Grouping, HistoryLoader, PART_LABELS};
+use super::span::TimeSpan;
+use crate::history::types::RunPartHistory;
+use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark::is_default_profile;
@@ -22,6 +25,9 @@ const FIRST_SAMPLE_SECONDS: u64 = 300;
 struct RunPartAnswers {
     /// The most containers that ran at once, by where their limit came from.
     containers: Vec<(LimitSource, usize)>,
+    declared_source: Option<LimitSource>,
+    job_selector: Option<String>,
+    full_name: Option<String>,
     bounds: CpuBounds,
     operator_object: Option<OperatorObject>,
     started_unix_seconds: Option<f64>,
@@ -35,6 +41,7 @@ struct RunPartAnswers {
     limit_delay_seconds: Option<f64>,
     contention_delay_seconds: Option<f64>,
     limit_cores: Option<f64>,
+    declared_limit_cores: Option<f64>,
     request_cores: Option<f64>,
     executor_cores: Option<f64>,
     recommended_limit_cores: Option<f64>,
@@ -53,7 +60,8 @@ const COUNTERS: [Figure; 5] = [
     ("throttlescope_run_limit_delay_container_seconds_total", |part| &mut part.limit_delay_seconds),
     ("throttlescope_run_contention_delay_container_seconds_total", |part| &mut part.contention_delay_seconds),
 ];
-const GAUGES: [Figure; 9] = [
+const GAUGES: [Figure; 10] = [
+    ("throttlescope_run_declared_limit_cores", |part| &mut part.declared_limit_cores),
     ("throttlescope_run_client_mode", |part| &mut part.client_mode),
     ("throttlescope_run_start_time_seconds", |part| &mut part.started_unix_seconds),
     ("throttlescope_run_first_observed_time_seconds", |part| &mut part.since_unix_seconds),
@@ -93,6 +101,7 @@ impl RunPartAnswers {
             limit_delay_seconds: in_window(self.limit_delay_seconds),
             contention_delay_seconds: in_window(self.contention_delay_seconds),
             limit_cores: self.limit_cores,
+            declared_limit: self.declared_source.map(|source| CpuLimit { source, cores: self.declared_limit_cores }),
             request_cores: self.request_cores,
             executor_cores: self.executor_cores,
             recommended_limit_cores: self.recommended_limit_cores,
@@ -159,6 +168,10 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
                 added.counted.entry(run).or_default().push((part.role, counted));
             }
             application.manager = identity.parsed_label(QueryLabel::Manager);
+            let name = identity.label(QueryLabel::JobName).to_owned();
+            let declared_job = answers.job_selector.map(|selector| JobName { name, selector });
+            application.declared_job = application.declared_job.take().or(declared_job);
+            application.full_name = application.full_name.take().or(answers.full_name);
             application.operator_object = application.operator_object.take().or(answers.operator_object);
             application
                 .parts
@@ -235,6 +248,16 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let bounds = query(OverTime::Last, "throttlescope_run_proposal_bound", &[QueryLabel::Bound]);
         let objects =
             query(OverTime::Last, "throttlescope_run_operator_info", &[QueryLabel::Operator, QueryLabel::Object]);
+        let labels = [QueryLabel::LimitSource, QueryLabel::JobSelector, QueryLabel::FullName];
+        let declarations = query(OverTime::Last, "throttlescope_run_declared_info", &labels);
+        self.fill_in(parts, declarations, |part, sample| {
+            // A limit that was resized in place has become the pod's own.
+            let resized = part.declared_source.filter(|source| *source == LimitSource::Spec);
+            part.declared_source = resized.or(sample.parsed_label(QueryLabel::LimitSource));
+            let text = |label| Some(sample.label(label).to_owned()).filter(|text| !text.is_empty());
+            (part.job_selector, part.full_name) = (text(QueryLabel::JobSelector), text(QueryLabel::FullName));
+        })
+        .await?;
         self.fill_in(parts, containers, |part, sample| {
             let source = sample.parsed_label(QueryLabel::LimitSource);
             part.containers.extend(source.map(|source| (source, sample.value as usize)));

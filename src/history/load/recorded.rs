@@ -4,10 +4,12 @@
 
 use std::collections::HashMap;
 
+use super::applications::{ApplicationIndex, RunKey};
+use super::loader::HistoryLoader;
 use super::minutes::{RUN_LABELS, series_key};
 use super::parts::CountedRunParts;
-use super::{ApplicationIndex, HistoryLoader, RunKey};
-use crate::history::{RunLoss, covered_seconds};
+use crate::history::loss::RunLoss;
+use crate::history::overlap::covered_seconds;
 use crate::prometheus::promql::QueryLabel;
 use crate::prometheus::query::{Error, QuerySource};
 
@@ -24,6 +26,9 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         applications: &mut ApplicationIndex,
         counted: &mut CountedRunParts,
     ) -> Result<(), Error> {
+        if counted.is_empty() {
+            return Ok(());
+        }
         let scope = self.scope.narrowed_by(r#"kind!~"executors_.*""#.to_owned());
         let (matchers, seconds) = (scope.matchers.join(","), scope.window_seconds);
         let minutes = format!("application:throttlescope_seconds:increase1m{{{matchers}}}");

@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{BY_RUN, HistoryLoader, PART_LABELS, RunKey, WAITED_SECONDS, earlier};
-use crate::history::{ApplicationHistory, QueryWindow};
+use super::applications::RunKey;
+use super::earlier::names as earlier;
+use super::loader::{BY_RUN, HistoryLoader, PART_LABELS, WAITED_SECONDS};
+use crate::history::types::{ApplicationHistory, QueryWindow};
+use crate::model::JobLabels;
 use crate::prometheus::matcher::{LabelMatcher, MAX_MATCHER_BYTES};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope, any_value, one_of};
 use crate::prometheus::query::{Error, POD_LABEL_PREFIX, QuerySource};
@@ -14,6 +17,7 @@ use crate::prometheus::query::{Error, POD_LABEL_PREFIX, QuerySource};
 pub struct HistoryFilter {
     pub namespaces: Vec<String>,
     pub ids: Vec<String>,
+    pub job_labels: Option<JobLabels>,
 }
 
 /// What one part of a run is called. A driver and its executors may carry different names.

@@ -1,7 +1,8 @@
 //! What `cluster` exported about executors that had yet to run.
 
-use super::{ApplicationIndex, BY_RUN, HistoryLoader, WAITED_SECONDS};
-use crate::history::{ExecutorWaits, ReportedWaitReason};
+use super::applications::ApplicationIndex;
+use super::loader::{BY_RUN, HistoryLoader, WAITED_SECONDS};
+use crate::history::types::{ExecutorWaits, ReportedWaitReason};
 use crate::model::Manager;
 use crate::prometheus::promql::{OverTime, QueryLabel};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};

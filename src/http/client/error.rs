@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
+use crate::output::printable;
+
+const MAX_QUOTED_CHARS: usize = 300;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the URL is not usable: {0}; write it as http://HOST:PORT or https://HOST:PORT")]
@@ -28,8 +32,8 @@ pub enum Error {
     Timeout { url: String, timeout: Duration },
     #[error("the reply from {url} is over the limit of {limit_bytes} bytes; ask for less")]
     TooLarge { url: String, limit_bytes: usize },
-    #[error("{url} answered {status}; {}", status_remedy(*.status))]
-    Status { url: String, status: StatusCode },
+    #[error("{url} answered {status}{}; {}", quoted(.words), status_remedy(*.status))]
+    Status { url: String, status: StatusCode, words: String },
     #[error("{url} did not answer with the expected JSON ({reason}); check that the URL names the right service")]
     Json { url: String, reason: String },
 }
@@ -56,6 +60,13 @@ fn innermost_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn
         Some(wrapped) => innermost_cause(wrapped),
         None => error.source().map_or(error, innermost_cause),
     }
+}
+
+/// The start of what a server said, on one line.
+pub fn quoted(words: &str) -> String {
+    let line = Vec::from_iter(words.split_whitespace()).join(" ");
+    let start = printable(&line.chars().take(MAX_QUOTED_CHARS).collect::<String>());
+    if start.is_empty() { start } else { format!(": {start}") }
 }
 
 fn status_remedy(status: StatusCode) -> &'static str {

@@ -6,18 +6,24 @@ mod tls;
 mod url;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::Matcher;
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue, LOCATION};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Method, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 
-pub use self::error::Error;
+pub use self::error::{Error, quoted};
 pub use self::headers::parse_headers;
 pub use self::url::Url;
+use super::backoff::Backoff;
 use crate::text;
 
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const MOST_RETRIES: u32 = 4;
+/// Hiding anything shorter would only garble a message.
+const SHORTEST_SECRET: usize = 4;
 const USER_AGENT: &str = concat!("throttlescope/", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, Clone)]
@@ -63,7 +69,7 @@ pub struct Response {
     pub status: StatusCode,
     pub body: Vec<u8>,
     url: String,
-    location: Option<HeaderValue>,
+    headers: HeaderMap,
 }
 
 impl Client {
@@ -90,8 +96,22 @@ impl Client {
         self.send(url, self.request(Method::GET, url)?).await
     }
 
+    /// For a question that may be asked twice. While the server says that it is busy, it is asked again a few times,
+    /// as far as the waiting fits within the timeout.
     pub async fn post_form(&self, url: &Url, fields: &[(&str, &str)]) -> Result<Response, Error> {
-        self.send(url, self.request(Method::POST, url)?.form(fields)).await
+        let (began, mut backoff) = (Instant::now(), Backoff::new(FIRST_RETRY, self.options.timeout.max(FIRST_RETRY)));
+        let mut retries = 0;
+        loop {
+            let response = self.send(url, self.request(Method::POST, url)?.form(fields)).await?;
+            let is_busy = matches!(response.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+            let wait = response.retry_after().unwrap_or_else(|| backoff.next_delay());
+            if !is_busy || retries == MOST_RETRIES || began.elapsed().saturating_add(wait) > self.options.timeout {
+                return Ok(response);
+            }
+            tracing::info!("{url} answered {}; asking again in {wait:.1?}", response.status);
+            tokio::time::sleep(wait).await;
+            retries += 1;
+        }
     }
 
     fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
@@ -123,7 +143,10 @@ impl Client {
             None => url.to_string(),
         };
         let failed = |error| Error::of_request(&url, self.options.timeout, &error);
-        let mut reply = request.send().await.map_err(failed)?;
+        let (client, request) = request.build_split();
+        let request = request.map_err(failed)?;
+        let secrets = secrets_in(request.headers());
+        let mut reply = client.execute(request).await.map_err(failed)?;
         let mut body = Vec::new();
         while let Some(chunk) = reply.chunk().await.map_err(failed)? {
             if body.len() + chunk.len() > self.options.max_reply_bytes {
@@ -131,25 +154,51 @@ impl Client {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Response { status: reply.status(), body, url, location: reply.headers().get(LOCATION).cloned() })
+        // A refusal is quoted in the error, and may repeat the credentials that it refuses.
+        if !reply.status().is_success() {
+            let text = String::from_utf8_lossy(&body).into_owned();
+            body = secrets.iter().fold(text, |text, secret| text.replace(secret, "…")).into_bytes();
+        }
+        Ok(Response { status: reply.status(), body, url, headers: reply.headers().clone() })
     }
 }
 
 impl Response {
     /// Where a redirect leads, if that is a whole URL. It carries none of the request's credentials.
     pub fn redirect_target(&self) -> Option<Url> {
-        let location = self.location.as_ref().filter(|_| self.status.is_redirection())?.to_str().ok()?;
+        let location = self.headers.get(LOCATION).filter(|_| self.status.is_redirection())?.to_str().ok()?;
         location.contains("://").then(|| location.parse().ok())?
+    }
+
+    /// How long the server asks to be left alone, as seconds or as a date.
+    fn retry_after(&self) -> Option<Duration> {
+        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+        let until_date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
+        let by_date = || Some(until_date()?.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default());
+        text.parse().ok().map(Duration::from_secs).or_else(by_date)
     }
 
     /// The body of a successful reply. Any other status is an error.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
         if !self.status.is_success() {
-            return Err(Error::Status { url: self.url.clone(), status: self.status });
+            let words = String::from_utf8_lossy(&self.body).into_owned();
+            return Err(Error::Status { url: self.url.clone(), status: self.status, words });
         }
         serde_json::from_slice(&self.body)
             .map_err(|error| Error::Json { url: self.url.clone(), reason: error.to_string() })
     }
+}
+
+/// The last word of each header that may hold a secret, and the password within basic credentials.
+fn secrets_in(headers: &HeaderMap) -> Vec<String> {
+    let values = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
+    let words: Vec<String> = values.filter_map(|value| value.split(' ').next_back()).map(str::to_owned).collect();
+    let password = |word: &String| {
+        let decoded = String::from_utf8(BASE64_STANDARD.decode(word).ok()?).ok()?;
+        Some(decoded.split_once(':')?.1.to_owned())
+    };
+    let passwords: Vec<_> = words.iter().filter_map(password).collect();
+    words.into_iter().chain(passwords).filter(|secret| secret.len() >= SHORTEST_SECRET).collect()
 }
 
 fn bearer_token(path: &Path) -> Result<HeaderValue, Error> {

@@ -4,7 +4,9 @@ use super::*;
 use crate::model::PodKey;
 
 fn read(json: Value) -> Pod {
-    serde_json::from_value::<PodJson>(json).unwrap().into_pod(&"team".parse().unwrap())
+    serde_json::from_value::<PodJson>(json)
+        .unwrap()
+        .into_pod(&ChosenLabels { exported: "team".parse().unwrap(), ..ChosenLabels::default() })
 }
 
 fn captured(name: &str) -> Value {

@@ -15,6 +15,7 @@ pub struct Tasks {
     /// In stages that use Python.
     pub with_python: f64,
     pub off_cpu_with_python: f64,
+    pub off_cpu_otherwise: f64,
     pub unmeasured: f64,
 }
 
@@ -55,6 +56,7 @@ impl Tasks {
             in_gc: share(stage.tasks.gc_seconds),
             with_python: python,
             off_cpu_with_python: python * share(stage.tasks.off_cpu_seconds),
+            off_cpu_otherwise: (1.0 - python) * share(stage.tasks.off_cpu_seconds),
             unmeasured: share(stage.tasks.unmeasured_seconds),
         }
     }
@@ -66,6 +68,7 @@ impl Tasks {
             in_gc: value_of(|tasks| tasks.in_gc),
             with_python: value_of(|tasks| tasks.with_python),
             off_cpu_with_python: value_of(|tasks| tasks.off_cpu_with_python),
+            off_cpu_otherwise: value_of(|tasks| tasks.off_cpu_otherwise),
             unmeasured: value_of(|tasks| tasks.unmeasured),
         }
     }

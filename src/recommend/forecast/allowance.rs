@@ -1,21 +1,7 @@
 //! The CPU time that executors use and that no event log shows. `python3 -m benches.yarn --part calibration` measures
 //! it, and docs/forecast.md has the results and the reasons.
 
-use serde::Serialize;
-
-/// A figure under each of the three allowances.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Range<T> {
-    pub low: T,
-    pub likely: T,
-    pub high: T,
-}
-
-impl<T> Range<T> {
-    pub fn map<U>(&self, mut of: impl FnMut(&T) -> U) -> Range<U> {
-        Range { low: of(&self.low), likely: of(&self.likely), high: of(&self.high) }
-    }
-}
+use crate::advice::Range;
 
 /// Warming up slows by a factor of e for each this many CPU seconds of an executor's tasks.
 pub const WARM_UP_WORK_SECONDS: f64 = 4.0;
@@ -34,6 +20,8 @@ pub struct Allowance {
     /// The CPU time of Python workers, for each second that their tasks are off the CPU. `None` is a whole core
     /// for each task.
     pub python_share: Option<f64>,
+    /// The CPU time that some other thread or process uses for each second that any other task is off the CPU.
+    pub off_cpu_share: f64,
     /// How much of their time the tasks that report no CPU time are on the CPU.
     pub unmeasured_share: f64,
     /// An executor's tasks compute at the same moments and wait at the same moments, where they might take turns.
@@ -48,6 +36,7 @@ pub const ALLOWANCES: Range<Allowance> = Range {
         steady_share: 0.0,
         least_gc_cores: None,
         python_share: Some(0.0),
+        off_cpu_share: 0.0,
         unmeasured_share: 0.0,
         tasks_keep_step: false,
         uses_reserved_cores: false,
@@ -57,6 +46,7 @@ pub const ALLOWANCES: Range<Allowance> = Range {
         steady_share: 0.05,
         least_gc_cores: Some(2.0),
         python_share: Some(0.8),
+        off_cpu_share: 0.0,
         unmeasured_share: 0.5,
         tasks_keep_step: false,
         uses_reserved_cores: false,
@@ -66,6 +56,7 @@ pub const ALLOWANCES: Range<Allowance> = Range {
         steady_share: 0.1,
         least_gc_cores: Some(8.0),
         python_share: None,
+        off_cpu_share: 1.0,
         unmeasured_share: 1.0,
         tasks_keep_step: true,
         uses_reserved_cores: true,

@@ -33,7 +33,7 @@ pub struct Executor {
 }
 
 impl Demand {
-    pub fn of(periods: &[Period], executor: Executor, allowance: &Allowance) -> Self {
+    pub fn new(periods: &[Period], executor: Executor, allowance: &Allowance) -> Self {
         let mut levels = BTreeMap::<i32, Level>::new();
         let mut add = |seconds: f64, core_seconds: f64| {
             if let Some(cores) = ratio(core_seconds, seconds).filter(|&cores| cores > NEGLIGIBLE_CORES) {
@@ -61,7 +61,7 @@ impl Demand {
             let thread_cores = if allowance.uses_reserved_cores { reserved_cores } else { 0.0 };
             let core_seconds = work_seconds * (1.0 + allowance.steady_share)
                 + warmed_share * allowance.warm_up_cpu_seconds
-                + period.seconds * (gc_share * gc_cores + python_cores(period.tasks, allowance) + thread_cores);
+                + period.seconds * (gc_share * gc_cores + worker_cores(period.tasks, allowance) + thread_cores);
             used_core_seconds += core_seconds * period.busy_executors;
             let share_of_time =
                 if thread_cores > 0.0 { 1.0 } else { share_of_time_with_demand(period.tasks, allowance) };
@@ -86,13 +86,14 @@ fn jvm_tasks(tasks: Tasks, allowance: &Allowance) -> f64 {
     tasks.on_cpu + allowance.unmeasured_share * tasks.unmeasured
 }
 
-/// A task has one worker, which also runs while the task prepares its next rows.
-fn python_cores(tasks: Tasks, allowance: &Allowance) -> f64 {
-    allowance.python_share.map_or(tasks.with_python, |share| (share * tasks.off_cpu_with_python).min(tasks.with_python))
+/// What works for the tasks outside their own threads. A Python worker also runs while its task prepares the next rows.
+fn worker_cores(tasks: Tasks, allowance: &Allowance) -> f64 {
+    let python_cores = allowance.python_share.map_or(tasks.with_python, |share| share * tasks.off_cpu_with_python);
+    python_cores + allowance.off_cpu_share * tasks.off_cpu_otherwise
 }
 
 fn share_of_time_with_demand(tasks: Tasks, allowance: &Allowance) -> f64 {
-    let working_tasks = jvm_tasks(tasks, allowance) + tasks.in_gc + python_cores(tasks, allowance);
+    let working_tasks = jvm_tasks(tasks, allowance) + tasks.in_gc + worker_cores(tasks, allowance);
     let share = ratio(working_tasks, tasks.running).filter(|_| allowance.tasks_keep_step);
     share.unwrap_or(1.0).min(1.0)
 }

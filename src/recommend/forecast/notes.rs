@@ -2,44 +2,46 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::allowance::Range;
-use super::job::{Forecast, PastJob};
-use super::outlook::Outlook;
-use super::run::Flaw;
-use super::start::Start;
+use super::run::{Flaw, PastJob};
+use crate::advice::{Outlook, Range, THRESHOLDS};
 use crate::eventlog::streaming::{Pace, QueryPace};
 use crate::math::median;
 use crate::model::Manager;
-use crate::output::figure::{cores_as_set, duration, slowdown};
-use crate::recommend::job::Job;
+use crate::output::figure::{cores_as_set, duration, percent, slowdown};
+use crate::recommend::job::Forecast;
 
-pub fn about(job: &Job, past: &PastJob, start: Option<&Start>) -> Vec<String> {
-    let Some(forecast) = &job.forecast else { return Vec::new() };
+pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
     let latest = past.latest();
-    let mut notes = Vec::new();
-    notes.extend(left_out(past));
-    notes.extend(limited_runs(past));
+    let mut notes = Vec::from_iter(left_out(past).into_iter().chain(limited_runs(past)));
     if latest.flaw.is_none() && latest.executor_cores.is_none() {
         notes.push("Its log does not say how many cores its executors had.".to_owned());
     }
-    let Some((start, slowdown)) = start.zip(forecast.slowdown) else { return notes };
-    notes.extend(latest.stream.as_ref().map(|query| stream(query, slowdown)));
-    if latest.python && forecast.outlook != Outlook::Safe {
+    let Some(range) = forecast.slowdown else { return notes };
+    notes.extend(latest.stream.as_ref().map(|query| stream(query, range)));
+    let measured_runs = past.runs.iter().filter(|run| run.usage.used.is_some()).count();
+    if measured_runs == 0 {
+        notes.push("Its tasks report no CPU time, as before Spark 2.1. Only the agent can tell.".to_owned());
+    } else if latest.python && forecast.outlook != Outlook::Safe {
         notes
             .push("It uses Python, whose CPU time is not in the log. Only the agent can tell what that is.".to_owned());
     } else if latest.python {
         notes.push("It uses Python, and is safe unless a worker starts threads of its own, as NumPy may.".to_owned());
+    } else if latest.flaw.is_none() && latest.unexplained_share > THRESHOLDS.unexplained_task_share {
+        notes.push(format!(
+            "Its tasks were off the CPU for {} of their time. Only the agent can tell if they waited, or if a script or \
+             native threads worked for them.",
+            percent(latest.unexplained_share)
+        ));
     }
-    if job.core_hours.used_core_hours.is_none() {
-        notes.push("Its tasks report no CPU time, as before Spark 2.1. Only the agent can tell.".to_owned());
+    if (1..past.runs.len()).contains(&measured_runs) {
+        notes.push(format!("Used is scaled up from the {measured_runs} of its runs whose logs hold their CPU time."));
     }
-    notes.extend(policies(start, forecast));
-    if latest.has_default_name() {
-        notes.push("This is a default name, so its runs may be unrelated.".to_owned());
+    if let Some(range) = forecast.slowdown_as_proposed.filter(|range| range.high > THRESHOLDS.safe_slowdown) {
+        notes.push(format!("The proposed limit is likely to slow it by {}.", slowdown(range.likely)));
     }
     if latest.is_local {
         notes.push("It ran in local mode, and is taken as one executor with those cores.".to_owned());
-    } else if latest.manager == Some(Manager::Kubernetes) {
+    } else if latest.manager == Some(Manager::Kubernetes) && latest.limit_cores.is_none() {
         notes.push("It ran on Kubernetes, where a LimitRange may have limited it without the log showing.".to_owned());
     }
     if latest.has_several_sizes {
@@ -111,20 +113,4 @@ fn stream(query: &QueryPace, slowdown: Range<f64>) -> String {
             format!("{batches}. They {verdict} its trigger of {}.", duration(seconds))
         }
     }
-}
-
-fn policies(start: &Start, forecast: &Forecast) -> Option<String> {
-    if let Some(refusal) = &start.refusal {
-        return Some(format!("Nothing is proposed, because under the namespace's policies {refusal}."));
-    }
-    let limit_cores = start.proposal.settings.limit_cores;
-    (limit_cores < Some(start.needed_limit_cores)).then(|| {
-        format!(
-            "It needs a limit of {}, but the namespace allows {}, which is likely to slow it by {}. Ask for more, or \
-             lower spark.executor.cores and run more executors.",
-            cores_as_set(start.needed_limit_cores),
-            cores_as_set(limit_cores),
-            slowdown(forecast.slowdown_as_proposed.map(|range| range.likely))
-        )
-    })
 }

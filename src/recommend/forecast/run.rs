@@ -2,29 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::activity::{self, Period};
-use super::allowance::{ALLOWANCES, Range, START_UP_CPU_SECONDS};
+use super::activity::{self};
+use super::allowance::{ALLOWANCES, START_UP_CPU_SECONDS};
 use super::demand::{Demand, Executor};
+use crate::advice::{Losses, Range, RoleEvidence, RoleKind, RunEvidence, RunForecast, THRESHOLDS};
 use crate::eventlog::streaming::{self, QueryPace};
 use crate::eventlog::{LoggedRun, LostEvents, Platform, TaskTotals};
-use crate::math::median;
-use crate::model::{Manager, Role};
-use crate::spark::{job_name, normalise_name};
+use crate::math::{median, ratio};
+use crate::model::{
+    CpuBounds, CpuLimit, CpuSettings, DelaySeconds, LimitSource, Manager, ObservedState, Role, TOLERATED_SLOWDOWN,
+};
+use crate::recommend::price::Usage;
+use crate::spark::{JobIdentity, MAX_NAME_CHARS};
 
+/// The search for a limit goes up in tenths of a core, to more than any node has.
+const MOST_TENTHS: u32 = 20_000;
 /// With more of its tasks' time unmeasured than this, what a run used is unknown.
 const MOST_UNMEASURED_SHARE: f64 = 0.5;
-
-/// What shells and servers call every session, whatever it does.
-const DEFAULT_NAMES: [&str; 8] = [
-    "spark-shell",
-    "pysparkshell",
-    "pyspark-shell",
-    "sparksql",
-    "livy-session",
-    "databricks-shell",
-    "zeppelin",
-    "thrift-jdbc",
-];
 
 /// Why no forecast can be made from a run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,8 +30,15 @@ pub enum Flaw {
     Limited,
 }
 
+/// A job's runs, oldest first.
+pub struct PastJob {
+    pub identity: JobIdentity,
+    pub runs: Vec<PastRun>,
+    /// The attempts that YARN followed with another. They took capacity, and are no runs of their own.
+    pub earlier_attempts: Vec<PastRun>,
+}
+
 pub struct PastRun {
-    pub job_name: String,
     pub application_name: String,
     pub application_id: Option<String>,
     pub is_an_attempt: bool,
@@ -53,98 +54,137 @@ pub struct PastRun {
     pub has_custom_profiles: bool,
     pub cores_per_task: f64,
     pub sets_executor_cores: bool,
-    /// From Spark's settings for Kubernetes.
+    /// What its executors' pods ask for, or would on Kubernetes, and its driver's.
     pub request_cores: Option<f64>,
     pub limit_cores: Option<f64>,
-    pub most_executors: usize,
-    pub seconds_with_executors: f64,
+    pub driver: CpuSettings,
     pub python: bool,
+    /// The share of its tasks' time that the log does not account for, in which something else may have used CPU.
+    pub unexplained_share: f64,
     /// The query that does worst, if it is a streaming job.
     pub stream: Option<QueryPace>,
-    /// The time that a delay adds to: all of it, or a streaming job's batches.
-    pub stretched_seconds: f64,
-    pub demand: Range<Demand>,
+    /// Of all its executors. What they used includes the likely allowance.
     pub usage: Usage,
-}
-
-/// Sums over the executors.
-#[derive(Debug, Clone, Copy)]
-pub struct Usage {
-    pub executor_seconds: f64,
-    pub requested_core_seconds: Option<f64>,
-    /// With the likely allowance.
-    pub used_core_seconds: Option<f64>,
     /// As logged.
     pub task_cpu_seconds: Option<f64>,
+    state: ObservedState,
+    /// The time that a delay adds to: all of it, or a streaming job's batches.
+    stretched_seconds: f64,
+    demand: Range<Demand>,
+    /// Absent unless they ran tasks.
+    executors: Option<RoleEvidence>,
+}
+
+impl PastJob {
+    /// The latest run that shows what settings the job has come to, or else the latest.
+    pub fn latest(&self) -> &PastRun {
+        let tells = |run: &&PastRun| run.flaw.is_none_or(|flaw| flaw == Flaw::Limited);
+        self.runs.iter().rfind(tells).unwrap_or(&self.runs[self.runs.len() - 1])
+    }
 }
 
 impl PastRun {
-    pub fn of(log: &LoggedRun) -> Self {
+    pub fn from_log(log: &LoggedRun) -> Self {
         let start_ms = log.start_ms.unwrap_or(0);
         let end_ms = log.end_ms.unwrap_or(log.latest_ms).max(start_ms);
         let seconds = (end_ms - start_ms) as f64 / 1e3;
         let periods = activity::periods(log, start_ms, end_ms);
-        let seconds_with = |has: fn(&&Period) -> bool| periods.iter().filter(has).map(|each| each.seconds).sum::<f64>();
-        let seconds_with_executors = seconds_with(|period| period.executors > 0);
+        let seconds_with_executors = periods.iter().filter(|each| each.executors > 0).map(|each| each.seconds).sum();
         let queries: Vec<_> = log.queries.values().filter_map(|query| streaming::pace(query, &[])).collect();
         let stream = streaming::worst(&queries, seconds_with_executors).cloned();
         let batches_ms = log.queries.values().flat_map(|query| &query.batches).map(|batch| batch.duration_ms as f64);
-        let batch_seconds = (batches_ms.sum::<f64>() / 1e3).min(seconds);
+        let stretched_seconds = if stream.is_some() { (batches_ms.sum::<f64>() / 1e3).min(seconds) } else { seconds };
 
-        let master = log.settings.get("spark.master").map_or("", String::as_str);
-        let is_local = master.starts_with("local") && !master.starts_with("local-cluster");
+        let manager = match log.settings.get("spark.master").map_or("", String::as_str) {
+            "k8s" => Some(Manager::Kubernetes),
+            "spark" => Some(Manager::Standalone),
+            master => master.starts_with("yarn").then_some(Manager::Yarn),
+        };
         let executors = || log.executors.values().filter(|executor| !executor.has_custom_profile);
-        let sizes = || executors().filter_map(|executor| executor.cores).filter(|&cores| cores > 0);
-        let executor_cores = median(sizes().map(f64::from)).map(f64::ceil).or(log.cores_set("spark.executor.cores"));
         let executor = Executor {
             slots: median(executors().map(|executor| executor.slots.into())).unwrap_or(1.0),
             cores_per_task: log.cores_set("spark.task.cpus").unwrap_or(1.0),
             // A streaming job's start does not delay its batches, and in local mode the driver runs the tasks.
-            is_awaited: stream.is_none() && !is_local,
+            is_awaited: stream.is_none() && !log.is_local(),
         };
-        let demand = ALLOWANCES.map(|allowance| Demand::of(&periods, executor, allowance));
-        let request_cores = log.cores_set("spark.kubernetes.executor.request.cores");
+        let demand = ALLOWANCES.map(|allowance| Demand::new(&periods, executor, allowance));
         let mut tasks = TaskTotals::default();
         log.stages.values().for_each(|stage| tasks += stage.tasks);
+        let unexplained_share = ratio(tasks.off_cpu_seconds + tasks.unmeasured_seconds, tasks.seconds).unwrap_or(0.0);
+        // Executors that run fewer tasks than they have cores for, as in recovery mode, show less than the job needs.
+        let shows_all_cpu = !lacks_events(log, &tasks)
+            && unexplained_share <= THRESHOLDS.unexplained_task_share
+            && log.registered_cores() == log.executor_cores();
+        let granted_cores =
+            if manager == Some(Manager::Kubernetes) { log.executor_request_cores() } else { log.executor_cores() };
+        let used = is_measured(log, &tasks).then(|| {
+            let started = if log.is_local() { 0 } else { log.executors.len() };
+            let custom_stages = log.stages.values().filter(|stage| stage.has_custom_profile);
+            let custom_cpu_seconds: f64 = custom_stages.map(|stage| stage.tasks.cpu_seconds).sum();
+            demand.likely.used_core_seconds + started as f64 * START_UP_CPU_SECONDS + custom_cpu_seconds
+        });
+        let limit_cores = log.limit_cores(Role::Executor);
+        let source = if limit_cores.is_some() { LimitSource::Spec } else { LimitSource::None };
+        let role = RoleEvidence {
+            kind: RoleKind::set_by_spark(Role::Executor),
+            request_cores: granted_cores,
+            spark_cores: log.executor_cores(),
+            declared_limit: Some(CpuLimit { source, cores: limit_cores }),
+            enforced_limit: None,
+            bounds: CpuBounds::default(),
+            node_cores: None,
+            peak_demand_cores: Some(needed_limit_cores(&demand, stretched_seconds)),
+            mean_demand_cores: ratio(demand.high.core_seconds(), seconds_with_executors),
+            shows_all_cpu,
+            losses: Losses { seconds: seconds_with_executors, ..Losses::default() },
+            run_delays: DelaySeconds::default(),
+            most_containers: periods.iter().map(|period| period.executors).max().unwrap_or(0),
+            container_seconds: periods.iter().map(|period| period.seconds * period.executors as f64).sum(),
+            used_core_seconds: used,
+        };
+        let has_tasks = periods.iter().any(|period| period.executors > 0 && period.tasks.running > 0.0);
+        // A streaming job ends only by being stopped, if at all.
+        let is_unfinished = stream.is_none() && log.end_ms.is_none() && !log.end_is_assumed();
+        let flaws = [
+            (Flaw::Limited, limit_cores.is_some()),
+            (Flaw::Unfinished, is_unfinished),
+            (Flaw::Failed, stream.is_none() && log.exit_code.map_or(log.last_job_failed, |code| code != 0)),
+            (Flaw::LacksEvents, lacks_events(log, &tasks)),
+            (Flaw::NoTasks, !has_tasks),
+        ];
+        let driver_cores =
+            log.cores_set("spark.kubernetes.driver.request.cores").or(log.cores_set("spark.driver.cores"));
+        let driver_cores = driver_cores.or(Some(1.0));
         Self {
-            job_name: name_of_job(log),
-            application_name: normalise_name(&log.application_name),
+            application_name: log.application_name.chars().take(MAX_NAME_CHARS).collect(),
             application_id: log.application_id.clone(),
             is_an_attempt: log.is_an_attempt,
-            manager: match master {
-                "k8s" => Some(Manager::Kubernetes),
-                "spark" => Some(Manager::Standalone),
-                _ => master.starts_with("yarn").then_some(Manager::Yarn),
-            },
-            is_local,
+            manager,
+            is_local: log.is_local(),
             platform: log.platform.clone(),
             start_ms,
             seconds,
-            flaw: flaw(log, &tasks, &periods, stream.is_some()),
-            executor_cores,
-            has_several_sizes: sizes().collect::<BTreeSet<_>>().len() > 1,
+            flaw: flaws.into_iter().find_map(|(flaw, has_it)| has_it.then_some(flaw)),
+            executor_cores: log.executor_cores(),
+            has_several_sizes: executors().filter_map(|executor| executor.cores).collect::<BTreeSet<_>>().len() > 1,
             has_custom_profiles: executors().count() < log.executors.len(),
             cores_per_task: executor.cores_per_task,
             sets_executor_cores: log.settings.contains_key("spark.executor.cores"),
-            request_cores,
-            limit_cores: log.limit_cores(Role::Executor),
-            most_executors: periods.iter().map(|period| period.executors).max().unwrap_or(0),
-            seconds_with_executors,
-            python: log.stages.values().any(|stage| stage.python),
-            stretched_seconds: if stream.is_some() { batch_seconds } else { seconds },
-            stream,
-            usage: Usage {
-                executor_seconds: periods.iter().map(|period| period.seconds * period.executors as f64).sum(),
-                requested_core_seconds: requested(log, end_ms, request_cores.filter(|_| master == "k8s")),
-                used_core_seconds: is_measured(log, &tasks).then(|| {
-                    let started = if is_local { 0 } else { log.executors.len() };
-                    let custom_stages = log.stages.values().filter(|stage| stage.has_custom_profile);
-                    let custom_cpu_seconds: f64 = custom_stages.map(|stage| stage.tasks.cpu_seconds).sum();
-                    demand.likely.used_core_seconds + started as f64 * START_UP_CPU_SECONDS + custom_cpu_seconds
-                }),
-                task_cpu_seconds: is_measured(log, &tasks).then_some(tasks.cpu_seconds),
+            request_cores: log.executor_request_cores(),
+            limit_cores,
+            driver: CpuSettings {
+                request_cores: driver_cores,
+                limit_cores: log.limit_cores(Role::Driver).or(driver_cores),
             },
+            python: log.stages.values().any(|stage| stage.python),
+            unexplained_share,
+            stream,
+            usage: Usage { requested: requested(log, end_ms, granted_cores), used },
+            task_cpu_seconds: used.and(Some(tasks.cpu_seconds)),
+            state: if is_unfinished { ObservedState::Partial } else { ObservedState::Finished },
+            stretched_seconds,
             demand,
+            executors: (has_tasks || lacks_events(log, &tasks)).then_some(role),
         }
     }
 
@@ -152,30 +192,44 @@ impl PastRun {
         self.start_ms as f64 / 1e3
     }
 
-    pub fn has_default_name(&self) -> bool {
-        DEFAULT_NAMES.iter().any(|name| self.job_name.starts_with(name))
-    }
-
-    /// What the user may call it on the command line.
-    pub fn is_called(&self, text: &str) -> bool {
-        let name = normalise_name(text);
-        self.application_id.as_deref() == Some(text)
-            || self.job_name == text
-            || (!name.is_empty() && [&self.job_name, &self.application_name].contains(&&name))
+    /// The run as it would have gone under this limit. Without one, or with a flaw, that is unknown.
+    pub fn evidence(&self, limit_cores: Option<f64>) -> RunEvidence {
+        let delays =
+            limit_cores.filter(|_| self.flaw.is_none()).map(|cores| self.demand.map(|each| each.delay_seconds(cores)));
+        let likely_seconds = delays.map(|range| range.likely);
+        let may_have_had_a_limit =
+            self.manager == Some(Manager::Kubernetes) && self.unexplained_share >= THRESHOLDS.suspect_off_cpu_share;
+        RunEvidence {
+            manager: self.manager,
+            start_unix_seconds: self.start_unix_seconds(),
+            state: self.state,
+            unseen_seconds: 0.0,
+            losses: Losses {
+                seconds: self.stretched_seconds + likely_seconds.unwrap_or(0.0),
+                limit: likely_seconds,
+                ..Losses::default()
+            },
+            wait_reason: None,
+            was_slow_to_start: false,
+            forecast: delays.map(|delay_seconds| RunForecast { delay_seconds, may_have_had_a_limit }),
+            roles: Vec::from_iter(self.executors.clone()),
+        }
     }
 }
 
-fn name_of_job(log: &LoggedRun) -> String {
-    let cluster = log.platform.databricks_cluster.as_ref().filter(|_| log.application_name == "Databricks Shell");
-    let name = normalise_name(cluster.unwrap_or(&log.application_name));
-    let other_letters: String = log.application_name.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).collect();
-    match name.split('-').collect::<Vec<_>>()[..] {
-        // The number after `job` is what tells Databricks' jobs apart, though it looks like a run's.
-        ["job", job, "run", _, ref task @ ..] if cluster.is_some() => [&["job", job], task].concat().join("-"),
-        _ if other_letters.is_empty() => job_name(&name, log.application_id.as_deref().unwrap_or_default()),
-        // Spark's normal form drops these, though they may be all that tells two jobs apart.
-        _ => format!("{}-{other_letters}", job_name(&name, "")).trim_start_matches('-').to_owned(),
+/// The lowest limit under which the run is safe, and likely to lose next to nothing.
+fn needed_limit_cores(demand: &Range<Demand>, seconds: f64) -> f64 {
+    let is_enough = |tenths: u32| {
+        let slowdown =
+            demand.map(|each| 1.0 + ratio(each.delay_seconds(f64::from(tenths) / 10.0), seconds).unwrap_or(0.0));
+        slowdown.high <= THRESHOLDS.safe_slowdown && slowdown.likely <= TOLERATED_SLOWDOWN
+    };
+    let (mut too_few_tenths, mut enough_tenths) = (0, MOST_TENTHS);
+    while enough_tenths - too_few_tenths > 1 {
+        let tenths = too_few_tenths.midpoint(enough_tenths);
+        if is_enough(tenths) { enough_tenths = tenths } else { too_few_tenths = tenths }
     }
+    f64::from(enough_tenths) / 10.0
 }
 
 fn lacks_events(log: &LoggedRun, tasks: &TaskTotals) -> bool {
@@ -186,22 +240,10 @@ fn is_measured(log: &LoggedRun, tasks: &TaskTotals) -> bool {
     !lacks_events(log, tasks) && tasks.unmeasured_seconds <= MOST_UNMEASURED_SHARE * tasks.seconds
 }
 
-/// A streaming job ends only by being stopped, if at all.
-fn flaw(log: &LoggedRun, tasks: &TaskTotals, periods: &[Period], is_streaming: bool) -> Option<Flaw> {
-    let flaws = [
-        (Flaw::Limited, log.limit_cores(Role::Executor).is_some()),
-        (Flaw::Unfinished, !is_streaming && log.end_ms.is_none() && !log.end_is_assumed()),
-        (Flaw::Failed, !is_streaming && log.exit_code.map_or(log.last_job_failed, |code| code != 0)),
-        (Flaw::LacksEvents, lacks_events(log, tasks)),
-        (Flaw::NoTasks, !periods.iter().any(|period| period.executors > 0 && period.tasks.running > 0.0)),
-    ];
-    flaws.into_iter().find_map(|(flaw, has_it)| has_it.then_some(flaw))
-}
-
 /// Each executor's cores, or its request on Kubernetes, for as long as it was registered.
-fn requested(log: &LoggedRun, end_ms: u64, request_cores: Option<f64>) -> Option<f64> {
+fn requested(log: &LoggedRun, end_ms: u64, granted_cores: Option<f64>) -> Option<f64> {
     let core_seconds = log.executors.values().map(|executor| {
-        let cores = request_cores.or(executor.cores.map(f64::from)).or(log.cores_set("spark.executor.cores"))?;
+        let cores = granted_cores.filter(|_| !executor.has_custom_profile).or(executor.cores.map(f64::from))?;
         Some(cores * executor.removed_ms.unwrap_or(end_ms).min(end_ms).saturating_sub(executor.added_ms) as f64 / 1e3)
     });
     core_seconds.sum::<Option<f64>>().map(f64::abs)

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::advice::proposal::SettingsChange;
+use crate::advice::SettingsChange;
 use crate::model::Role;
 use crate::output::csv::{number, text, write};
-use crate::recommend::forecast::Forecast;
-use crate::recommend::job::Job;
+use crate::recommend::job::{Forecast, Job};
 use crate::recommend::summary::Recommendations;
 
 /// A column's name, and how to get its cell.
 type Column<T> = (&'static str, fn(&T) -> String);
 
 const JOB_COLUMNS: &[Column<Job>] = &[
-    ("name", |job| text(&job.name)),
-    ("cluster", |job| text(&job.cluster)),
-    ("namespace", |job| text(&job.namespace)),
+    ("name", |job| text(&job.names.name)),
+    ("cluster", |job| text(&job.names.cluster)),
+    ("namespace", |job| text(&job.names.namespace)),
     ("status", |job| text(job.status.as_str())),
     ("runs", |job| job.runs.to_string()),
     ("run_seconds", |job| number(job.run_seconds)),
@@ -33,6 +32,14 @@ const JOB_COLUMNS: &[Column<Job>] = &[
     ("cost_change", |job| number(job.cost.and_then(|cost| cost.change))),
     ("cost_change_per_30_days", |job| number(job.cost_per_30_days.and_then(|cost| cost.change))),
     ("notes", |job| text(&job.notes.join(" "))),
+];
+
+/// These come after the roles' columns, so that those keep their places.
+const LATER_COLUMNS: &[Column<Job>] = &[
+    ("saving_is_upper_bound", |job| job.saving_is_upper_bound.to_string()),
+    ("cause", |job| text(job.cause.as_str())),
+    ("reason", |job| text(&job.reason)),
+    ("selector", |job| text(&job.names.selector)),
 ];
 
 const FORECAST_COLUMNS: &[Column<Forecast>] = &[
@@ -62,12 +69,13 @@ fn limit(cores: Option<f64>) -> String {
 }
 
 pub fn rows(result: &Recommendations) -> String {
-    let pod_labels: BTreeSet<_> = result.jobs.iter().flat_map(|job| job.pod_labels.keys()).collect();
+    let pod_labels: BTreeSet<_> = result.jobs.iter().flat_map(|job| job.names.pod_labels.keys()).collect();
     let mut header: Vec<_> = JOB_COLUMNS.iter().map(|(name, _)| text(name)).collect();
     for role in ROLES {
         header.extend(ROLE_COLUMNS.iter().map(|(name, _)| format!("{}_{name}", role.as_str())));
     }
     header.extend(FORECAST_COLUMNS.iter().filter(|_| result.logs.is_some()).map(|(name, _)| text(name)));
+    header.extend(LATER_COLUMNS.iter().map(|(name, _)| text(name)));
     header.extend(pod_labels.iter().map(|name| text(name)));
     let row = |job: &Job| {
         let mut cells: Vec<_> = JOB_COLUMNS.iter().map(|(_, cell_of)| cell_of(job)).collect();
@@ -79,7 +87,8 @@ pub fn rows(result: &Recommendations) -> String {
             );
         }
         cells.extend(FORECAST_COLUMNS.iter().filter_map(|(_, cell_of)| job.forecast.as_ref().map(cell_of)));
-        cells.extend(pod_labels.iter().map(|name| text(job.pod_labels.get(*name).map_or("", String::as_str))));
+        cells.extend(LATER_COLUMNS.iter().map(|(_, cell_of)| cell_of(job)));
+        cells.extend(pod_labels.iter().map(|name| text(job.names.pod_labels.get(*name).map_or("", String::as_str))));
         cells
     };
     write(header, result.jobs.iter().map(row))

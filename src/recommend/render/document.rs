@@ -1,17 +1,18 @@
 //! The page for people: totals first, then the jobs, and then each job's runs over time.
 
-use crate::advice::proposal::CoresChange;
+use crate::advice::{CoresChange, JobStatus};
 use crate::output::document::{Block, Document, Timeline, TimelineBar};
 use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, duration, moment, shortened};
-use crate::recommend::job::{Job, JobStatus};
-use crate::recommend::summary::{CoreHours, Recommendations, Totals};
+use crate::recommend::job::Job;
+use crate::recommend::price::CoreHours;
+use crate::recommend::summary::Recommendations;
 
 const JOB_HEADER: [&str; 9] = ["Job", "Runs", "Status", "Request", "Limit", "Saves", "Requested", "Used", "Change"];
 const LEAST_NAME_COLUMNS: usize = 12;
 const COLUMN_GAP: usize = 2;
 
 /// With `columns`, names are shortened so that each table fits in that many.
-pub fn of(result: &Recommendations, columns: Option<usize>) -> Document {
+pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {
     let title = format!(
         "CPU settings of Spark jobs, from {} to {}",
         moment(result.start_time_seconds),
@@ -23,7 +24,8 @@ pub fn of(result: &Recommendations, columns: Option<usize>) -> Document {
             "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the agents.";
         blocks.push(Block::Lead(lead.to_owned()));
     } else {
-        blocks.extend([Block::Lead(lead(result)), totals(result)]);
+        blocks.push(Block::Lead(lead(result)));
+        blocks.extend(totals(result));
         if let Some(label) = &result.group_by {
             blocks.extend([Block::Heading("Groups"), groups(result, label, columns)]);
         }
@@ -42,47 +44,62 @@ pub fn of(result: &Recommendations, columns: Option<usize>) -> Document {
 }
 
 fn lead(result: &Recommendations) -> String {
-    let Totals { jobs, jobs_to_change, seconds_saved_per_30_days, per_30_days, cost_per_30_days, .. } = result.totals;
-    let of_jobs = format!("{jobs_to_change} of {jobs} job{}", if jobs == 1 { "" } else { "s" });
-    if jobs_to_change == 0 {
-        return format!("{of_jobs} should change.");
+    let totals = &result.totals;
+    let to_change = format!(
+        "{} of {} job{} should change.",
+        totals.jobs_to_change,
+        totals.jobs,
+        if totals.jobs == 1 { "" } else { "s" }
+    );
+    let (period, seconds, hours, cost) = match totals.per_30_days.core_hours_change {
+        Some(_) => ("30 days", totals.seconds_saved_per_30_days, totals.per_30_days, totals.cost_per_30_days),
+        None => ("these runs", totals.seconds_saved, totals.core_hours, totals.cost),
+    };
+    let (seconds, change) = (seconds.filter(|&seconds| seconds > 0.0), hours.core_hours_change.unwrap_or(0.0));
+    if seconds.is_none() && change == 0.0 {
+        return to_change;
     }
-    let change = per_30_days.core_hours_change.unwrap_or(0.0);
-    let money = cost_per_30_days.and_then(|cost| cost.change).map(|cost| format!(", worth {}", core_hours(cost.abs())));
-    let time = seconds_saved_per_30_days
-        .filter(|&seconds| seconds > 0.0)
-        .map(|seconds| format!("save {} of run time and ", duration(seconds)));
+    let bound = |words| if totals.saving_is_upper_bound { words } else { "" };
+    let money = cost.and_then(|cost| cost.change).map(|cost| format!(", worth {}", core_hours(cost.abs())));
+    let time = seconds.map(|seconds| format!("save {}{} of run time and ", bound("up to "), duration(seconds)));
+    let (at_most, direction) = if change > 0.0 { (bound("at least "), "more") } else { (bound("up to "), "fewer") };
     format!(
-        "{of_jobs} should change. In 30 days that would {}request {} {} core-hours{}.",
+        "{to_change} In {period} that would {}request {at_most}{} {direction} core-hours{}.",
         time.unwrap_or_default(),
         core_hours(change.abs()),
-        if change > 0.0 { "more" } else { "fewer" },
         money.unwrap_or_default()
     )
 }
 
-pub fn totals(result: &Recommendations) -> Block {
-    let totals = &result.totals;
+pub fn totals(result: &Recommendations) -> Vec<Block> {
+    let (totals, is_bound) = (&result.totals, result.totals.saving_is_upper_bound);
     let row = |period: &str, runs: String, seconds, hours| {
-        [vec![period.to_owned(), runs, duration(seconds)], core_hour_cells(hours)].concat()
+        [vec![period.to_owned(), runs, saving(seconds, is_bound)], core_hour_cells(hours, is_bound)].concat()
     };
-    let mut rows = vec![
-        row("The window, in core-hours", totals.runs.to_string(), totals.seconds_saved, totals.core_hours),
-        row("30 days, in core-hours", String::new(), totals.seconds_saved_per_30_days, totals.per_30_days),
-    ];
+    let has_a_day = result.days_of_data >= 1.0;
+    let mut rows =
+        vec![row("The window, in core-hours", totals.runs.to_string(), totals.seconds_saved, totals.core_hours)];
+    rows.extend(
+        has_a_day.then(|| {
+            row("30 days, in core-hours", String::new(), totals.seconds_saved_per_30_days, totals.per_30_days)
+        }),
+    );
     for (period, cost) in [("The window, in money", totals.cost), ("30 days, in money", totals.cost_per_30_days)] {
-        rows.extend(cost.map(|cost| {
-            vec![
-                period.to_owned(),
-                String::new(),
-                String::new(),
-                core_hours(cost.requested),
-                core_hours(cost.used),
-                signed(cost.change),
-            ]
-        }));
+        let Some(cost) = cost else { continue };
+        let amounts = [core_hours(cost.requested), core_hours(cost.used), change(cost.change, is_bound)];
+        rows.push([[period.to_owned(), String::new(), String::new()], amounts].concat());
     }
-    Block::table(&["Total for", "Runs", "Time saved", "Requested", "Used", "Change"], rows)
+    let remarks = [
+        (!has_a_day).then(|| "There is less than a day of data, which is too little to scale to 30 days.".to_owned()),
+        (totals.jobs_with_unknown_use > 0).then(|| {
+            format!(
+                "Used leaves out {} of the {} jobs, whose CPU time is unknown.",
+                totals.jobs_with_unknown_use, totals.jobs
+            )
+        }),
+    ];
+    let table = Block::table(&["Total for", "Runs", "Time saved", "Requested", "Used", "Change"], rows);
+    [table].into_iter().chain(remarks.into_iter().flatten().map(Block::Paragraph)).collect()
 }
 
 pub fn groups(result: &Recommendations, label: &str, columns: Option<usize>) -> Block {
@@ -92,9 +109,9 @@ pub fn groups(result: &Recommendations, label: &str, columns: Option<usize>) -> 
         let totals = &group.totals;
         let mut row = vec![if group.name.is_empty() { UNKNOWN.to_owned() } else { group.name.clone() }];
         row.extend([totals.jobs, totals.jobs_to_change, totals.runs].map(|count| count.to_string()));
-        row.push(duration(totals.seconds_saved));
-        row.extend(core_hour_cells(totals.core_hours));
-        row.extend(totals.cost.map(|cost| signed(cost.change)));
+        row.push(saving(totals.seconds_saved, totals.saving_is_upper_bound));
+        row.extend(core_hour_cells(totals.core_hours, totals.saving_is_upper_bound));
+        row.extend(totals.cost.map(|cost| change(cost.change, totals.saving_is_upper_bound)));
         row
     });
     fitted_table(&header, rows.collect(), columns)
@@ -107,17 +124,14 @@ fn job_rows(job: &Job) -> Vec<Vec<String>> {
         JobStatus::TooLittleData => "few runs",
         status => status.as_str(),
     };
-    let saving = match job.seconds_saved_per_run.filter(|_| job.status == JobStatus::Change) {
-        Some(seconds) if job.saving_is_upper_bound => format!("≤{}", duration(seconds)),
-        seconds => duration(seconds),
-    };
-    let mut first = vec![job.full_name(), job.runs.to_string(), status.to_owned()];
+    let mut first = vec![job.names.full_name(), job.runs.to_string(), status.to_owned()];
     first.extend(match job.executor {
         Some(role) => [setting(role.settings.request_cores, UNKNOWN), setting(role.settings.limit_cores, "none")],
         None => [UNKNOWN; 2].map(str::to_owned),
     });
-    first.push(saving);
-    first.extend(core_hour_cells(job.core_hours));
+    first
+        .push(saving(job.seconds_saved_per_run.filter(|_| job.status == JobStatus::Change), job.saving_is_upper_bound));
+    first.extend(core_hour_cells(job.core_hours, job.saving_is_upper_bound));
     let driver = job.driver.map(|role| role.settings).filter(|settings| settings.is_any() || job.executor.is_none());
     let second = driver.map(|settings| {
         let mut row = vec![String::new(); JOB_HEADER.len()];
@@ -136,13 +150,20 @@ fn setting(change: CoresChange, absent: &str) -> String {
     change.new_value().map_or(current.clone(), |cores| format!("{current} → {}", cores_as_set(cores)))
 }
 
-fn core_hour_cells(hours: CoreHours) -> Vec<String> {
-    vec![core_hours(hours.requested_core_hours), core_hours(hours.used_core_hours), signed(hours.core_hours_change)]
+fn saving(seconds: Option<f64>, is_upper_bound: bool) -> String {
+    format!("{}{}", if is_upper_bound && seconds.is_some() { "≤" } else { "" }, duration(seconds))
 }
 
-fn signed(change: Option<f64>) -> String {
-    let amount = core_hours(change);
-    if change > Some(0.0) && amount != "0" { format!("+{amount}") } else { amount }
+fn core_hour_cells(hours: CoreHours, saving_is_upper_bound: bool) -> Vec<String> {
+    let change = change(hours.core_hours_change, saving_is_upper_bound);
+    vec![core_hours(hours.requested_core_hours), core_hours(hours.used_core_hours), change]
+}
+
+/// A change counts the time saved, so where that is the most that can be saved, it is the least that it can be.
+fn change(amount: Option<f64>, saving_is_upper_bound: bool) -> String {
+    let bound = if saving_is_upper_bound && amount.is_some() { "≥" } else { "" };
+    let sign = if amount > Some(0.0) && core_hours(amount) != "0" { "+" } else { "" };
+    format!("{bound}{sign}{}", core_hours(amount))
 }
 
 /// The figures keep their width, and the first column gets the rest.
@@ -157,13 +178,10 @@ pub fn fitted_table(header: &[&str], mut rows: Vec<Vec<String>>, columns: Option
     Block::table(header, rows)
 }
 
-/// The jobs with too few runs all have the same note, which their status says well enough.
 pub fn notes(jobs: &[Job]) -> Vec<Block> {
-    let noted = jobs
-        .iter()
-        .filter(|job| !job.notes.is_empty())
-        .filter(|job| job.status != JobStatus::TooLittleData || job.measured.is_some() || job.forecast.is_some());
-    let items: Vec<_> = noted.map(|job| format!("{}: {}", job.full_name(), job.notes.join(" "))).collect();
+    let noted = jobs.iter().filter(|job| !job.notes.is_empty());
+    let items: Vec<_> =
+        noted.map(|job| format!("{}: {} {}", job.names.full_name(), job.reason, job.notes.join(" "))).collect();
     if items.is_empty() { Vec::new() } else { vec![Block::Heading("Notes"), Block::List(items)] }
 }
 
@@ -175,5 +193,5 @@ pub fn timeline(job: &Job) -> Timeline {
         contention_delay_seconds: run.contention_delay_seconds,
         is_marked: run.settings_changed,
     });
-    Timeline { label: job.full_name(), bars: bars.collect() }
+    Timeline { label: job.names.full_name(), bars: bars.collect() }
 }

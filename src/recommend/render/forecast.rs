@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::document::{fitted_table, groups, notes, timeline, totals};
+use crate::advice::Outlook;
 use crate::math::known_min;
 use crate::output::document::{Block, Document};
 use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, duration, moment, or_unknown, slowdown};
-use crate::recommend::forecast::{Forecast, LogsRead, Outlook};
-use crate::recommend::job::Job;
-use crate::recommend::summary::Recommendations;
+use crate::recommend::job::{Forecast, Job};
+use crate::recommend::summary::{LogsRead, Recommendations};
 use crate::spark::yarn_settings::YarnSetting;
 
 const JOB_HEADER: [&str; 11] =
@@ -30,7 +30,8 @@ pub fn document(result: &Recommendations, logs: &LogsRead, columns: Option<usize
         or_unknown(known_min(starts), moment),
         moment(result.end_time_seconds)
     );
-    let mut blocks = vec![Block::Lead(lead(&logs.jobs_by_outlook)), totals(result)];
+    let mut blocks = vec![Block::Lead(lead(&logs.jobs_by_outlook))];
+    blocks.extend(totals(result));
     if let Some(label) = &result.group_by {
         blocks.extend([Block::Heading("Groups"), groups(result, label, columns)]);
     }
@@ -74,7 +75,7 @@ fn lead(jobs_by_outlook: &BTreeMap<Outlook, usize>) -> String {
 fn row(job: &Job, forecast: &Forecast) -> Vec<String> {
     let settings = job.executor.map(|role| role.settings);
     vec![
-        job.name.clone(),
+        job.names.name.clone(),
         job.runs.to_string(),
         duration(job.run_seconds),
         cores_as_set(forecast.limit_cores),
@@ -92,7 +93,10 @@ fn row(job: &Job, forecast: &Forecast) -> Vec<String> {
 fn not_carried_over(jobs: &[(&Job, &Forecast)]) -> Vec<String> {
     let mut names_by_setting = BTreeMap::<&YarnSetting, Vec<&str>>::new();
     for (job, forecast) in jobs {
-        forecast.not_carried_over.iter().for_each(|each| names_by_setting.entry(each).or_default().push(&job.name));
+        forecast
+            .not_carried_over
+            .iter()
+            .for_each(|each| names_by_setting.entry(each).or_default().push(&job.names.name));
     }
     let item = |(each, names): (&YarnSetting, Vec<&str>)| {
         let whose = match names.len() {

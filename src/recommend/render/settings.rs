@@ -2,14 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use serde_json::{Value, json};
 
-use crate::model::{LimitSource, Manager, Operator, Role};
+use crate::advice::JobStatus;
+use crate::kubernetes::is_object_name;
+use crate::model::{Manager, Operator, Role};
 use crate::output::figure::cores_as_set;
 use crate::output::printable;
-use crate::recommend::Options;
-use crate::recommend::job::{Job, JobStatus};
+use crate::recommend::job::Job;
+use crate::recommend::options::Options;
+
+const NAME_IS_UNKNOWN: &str =
+    "The name of the object that its next run is made from is unknown. Apply this to the template of its runs.";
+const NAME_IS_ASSUMED: &str =
+    "The name of the object that its next run is made from is unknown. This assumes the name below.";
+const RUNS_IT_AGAIN: &str = "Patch the manifest, as kustomize and `kubectl patch --local` do. Patching a live \
+    SparkApplication stops the job and runs it again.";
 
 /// One of Spark's settings, with its new value.
 struct NewSetting {
@@ -71,7 +80,7 @@ fn new_settings(job: &Job) -> Vec<NewSetting> {
     for role in [Role::Executor, Role::Driver] {
         let Some(change) = job.role(role).filter(|_| is_on_kubernetes(&job)) else { continue };
         // Only a pod template can raise the whole pod's limit, and a request above the present one would be refused.
-        let is_pods = change.limit_source == Some(LimitSource::Pod);
+        let is_pods = change.limit_is_the_pods;
         let limit = change.settings.limit_cores;
         let request =
             change.settings.request_cores.new_value().filter(|&cores| !is_pods || Some(cores) <= limit.current);
@@ -94,7 +103,11 @@ fn to_change<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> impl Iterator<Item 
 
 /// Comments in YAML and in a shell, with the job's name first. Its text cannot end them.
 fn comments(job: &Job) -> String {
-    [job.full_name()].iter().chain(&job.notes).map(|line| format!("# {}\n", printable(line))).collect()
+    [job.names.full_name(), job.reason.clone()]
+        .iter()
+        .chain(&job.notes)
+        .map(|line| format!("# {}\n", printable(line)))
+        .collect()
 }
 
 /// It is there, or its settings are for when it will be.
@@ -111,16 +124,21 @@ pub fn conf(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
     let on_kubernetes: Vec<_> = jobs.iter().filter(is_on_kubernetes).collect();
     match (&on_kubernetes[..], &options.selection.names_or_ids[..]) {
         ([job], _) if job.forecast.is_some() && job.executor.is_none() => {
-            bail!("no settings can be given for {:?}. {}", job.name, printable(&job.notes.join(" ")))
+            bail!(
+                "no settings can be given for {:?}. {}",
+                job.names.name,
+                printable(&format!("{} {}", job.reason, job.notes.join(" ")))
+            )
         }
         ([job], _) => {
-            job.notes.iter().for_each(|note| tracing::info!("{}", printable(note)));
+            [&job.reason].into_iter().chain(&job.notes).for_each(|note| tracing::info!("{}", printable(note)));
             Ok(flags(job))
         }
         ([], [name]) => bail!("no job on Kubernetes is called {name:?}; check the name, or widen --since"),
+        ([], _) => bail!("no job on Kubernetes was found; check the filters, or widen --since"),
         (several, [name]) => bail!(
             "several jobs are called {name:?}: {}; choose one with --namespace or --match",
-            several.iter().map(|job| printable(&job.full_name()).to_string()).collect::<Vec<_>>().join(", ")
+            several.iter().map(|job| printable(&job.names.full_name()).to_string()).collect::<Vec<_>>().join(", ")
         ),
         _ => Ok(to_change(jobs).map(|job| comments(job) + &flags(job)).collect::<Vec<_>>().join("\n")),
     }
@@ -131,31 +149,34 @@ pub fn patches(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
     if let ([], [name, ..]) = (jobs, &options.selection.names_or_ids[..]) {
         bail!("no job is called {name:?}; check the name, or widen --since");
     }
+    ensure!(!jobs.is_empty(), "no job was found; check the filters, or widen --since");
     let mut objects = BTreeMap::new();
     for job in jobs.iter().filter(is_on_kubernetes) {
-        let object = (options.patch_has_namespace.then_some(&job.namespace), object_name(job));
+        // Two jobs without an object's name still cannot share one manifest.
+        let object =
+            (options.patch_has_namespace.then_some(&job.names.namespace), object_name(job).unwrap_or(&job.names.name));
         if let Some(other) = objects.insert(object, job).filter(|other| to_change([*other, job]).next().is_some()) {
             bail!(
                 "one patch would fit both {:?} and {:?}; choose one with --match, --namespace or --application",
-                other.full_name(),
-                job.full_name()
+                other.names.full_name(),
+                job.names.full_name()
             );
         }
     }
-    Ok(to_change(jobs).map(|job| patch(job, options)).collect())
-}
-
-fn object_name(job: &Job) -> &String {
-    job.operator_object.as_ref().map_or(&job.application_name, |object| &object.name)
-}
-
-fn patch(job: &Job, options: &Options) -> String {
-    let mut comments = comments(job);
-    let known_operator = options.operator.or(job.operator_object.as_ref().map(|object| object.operator));
-    if known_operator.is_none() {
-        comments += "# No operator's labels were seen. This is for Kubeflow's; --operator chooses another.\n";
+    let patches: String = to_change(jobs).map(|job| patch(job, jobs.len() == 1, options)).collect();
+    if patches.contains(RUNS_IT_AGAIN) {
+        tracing::warn!("{RUNS_IT_AGAIN}");
     }
-    let operator = known_operator.unwrap_or(Operator::Kubeflow);
+    Ok(patches)
+}
+
+fn object_name(job: &Job) -> Option<&String> {
+    job.names.object_name.as_ref().filter(|name| is_object_name(name))
+}
+
+fn patch(job: &Job, is_only_job: bool, options: &Options) -> String {
+    let mut comments = comments(job);
+    let operator = options.operator.or(job.names.operator).unwrap_or(Operator::Kubeflow);
     let mut patch = Value::Null;
     for setting in new_settings(job) {
         match setting.path(operator) {
@@ -172,11 +193,28 @@ fn patch(job: &Job, options: &Options) -> String {
         Operator::Apache => ("spark.apache.org/v1", "SparkApplication"),
         Operator::Radanalytics => ("radanalytics.io/v1", "SparkApplication"),
     };
-    patch["metadata"]["name"] = json!(object_name(job));
-    if options.patch_has_namespace && !job.namespace.is_empty() {
-        patch["metadata"]["namespace"] = json!(job.namespace);
+    // A name that was seen on one kind of object says nothing of another kind's.
+    let remarks = [
+        (
+            job.names.operator.is_none() && options.operator.is_none(),
+            "No operator was seen. This is for Kubeflow's; --operator chooses another.",
+        ),
+        (object_name(job).is_none(), NAME_IS_UNKNOWN),
+        (object_name(job).is_some() && job.names.operator != Some(operator), NAME_IS_ASSUMED),
+        (operator != Operator::KubeflowSchedule, RUNS_IT_AGAIN),
+    ];
+    comments.extend(remarks.iter().filter(|(applies, _)| *applies).map(|(_, remark)| format!("# {remark}\n")));
+    let namespace = Some(&job.names.namespace).filter(|name| options.patch_has_namespace && !name.is_empty());
+    for (key, value) in [("name", object_name(job)), ("namespace", namespace)] {
+        value.into_iter().for_each(|value| patch["metadata"][key] = json!(value));
     }
-    format!("---\n{comments}apiVersion: {version}\nkind: {kind}\n{}", yaml(&patch, 0))
+    let document = format!("apiVersion: {version}\nkind: {kind}\n{}", yaml(&patch, 0));
+    if object_name(job).is_some() || is_only_job {
+        return format!("---\n{comments}{document}");
+    }
+    // Kustomize would refuse the whole file for one patch without a name.
+    let commented: String = document.lines().map(|line| format!("#   {line}\n")).collect();
+    format!("{comments}# Ask for this job alone, with --application, to get this patch:\n{commented}")
 }
 
 /// Nested maps of strings and numbers. Each string is written as JSON, which YAML reads as that same text.

@@ -4,15 +4,10 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::ApplicationFinding;
-use crate::history::{ApplicationHistory, ObservedState, covered_seconds};
+use crate::advice::{Work, did_similar_work};
+use crate::history::{ApplicationHistory, QueryWindow, covered_seconds, observed_state};
 use crate::math::{known_sum, median, ratio};
-use crate::model::{LimitSource, Role};
-
-/// An unbounded run was killed, or had other work, if it took under this share of the time that the limited one is
-/// estimated to need, or its executors used under this share of that one's CPU time.
-const LEAST_TIME_SHARE: f64 = 0.5;
-const LEAST_WORK_SHARE: f64 = 0.75;
+use crate::model::{LimitSource, ObservedState, Role};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct MeasuredSlowdown {
@@ -30,22 +25,19 @@ struct RunLength {
     executor_cpu_seconds: Option<f64>,
 }
 
-/// Fills in `measured` for the limited runs that were seen whole. `findings` are in the order of `applications`.
-pub fn add_measured_slowdowns(applications: &[ApplicationHistory], findings: &mut [ApplicationFinding]) {
+/// One for each application. Only limited runs that were seen whole have one.
+pub fn measured_slowdowns(applications: &[ApplicationHistory], window: QueryWindow) -> Vec<Option<MeasuredSlowdown>> {
+    let is_whole = |each: &ApplicationHistory| observed_state(&each.parts, window) == ObservedState::Finished;
     let mut unbounded_runs = HashMap::<_, Vec<RunLength>>::new();
-    for (application, finding) in applications.iter().zip(findings.iter()) {
-        if finding.state == ObservedState::Finished && ran_unbounded(application) {
-            unbounded_runs.entry((&application.job_name, place(application))).or_default().push(length(application));
-        }
+    for each in applications.iter().filter(|each| is_whole(each) && ran_unbounded(each)) {
+        unbounded_runs.entry((&each.job.name, place(each))).or_default().push(length(each));
     }
-    for (application, finding) in applications.iter().zip(findings) {
-        if finding.state == ObservedState::Finished && ran_limited(application) {
-            let runs_in = |place| unbounded_runs.get(&(&application.job_name, place));
-            let baseline = runs_in(place(application)).or(runs_in(None));
-            let lost_seconds = finding.lost_seconds.unwrap_or(0.0);
-            finding.measured = baseline.and_then(|baseline| measure(&length(application), lost_seconds, baseline));
-        }
-    }
+    let measured = |each: &ApplicationHistory| {
+        let runs_in = |place| unbounded_runs.get(&(&each.job.name, place));
+        let is_comparable = is_whole(each) && ran_limited(each) && !each.job.may_be_shared;
+        measure(&length(each), runs_in(place(each)).or(runs_in(None)).filter(|_| is_comparable)?)
+    };
+    applications.iter().map(measured).collect()
 }
 
 /// The same name in another cluster or namespace is another team's job. `None` is anywhere off Kubernetes.
@@ -72,18 +64,16 @@ fn length(application: &ApplicationHistory) -> RunLength {
 }
 
 /// A client-mode driver may run where no agent sees it. Unless every run's driver was seen, only executors are compared.
-fn measure(limited: &RunLength, lost_seconds: f64, unbounded: &[RunLength]) -> Option<MeasuredSlowdown> {
+fn measure(limited: &RunLength, unbounded: &[RunLength]) -> Option<MeasuredSlowdown> {
     let all_have_drivers = unbounded.iter().chain([limited]).all(|run| run.with_driver_seconds.is_some());
     let seconds_of =
         |run: &RunLength| if all_have_drivers { run.with_driver_seconds } else { run.executors_only_seconds };
-    let least_seconds = LEAST_TIME_SHARE * (seconds_of(limited)? - lost_seconds);
-    let did_the_work = |run: &&RunLength| {
-        run.executor_cpu_seconds
-            .zip(limited.executor_cpu_seconds)
-            .is_none_or(|(used, needed)| used >= LEAST_WORK_SHARE * needed)
+    // A run that was killed, or had other input, says nothing of the limit.
+    let did_the_same = |run: &&RunLength| {
+        let both = run.executor_cpu_seconds.zip(limited.executor_cpu_seconds);
+        both.is_none_or(|(a, b)| did_similar_work(Work::CpuTime, a, b))
     };
-    let lengths = unbounded.iter().filter(did_the_work).filter_map(seconds_of);
-    let baseline: Vec<f64> = lengths.filter(|seconds| *seconds >= least_seconds).collect();
+    let baseline: Vec<f64> = unbounded.iter().filter(did_the_same).filter_map(seconds_of).collect();
     let unbounded_runs = baseline.len();
     let unbounded_seconds = median(baseline)?;
     Some(MeasuredSlowdown {

@@ -5,18 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::baseline::MeasuredSlowdown;
-use super::verdict::RankingVerdict;
-use super::{evidence, verdict};
-use crate::advice::Advice;
-use crate::advice::proposal::{SettingsChange, propose};
-use crate::advice::remarks::SideAdvice;
-use crate::estimate::slowdown;
+use crate::advice::{Advice, Cause, JobEvidence, SettingsChange, judge};
 use crate::history::{
-    ApplicationHistory, LossSource, ObservedState, QueryWindow, ReportedWaitReason, RoleHistory, RunPartHistory,
-    covered_seconds, is_named_as_a_stream, most_containers_at_once, seems_endless,
+    ApplicationHistory, LossSource, QueryWindow, ReportedWaitReason, RunPartHistory, duration_and_waiting, is_stream,
+    run_evidence,
 };
-use crate::math::{known_max, known_sum, ratio};
-use crate::model::{DelayKind, DelaySeconds, LIMIT_FACTORS, LimitSource, Manager, Role};
+use crate::math::{known_sum, ratio};
+use crate::model::{DelayKind, DelaySeconds, LIMIT_FACTORS, LimitSource, Manager, ObservedState, Role};
 
 /// Seconds are the application's wall time unless their name says otherwise.
 #[derive(Debug, Clone, Serialize)]
@@ -36,7 +31,8 @@ pub struct ApplicationFinding {
     pub state: ObservedState,
     /// A delay is then added latency, and no advice has a saving.
     pub streaming: bool,
-    pub verdict: RankingVerdict,
+    pub verdict: Cause,
+    pub reason: String,
     pub duration_seconds: Option<f64>,
     pub lost_seconds: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
@@ -58,14 +54,15 @@ pub struct ApplicationFinding {
     pub usage_cores: Option<f64>,
     pub jit_and_gc_share: Option<f64>,
     pub whatif: Vec<WhatIfSaving>,
-    /// The adviser's answer for each role that was seen.
+    /// The proposal for each role that was seen.
     pub driver: Option<SettingsChange>,
     pub executor: Option<SettingsChange>,
     /// The change that answers the verdict, and those for any other material cause.
     pub advice: Option<Advice>,
     pub further_advice: Vec<Advice>,
+    /// What the driver lost to its limit while executors were busy, which did not hold the run up.
     #[serde(skip)]
-    pub remarks: Vec<SideAdvice>,
+    pub uncounted_driver_seconds: Option<f64>,
 }
 
 impl ApplicationFinding {
@@ -76,7 +73,6 @@ impl ApplicationFinding {
             advice.saving_seconds = None;
         }
         self.whatif.clear();
-        self.remarks.retain(|remark| !matches!(remark, SideAdvice::KeepUnbounded { .. }));
         self
     }
 }
@@ -88,30 +84,34 @@ pub struct WhatIfSaving {
 }
 
 pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> ApplicationFinding {
-    let (observed_seconds, delays) = (covered_seconds(&application.parts), application.loss.total());
-    let (duration_seconds, waiting_seconds) = duration_and_waiting(application, observed_seconds);
-    let roles = RoleHistory::all(application);
-    let change_of = |role| {
-        let evidence = &roles.iter().find(|each| each.is_set_by_spark(role))?.evidence;
-        Some(SettingsChange::new(evidence.current, propose(evidence).settings))
-    };
+    let (run, delays) = (run_evidence(application, window), application.loss.total());
+    let (duration_seconds, waiting_seconds) = duration_and_waiting(application);
+    let judgement = judge(&JobEvidence::of_one_run(&run, false));
+    let change_of = |role| judgement.role(role).map(|role| role.change);
+    // The main advice is the one that saves most on the main cause. Of equals the executors' comes first.
+    let mut advice: Vec<_> = judgement.advice().cloned().collect();
+    let standing = |each: &Advice| (each.cause == judgement.cause, each.saving_seconds.unwrap_or(0.0));
+    advice.sort_by(|a, b| standing(b).0.cmp(&standing(a).0).then(standing(b).1.total_cmp(&standing(a).1)));
+    let has_main_advice =
+        advice.first().is_some_and(|first| first.cause == judgement.cause && first.cause != Cause::Neither);
     let role = application.loss.role_that_lost_most(DelayKind::Limit);
     let worst = RunPartHistory::most_throttled(application.with_role(role));
     let summed_limit_delay = |role| known_sum(application.with_role(role).map(|part| part.limit_delay_seconds));
-    let mut finding = ApplicationFinding {
+    let finding = ApplicationFinding {
         application_name: application.name.clone(),
         application_id: application.id.clone(),
         application_run: application.run.clone(),
-        job_name: application.job_name.clone(),
+        job_name: application.job.name.clone(),
         cluster: application.cluster.clone(),
         namespace: application.namespace.clone(),
         pod_labels: application.pod_labels.clone(),
         start_time_seconds: application.start_unix_seconds(),
         driver_seen: application.has_role(Role::Driver),
         manager: application.manager,
-        state: ObservedState::of(&application.parts, window),
+        state: run.state,
         streaming: false,
-        verdict: verdict::of(observed_seconds, &delays, waiting_seconds),
+        verdict: judgement.cause,
+        reason: judgement.reason.clone(),
         duration_seconds,
         lost_seconds: known_sum([delays.limit, delays.contention, waiting_seconds]),
         limit_delay_seconds: delays.limit,
@@ -122,7 +122,7 @@ pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> Ap
         limit_delay_driver_seconds: summed_limit_delay(Role::Driver),
         capped_delay_seconds: delays.capped,
         wall_time_source: application.loss.source,
-        estimated_slowdown: observed_seconds.zip(delays.limit).and_then(|(seconds, lost)| slowdown(seconds, lost)),
+        estimated_slowdown: judgement.slowdown,
         measured: None,
         role,
         limit_source: worst.and_then(|worst| worst.limit_source),
@@ -134,37 +134,12 @@ pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> Ap
         whatif: whatif_savings(&application.loss.due_to(role)),
         driver: change_of(Role::Driver),
         executor: change_of(Role::Executor),
-        advice: None,
-        further_advice: Vec::new(),
-        remarks: Vec::new(),
+        advice: has_main_advice.then(|| advice.remove(0)),
+        further_advice: advice,
+        uncounted_driver_seconds: summed_limit_delay(Role::Driver)
+            .map(|all| all - application.loss.by_driver.limit.unwrap_or(0.0)),
     };
-    (finding.advice, finding.further_advice) = evidence::advice(application, &roles, &finding);
-    finding.remarks = evidence::side_advice(&finding, application.loss.by_driver.limit);
-    let is_a_stream = seems_endless(application, window) || is_named_as_a_stream(application, window);
-    if is_a_stream { finding.without_savings() } else { finding }
-}
-
-/// A run cannot lose more time than it ran. Executors that are pending while others work hold it up only for the time
-/// that it did not lose otherwise. Without its driver, the run was not observed while it waited, and is that much longer.
-fn duration_and_waiting(application: &ApplicationHistory, duration: Option<f64>) -> (Option<f64>, Option<f64>) {
-    let (waiting, delays) = (waiting_seconds(application), application.loss.total());
-    let (Some(seconds), Some(waited_seconds)) = (duration, waiting) else { return (duration, waiting) };
-    let rest_seconds = seconds - known_sum([delays.limit, delays.contention]).unwrap_or(0.0);
-    if waited_seconds <= rest_seconds {
-        (duration, waiting)
-    } else if application.has_role(Role::Driver) {
-        (duration, Some(rest_seconds))
-    } else {
-        (Some(seconds + waited_seconds), waiting)
-    }
-}
-
-/// Executors wait side by side, so their summed wait is spread over as many as the application had at once.
-fn waiting_seconds(application: &ApplicationHistory) -> Option<f64> {
-    let waiting = application.waiting.as_ref()?;
-    let observed_executors = most_containers_at_once(&Vec::from_iter(application.with_role(Role::Executor)));
-    let peak_executors = known_max([waiting.peak_executors, Some(observed_executors as f64)])?;
-    Some((waiting.scheduling_seconds + waiting.starting_seconds) / peak_executors.max(1.0))
+    if is_stream(&[application], window) { finding.without_savings() } else { finding }
 }
 
 fn jit_and_gc_share(application: &ApplicationHistory, role: Role) -> Option<f64> {

@@ -1,20 +1,19 @@
 //! Applications ranked by the wall time that they lost, from the agent's figures.
 
 mod baseline;
-mod evidence;
 mod finding;
-mod verdict;
 
 pub use finding::ApplicationFinding;
 use serde::Serialize;
 
-use crate::history::{ApplicationHistory, FleetHistory, QueryWindow, RunPartHistory};
+use crate::history::{FleetHistory, QueryWindow};
 
 #[derive(Debug, Serialize)]
 pub struct Ranking {
     pub start_time_seconds: f64,
     pub end_time_seconds: f64,
     pub applications: Vec<ApplicationFinding>,
+    /// Each says that data is missing.
     pub warnings: Vec<String>,
 }
 
@@ -22,15 +21,15 @@ pub struct Ranking {
 /// baselines.
 pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usize) -> bool) -> Ranking {
     let FleetHistory { applications, mut warnings } = history;
-    let mut findings: Vec<_> =
-        applications.iter().map(|application| finding::describe_run(application, window)).collect();
-    baseline::add_measured_slowdowns(&applications, &mut findings);
-    let selected = findings.into_iter().enumerate().filter(|(index, _)| is_selected(*index));
-    let mut findings: Vec<_> = selected.map(|(_, finding)| finding).collect();
+    let with_measured = applications.iter().zip(baseline::measured_slowdowns(&applications, window)).enumerate();
+    let selected: Vec<_> = with_measured.filter(|(index, _)| is_selected(*index)).map(|(_, each)| each).collect();
+    let describe =
+        |&(application, measured)| ApplicationFinding { measured, ..finding::describe_run(application, window) };
+    let mut findings: Vec<_> = selected.iter().map(describe).collect();
     let lost_seconds = |finding: &ApplicationFinding| finding.lost_seconds.unwrap_or(f64::NEG_INFINITY);
     findings.sort_by(|a, b| lost_seconds(b).total_cmp(&lost_seconds(a)));
 
-    let without_estimate = applications.iter().filter(|application| lacks_an_estimate(application)).count();
+    let without_estimate = selected.iter().filter(|(application, _)| application.lacks_an_estimate()).count();
     if without_estimate > 0 {
         warnings.push(format!(
             "Applications with a node that has no limit delay in Prometheus: {without_estimate}. Check the \
@@ -43,12 +42,6 @@ pub fn rank(history: FleetHistory, window: QueryWindow, is_selected: impl Fn(usi
         applications: findings,
         warnings,
     }
-}
-
-fn lacks_an_estimate(application: &ApplicationHistory) -> bool {
-    let is_unknown =
-        |part: &RunPartHistory| part.limit_delay_seconds.and(application.loss.due_to(part.role).limit).is_none();
-    application.parts.iter().any(is_unknown)
 }
 
 #[cfg(test)]

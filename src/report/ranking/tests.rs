@@ -1,7 +1,7 @@
 use super::finding::describe_run;
-use super::verdict::RankingVerdict;
 use super::*;
-use crate::history::{ExecutorWaits, RunLoss, RunPartHistory};
+use crate::advice::Cause;
+use crate::history::{ApplicationHistory, ExecutorWaits, RunLoss, RunPartHistory};
 use crate::model::{CpuBounds, DelayKind, DelaySeconds, LimitSource, Manager, Role};
 
 pub const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, seconds: 10_000 };
@@ -24,6 +24,7 @@ pub fn executor(start: f64, seconds: f64, delay: f64) -> RunPartHistory {
         limit_delay_seconds: Some(delay),
         contention_delay_seconds: None,
         limit_cores: Some(1.0),
+        declared_limit: None,
         request_cores: Some(1.0),
         executor_cores: Some(2.0),
         recommended_limit_cores: Some(2.25),
@@ -120,7 +121,7 @@ fn the_saving_leaves_what_the_new_limit_would_still_cost() {
 fn neighbours_call_for_a_larger_request() {
     let delays = DelaySeconds { limit: Some(0.0), contention: Some(60.0), ..DelaySeconds::default() };
     let application = losing(RunPartHistory { usage_seconds: Some(100.0), ..unbounded(0.0, 100.0) }, delays);
-    assert_eq!(describe_run(&application, WINDOW).verdict, RankingVerdict::Neighbours);
+    assert_eq!(describe_run(&application, WINDOW).verdict, Cause::Neighbours);
     assert_eq!(change(&application), "spark.kubernetes.executor.request.cores=2.5");
 }
 
@@ -131,17 +132,14 @@ fn an_ordinary_start_is_no_finding_and_a_long_wait_is() {
         describe_run(&ApplicationHistory { waiting, ..job(vec![unbounded(0.0, 60.0), unbounded(0.0, 60.0)]) }, WINDOW)
             .verdict
     };
-    assert_eq!([verdict(40.0), verdict(80.0)], [RankingVerdict::Neither, RankingVerdict::Waiting]);
+    assert_eq!([verdict(40.0), verdict(80.0)], [Cause::Neither, Cause::Waiting]);
 }
 
 #[test]
 fn a_missing_estimate_is_unknown_and_not_zero() {
     let application = losing(executor(0.0, 100.0, 0.0), DelaySeconds::default());
     let ranking = rank(FleetHistory { applications: vec![application], warnings: vec![] }, WINDOW, |_| true);
-    assert_eq!(
-        (ranking.applications[0].verdict, ranking.applications[0].lost_seconds),
-        (RankingVerdict::Unknown, None)
-    );
+    assert_eq!((ranking.applications[0].verdict, ranking.applications[0].lost_seconds), (Cause::Unknown, None));
     assert_eq!(ranking.warnings.len(), 1);
 }
 

@@ -35,6 +35,9 @@ const COLUMNS: &[RankingColumn] = &[
     ("cluster", |finding| text(&finding.cluster)),
     ("start_time_seconds", |finding| number(finding.start_time_seconds)),
     ("driver_seen", |finding| finding.driver_seen.to_string()),
+    ("saving_is_upper_bound", |finding| {
+        finding.advice.as_ref().map(|advice| advice.saving_is_upper_bound.to_string()).unwrap_or_default()
+    }),
 ];
 
 /// A row for each application. Each exported pod label has a column after the fixed ones.

@@ -5,6 +5,7 @@ mod queries;
 mod ranking;
 mod runs;
 mod stages;
+mod task_time;
 
 pub use ranking::document as ranking;
 pub use runs::document as runs;

@@ -1,6 +1,6 @@
 //! Whether streaming queries keep up.
 
-use super::runs::task_time;
+use super::task_time::task_time;
 use crate::output::document::Block;
 use crate::output::figure::{duration, or_unknown};
 use crate::report::runs::{Pace, QueryPace, RUN_NAMES, RunBreakdown};

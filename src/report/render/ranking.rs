@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::advice::Advice;
-use crate::advice::remarks::SideAdvice;
-use crate::history::ObservedState;
-use crate::model::{LimitSource, Role};
+use crate::advice::{Advice, Cause, THRESHOLDS};
+use crate::model::{LimitSource, ObservedState, Role};
 use crate::output::document::{Block, Chart, Document, StackedBar};
 use crate::output::figure::{cores_as_set, day_and_minute, duration, moment, or_unknown, percent, slowdown};
 use crate::prometheus::query::POD_LABEL_PREFIX;
@@ -125,12 +123,12 @@ pub(super) fn changes<'a>(findings: impl Iterator<Item = (String, &'a Applicatio
         let mut sentences = Vec::new();
         if let Some(advice) = &finding.advice {
             sentences.push(advice_sentence(advice));
-            if finding.limit_delay_seconds > Some(0.0) && !advice.saving_is_upper_bound {
+            if advice.cause == Cause::Limit {
                 sentences.extend(limit_details(finding));
             }
         }
         sentences.extend(finding.further_advice.iter().map(advice_sentence));
-        sentences.extend(finding.remarks.iter().map(side_advice));
+        sentences.extend(remarks(finding));
         if finding.streaming && !sentences.is_empty() {
             sentences
                 .push("It seems to be a streaming job, so this lowers its latency and saves no run time.".to_owned());
@@ -170,17 +168,23 @@ fn limit_details(finding: &ApplicationFinding) -> Vec<String> {
     sentences
 }
 
-fn side_advice(remark: &SideAdvice) -> String {
-    match *remark {
-        SideAdvice::KeepUnbounded { added_seconds } => format!(
-            "Keep it unbounded. A limit equal to spark.executor.cores would add about {}.",
-            duration(added_seconds)
-        ),
-        SideAdvice::RaiseDriverLimit { lost_seconds } => format!(
-            "The driver lost a further {} to its own limit while executors were busy, which is not counted.",
-            duration(lost_seconds)
-        ),
-    }
+/// What is worth saying of a run besides what to change.
+fn remarks(finding: &ApplicationFinding) -> Vec<String> {
+    let of_run = |share: f64| finding.duration_seconds.map_or(f64::INFINITY, |seconds| share * seconds);
+    let added = finding.capped_delay_seconds.filter(|&seconds| seconds >= of_run(THRESHOLDS.material_share));
+    let on_capping = added.filter(|_| !finding.streaming).map(|seconds| {
+        format!("Keep it unbounded. A limit equal to spark.executor.cores would add about {}.", duration(seconds))
+    });
+    let is_on_driver = finding.verdict == Cause::Limit && finding.role == Role::Driver;
+    let least_seconds = of_run(THRESHOLDS.severe_share).max(THRESHOLDS.severe_seconds);
+    let on_driver =
+        finding.uncounted_driver_seconds.filter(|&seconds| seconds >= least_seconds && !is_on_driver).map(|seconds| {
+            let lost = duration(seconds);
+            format!(
+                "The driver lost a further {lost} to its own limit while executors were busy, which is not counted."
+            )
+        });
+    on_capping.into_iter().chain(on_driver).collect()
 }
 
 #[cfg(test)]

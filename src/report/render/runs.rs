@@ -1,10 +1,11 @@
 //! One run's breakdown, or two side by side.
 
+use super::task_time::{chart, part_name, task_time};
 use super::{queries, ranking, stages};
 use crate::math::ratio;
-use crate::output::document::{Block, Chart, Document, StackedBar};
+use crate::output::document::{Block, Document};
 use crate::output::figure::{duration, or_unknown, percent, slowdown};
-use crate::report::runs::{RUN_NAMES, RunBreakdown, RunComparison, SecondsByPart, TimePart};
+use crate::report::runs::{RUN_NAMES, RunBreakdown, RunComparison, TimePart};
 
 /// Shows the `top` stages: the longest of one run, or those that differ most between two.
 pub fn document(comparison: &RunComparison, top: usize) -> Document {
@@ -41,30 +42,6 @@ fn headline(runs: &[RunBreakdown]) -> String {
         [a, b] => format!("A {} and B {}.", took(a), took(b)),
         runs => runs.iter().map(|run| format!("The run {}.", took(run))).collect(),
     }
-}
-
-fn part_name(part: TimePart) -> &'static str {
-    match part {
-        TimePart::Waiting => "Waiting for executors",
-        TimePart::Driver => "Driver, no stage running",
-        TimePart::TaskCpu => "Task CPU",
-        TimePart::Gc => "GC",
-        TimePart::OffCpu => "Off the CPU",
-        TimePart::ShuffleWait => "Shuffle wait",
-        TimePart::Scheduling => "Scheduling",
-        TimePart::Unmeasured => "Unmeasured",
-    }
-}
-
-pub(super) fn chart<'a>(bars: impl Iterator<Item = (String, &'a SecondsByPart)>) -> Block {
-    let bar = |(label, parts): (String, &SecondsByPart)| StackedBar {
-        label,
-        seconds: TimePart::ALL.iter().map(|part| parts.get(part).copied()).collect(),
-    };
-    Block::Chart(Chart {
-        series: TimePart::ALL.iter().copied().map(part_name).collect(),
-        bars: bars.map(bar).collect(),
-    })
 }
 
 /// The header of a table that has a column for each run.
@@ -130,11 +107,6 @@ fn facts(runs: &[RunBreakdown]) -> Block {
     let rows =
         facts.into_iter().map(|(label, show)| [label.to_owned()].into_iter().chain(runs.iter().map(show)).collect());
     Block::table(&header("Fact", runs.len()), rows)
-}
-
-/// Tasks often take milliseconds.
-pub(super) fn task_time(seconds: Option<f64>) -> String {
-    or_unknown(seconds, |seconds| if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { duration(seconds) })
 }
 
 fn settings(comparison: &RunComparison) -> [Block; 2] {

@@ -1,6 +1,6 @@
 //! The stages of one run, or of two side by side.
 
-use super::runs::{chart, task_time};
+use super::task_time::{chart, task_time};
 use crate::math::known_sum;
 use crate::output::document::Block;
 use crate::output::figure::{UNKNOWN, duration};

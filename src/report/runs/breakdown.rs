@@ -6,11 +6,15 @@ use serde::Serialize;
 
 use super::timeline;
 use super::work::{TimePart, TimedAttempt, WorkTotals};
+use crate::advice::least_new_limit_cores;
 use crate::eventlog::streaming::{self, QueryPace};
 use crate::eventlog::{LoggedQuery, LoggedRun, LostEvents};
 use crate::math::ratio;
 use crate::model::Role;
 use crate::report::ranking::ApplicationFinding;
+
+/// Runs are called A and B, in the order given.
+pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 
 #[derive(Debug, Serialize)]
 pub struct RunBreakdown {
@@ -35,6 +39,9 @@ pub struct RunBreakdown {
     pub slots_per_executor: Option<u32>,
     /// From Spark's settings. A limit from anywhere else is not in the log.
     pub limit_cores: Option<f64>,
+    /// The least that a new limit on its executors would be, with nothing measured.
+    #[serde(skip)]
+    pub least_new_limit_cores: f64,
     #[serde(skip)]
     pub driver_limit_cores: Option<f64>,
     /// Dynamic allocation started from none.
@@ -114,6 +121,7 @@ pub fn break_down(
         executors: run.executors.len(),
         slots_per_executor: run.executors.values().map(|executor| executor.slots).max(),
         limit_cores: run.limit_cores(Role::Executor),
+        least_new_limit_cores: least_new_limit_cores(run.executor_request_cores(), run.executor_cores()),
         driver_limit_cores: run.limit_cores(Role::Driver),
         asked_for_executors_late: !timeline::asks_for_executors_at_start(run),
         first_executor_seconds: arrival_seconds().reduce(f64::min),

@@ -1,9 +1,9 @@
 //! Puts the main cause of a run's time into words, and says whether the limit may be behind it.
 
+use super::breakdown::RunBreakdown;
+use super::cause::{RunCause, RunVerdict};
 use super::suspicion::{agent_rules_out_limit, possible_limit_note};
-use super::verdict::{RunCause, RunVerdict};
-use super::{RunBreakdown, TimePart};
-use crate::advice::proposal::{RoleEvidence, propose};
+use super::work::TimePart;
 use crate::output::figure::percent;
 
 pub const NOT_LIMIT: &str = "The executors' limit is not the main cause.";
@@ -13,23 +13,23 @@ const START_UP_CORES: f64 = 2.0;
 pub fn blame_limit(run: &RunBreakdown, limit_cores: f64, name: &str) -> RunVerdict {
     let slots = run.slots_per_executor.unwrap_or(1);
     let by_agent = run.agent.as_ref().and_then(|agent| agent.executor?.limit_cores.new_value());
-    let (new_cores, reason) = match by_agent {
-        Some(cores) => (cores, "what the agent saw it need"),
-        None => (limit_for_slots(limit_cores, slots), "a core for each slot and one for the JIT and GC"),
+    let remedy = match by_agent {
+        Some(cores) => format!("Raise it to {cores}, which the agent saw it need, or remove it."),
+        None if run.least_new_limit_cores > limit_cores => {
+            format!(
+                "Raise it to {}, or remove it. Add --prometheus to see if it needs more.",
+                run.least_new_limit_cores
+            )
+        }
+        None => "Remove it, or add --prometheus to see how much it needs.".to_owned(),
     };
     let explanation = format!(
         "The CPU limit is the likely cause. {name} has spark.kubernetes.executor.limit.cores={limit_cores} for {slots} \
-         task slot{}, and its tasks were off the CPU for {} of their time. Remove that setting, or raise it to \
-         {new_cores}: {reason}.",
+         task slot{}, and its tasks were off the CPU for {} of their time. {remedy}",
         if slots == 1 { "" } else { "s" },
         percent(run.work.task_share(TimePart::OffCpu).unwrap_or(0.0)),
     );
     RunVerdict::new(RunCause::Limit, explanation)
-}
-
-/// The adviser's limit when only an event log is at hand.
-pub fn limit_for_slots(limit_cores: f64, task_slots: u32) -> f64 {
-    propose(&RoleEvidence::of_event_log(limit_cores, task_slots)).settings.limit_cores.unwrap_or(limit_cores)
 }
 
 /// `opening` begins the sentence that the part's description ends. `has_symptom` says that the tasks were off the CPU

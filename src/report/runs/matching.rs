@@ -2,12 +2,31 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{RUN_NAMES, RunBreakdown, StageBreakdown, StageRow, WorkTotals};
+use serde::Serialize;
+
+use super::breakdown::{RUN_NAMES, RunBreakdown, StageBreakdown};
+use super::work::WorkTotals;
+use crate::advice::{Work, did_similar_work};
 use crate::math::ratio;
 use crate::output::figure::percent;
 
-/// Runs may differ by this share of their records, or of their stages' time, and still count as the same work.
-const TOLERATED_SHARE: f64 = 0.1;
+/// A stage, and its counterpart in the other run if it has one.
+#[derive(Debug, Serialize)]
+pub struct StageRow {
+    pub runs: Vec<Option<StageBreakdown>>,
+}
+
+impl StageRow {
+    /// The stage of each run that has it, with that run's name.
+    pub fn present(&self) -> impl Iterator<Item = (&'static str, &StageBreakdown)> {
+        RUN_NAMES.into_iter().zip(&self.runs).filter_map(|(name, stage)| Some((name, stage.as_ref()?)))
+    }
+
+    /// Zero when that run lacks the stage.
+    pub fn seconds_in(&self, run_index: usize) -> f64 {
+        self.runs[run_index].as_ref().map_or(0.0, |stage| stage.duration_seconds)
+    }
+}
 
 /// Pairs the nth stage of a name with the nth of that name. Ids would not do: one extra stage shifts them all.
 pub fn pair(stages_by_run: Vec<Vec<StageBreakdown>>) -> Vec<StageRow> {
@@ -48,7 +67,7 @@ fn different_records(a: &WorkTotals, b: &WorkTotals) -> Option<String> {
         counts.push(("shuffled", a.shuffle_records, b.shuffle_records));
     }
     for (verb, in_a, in_b) in counts {
-        if in_a.abs_diff(in_b) as f64 > TOLERATED_SHARE * in_a.max(in_b) as f64 {
+        if !did_similar_work(Work::Exact, in_a as f64, in_b as f64) {
             return Some(format!("A {verb} {in_a} records and B {in_b}"));
         }
     }
@@ -61,7 +80,7 @@ fn different_stages(stages: &[StageRow]) -> Option<String> {
         let unpaired_seconds = unpaired.map(|row| row.seconds_in(run_index)).sum();
         let all_seconds = stages.iter().map(|row| row.seconds_in(run_index)).sum();
         if let Some(share) = ratio(unpaired_seconds, all_seconds)
-            && share > TOLERATED_SHARE
+            && !did_similar_work(Work::Exact, 1.0, 1.0 - share)
         {
             return Some(format!(
                 "{name} spent {} of its stages' time in stages that the other did not run",

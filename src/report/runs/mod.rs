@@ -1,6 +1,7 @@
 //! Where the time of one run went, or the difference between two, from their event logs.
 
 mod breakdown;
+mod cause;
 mod explanation;
 mod matching;
 mod notes;
@@ -11,17 +12,15 @@ mod work;
 
 use std::collections::BTreeSet;
 
-pub use breakdown::{RunBreakdown, StageBreakdown};
+pub use breakdown::{RUN_NAMES, RunBreakdown, StageBreakdown};
+use cause::RunVerdict;
+pub use matching::StageRow;
 use serde::Serialize;
-use verdict::RunVerdict;
 pub use work::{SecondsByPart, TimePart, WorkTotals};
 
 use super::ranking::ApplicationFinding;
 use crate::eventlog::LoggedRun;
 pub use crate::eventlog::streaming::{Pace, QueryPace};
-
-/// Runs are called A and B, in the order given.
-pub const RUN_NAMES: [&str; 2] = ["A", "B"];
 
 #[derive(Debug, Serialize)]
 pub struct RunComparison {
@@ -34,28 +33,10 @@ pub struct RunComparison {
     pub notes: Vec<String>,
 }
 
-/// A stage, and its counterpart in the other run if it has one.
-#[derive(Debug, Serialize)]
-pub struct StageRow {
-    pub runs: Vec<Option<StageBreakdown>>,
-}
-
 #[derive(Debug, Serialize)]
 pub struct ComparedSetting {
     pub name: String,
     pub values: Vec<Option<String>>,
-}
-
-impl StageRow {
-    /// The stage of each run that has it, with that run's name.
-    pub fn present(&self) -> impl Iterator<Item = (&'static str, &StageBreakdown)> {
-        RUN_NAMES.into_iter().zip(&self.runs).filter_map(|(name, stage)| Some((name, stage.as_ref()?)))
-    }
-
-    /// Zero when that run lacks the stage.
-    pub fn seconds_in(&self, run_index: usize) -> f64 {
-        self.runs[run_index].as_ref().map_or(0.0, |stage| stage.duration_seconds)
-    }
 }
 
 pub struct RunInput {

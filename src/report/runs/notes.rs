@@ -1,6 +1,7 @@
 //! What a reader should know before trusting the figures.
 
-use super::{RUN_NAMES, RunBreakdown, TimePart};
+use super::breakdown::{RUN_NAMES, RunBreakdown};
+use super::work::TimePart;
 use crate::eventlog::LostEvents;
 use crate::output::figure::duration;
 

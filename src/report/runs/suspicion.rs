@@ -1,9 +1,11 @@
 //! Whether the executors' limit may be behind a run's time. It is cleared only where something shows that it is not.
 
-use super::{RunBreakdown, TimePart, explanation};
+use super::breakdown::RunBreakdown;
+use super::work::TimePart;
+use crate::advice::THRESHOLDS;
 
-/// The agent clears a limit that cost less than this share of the run.
-const HARMLESS_SHARE: f64 = 0.05;
+/// Beside its tasks, a JVM keeps about this many cores busy with the JIT and GC.
+const JVM_CORES: f64 = 1.0;
 /// Tasks that use less of the limit than this are not held by it, even with the JIT and GC spending the rest.
 const BINDING_SHARE: f64 = 0.3;
 
@@ -29,7 +31,7 @@ pub fn possible_limit_note(run: &RunBreakdown) -> Option<String> {
 /// The agent saw the run and found next to no limit delay.
 pub fn agent_rules_out_limit(run: &RunBreakdown) -> bool {
     let delay_seconds = run.agent.as_ref().and_then(|agent| agent.limit_delay_seconds);
-    delay_seconds.is_some_and(|seconds| seconds < HARMLESS_SHARE * run.duration_seconds)
+    delay_seconds.is_some_and(|seconds| seconds < THRESHOLDS.material_share * run.duration_seconds)
 }
 
 /// The limit in the settings, if the tasks could have reached it and the agent does not rule it out.
@@ -38,8 +40,7 @@ pub fn suspect_limit_cores(run: &RunBreakdown) -> Option<f64> {
     let busy_share = run.work.task_share(TimePart::TaskCpu)? + run.work.task_share(TimePart::Gc)?;
     // The log lacks the CPU time of Python workers, so they may have reached any limit.
     let is_busy_enough = run.python || busy_share * f64::from(slots) >= BINDING_SHARE * limit_cores;
-    (limit_cores < explanation::limit_for_slots(limit_cores, slots) && is_busy_enough && !agent_rules_out_limit(run))
-        .then_some(limit_cores)
+    (limit_cores < f64::from(slots) + JVM_CORES && is_busy_enough && !agent_rules_out_limit(run)).then_some(limit_cores)
 }
 
 pub fn has_tighter_limit(run: &RunBreakdown, other: &RunBreakdown) -> bool {

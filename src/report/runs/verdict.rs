@@ -3,51 +3,23 @@
 //! A log cannot tell a throttled task from one that waits for a disk. So the limit is blamed only where the agent
 //! measured it, or where the log shows both the symptom and a limit that the tasks could have reached.
 
-use serde::Serialize;
-
+use super::breakdown::{RUN_NAMES, RunBreakdown};
+use super::cause::{RunCause, RunVerdict};
+use super::matching::StageRow;
 use super::suspicion::{has_tighter_limit, suspect_limit_cores};
-use super::{Pace, RUN_NAMES, RunBreakdown, SecondsByPart, StageRow, TimePart, explanation, matching};
+use super::work::{SecondsByPart, TimePart};
+use super::{explanation, matching};
+use crate::advice::{Cause, THRESHOLDS};
+use crate::eventlog::streaming::Pace;
 use crate::math::ratio;
 use crate::report::ranking::ApplicationFinding;
 
 /// What a single run is called.
 pub const THE_RUN: &str = "The run";
 /// Two runs took the same time if they differ by less than this share of the faster one, or than these seconds.
-const SAME_SHARE: f64 = 0.05;
-const SAME_SECONDS: f64 = 1.0;
-/// A single run is suspect from this share of its task time off the CPU, or of its wall time lost.
-const SUSPECT_SHARE: f64 = 0.2;
-
-#[derive(Debug, Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RunCause {
-    Limit,
-    Neighbours,
-    Waiting,
-    Driver,
-    Parallelism,
-    TaskCpu,
-    Gc,
-    OffCpu,
-    ShuffleWait,
-    Scheduling,
-    DifferentWork,
-    NoDifference,
-    KeepsUp,
-    Unknown,
-}
-
-#[derive(Debug, Serialize)]
-pub struct RunVerdict {
-    pub cause: RunCause,
-    pub explanation: String,
-}
-
-impl RunVerdict {
-    pub(super) fn new(cause: RunCause, explanation: impl Into<String>) -> Self {
-        Self { cause, explanation: explanation.into() }
-    }
-}
+const SAME_SHARE: f64 = THRESHOLDS.material_share;
+const SAME_SECONDS: f64 = THRESHOLDS.material_seconds;
+const SUSPECT_SHARE: f64 = THRESHOLDS.suspect_off_cpu_share;
 
 /// Streaming runs are judged by the one whose batches do worst.
 pub fn of_streams(runs: &[RunBreakdown]) -> RunVerdict {
@@ -61,7 +33,7 @@ pub fn of_streams(runs: &[RunBreakdown]) -> RunVerdict {
 }
 
 pub fn of_one(run: &RunBreakdown, name: &str) -> RunVerdict {
-    if let Some(verdict) = from_agent(run, None, SUSPECT_SHARE * run.duration_seconds, name) {
+    if let Some(verdict) = from_agent(run, None, 0.0, name) {
         return verdict;
     }
     if run.compacted {
@@ -158,16 +130,7 @@ fn from_parallelism(
     is_the_cause.then(|| RunVerdict::new(RunCause::Parallelism, explanation))
 }
 
-/// What the agent says that a run lost to one cause.
-struct AgentLoss {
-    cause: RunCause,
-    description: &'static str,
-    seconds: f64,
-    /// How much more that is than the other run lost.
-    extra_seconds: f64,
-}
-
-/// The agent's verdict, if the limit or neighbours cost `run` at least `min_extra_seconds` more than they cost `other`.
+/// What the agent puts the run's loss down to, or what cost it at least `min_extra_seconds` more than it cost `other`.
 fn from_agent(
     run: &RunBreakdown,
     other: Option<&RunBreakdown>,
@@ -175,21 +138,24 @@ fn from_agent(
     name: &str,
 ) -> Option<RunVerdict> {
     let finding = run.agent.as_ref()?;
-    let other_finding = other.and_then(|other| other.agent.as_ref());
-    let loss = |cause, description, seconds_of: fn(&ApplicationFinding) -> Option<f64>| {
-        let seconds = seconds_of(finding)?;
-        let extra_seconds = seconds - other_finding.and_then(seconds_of).unwrap_or(0.0);
-        Some(AgentLoss { cause, description, seconds, extra_seconds })
+    let seconds_of = |finding: &ApplicationFinding, cause| match cause {
+        Cause::Limit => finding.limit_delay_seconds,
+        Cause::Neighbours => finding.contention_delay_seconds,
+        _ => None,
     };
-    let losses = [
-        loss(RunCause::Limit, "the CPU limit", |finding| finding.limit_delay_seconds),
-        loss(RunCause::Neighbours, "busy neighbours", |finding| finding.contention_delay_seconds),
-    ];
-    let AgentLoss { cause, description, seconds, .. } = losses
-        .into_iter()
-        .flatten()
-        .filter(|loss| loss.extra_seconds > 0.0 && loss.extra_seconds >= min_extra_seconds)
-        .max_by(|a, b| a.extra_seconds.total_cmp(&b.extra_seconds))?;
+    let in_other = |cause| other.and_then(|other| seconds_of(other.agent.as_ref()?, cause)).unwrap_or(0.0);
+    let extra_seconds = |cause| seconds_of(finding, cause).map(|seconds| seconds - in_other(cause));
+    let cause = match other {
+        None => finding.verdict,
+        Some(_) if extra_seconds(Cause::Neighbours) > extra_seconds(Cause::Limit) => Cause::Neighbours,
+        Some(_) => Cause::Limit,
+    };
+    let seconds = seconds_of(finding, cause).filter(|_| extra_seconds(cause) >= Some(min_extra_seconds))?;
+    let (cause, description) = if cause == Cause::Limit {
+        (RunCause::Limit, "the CPU limit")
+    } else {
+        (RunCause::Neighbours, "busy neighbours")
+    };
     let name = if name == THE_RUN { "the run" } else { name };
     let explanation =
         format!("The main cause is {description}: by the agent's estimate, {name} lost {seconds:.1} s that way.");

@@ -72,8 +72,43 @@ fn a_bad_log_is_listed_and_skipped() {
     assert_eq!(skipped(&result), ["a-note", "b-empty", "c-cut.zip", "d-rolling", "e-link"]);
     assert_eq!(json!([result["logs_read"], result["totals"]["runs"]]), json!([1, 1]));
     assert!(recommend(&folder, &[]).run().contains("line 1 is not a Spark event"));
-    let conf = recommend(&folder, &["--output=conf"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&conf.stderr).contains("a-note"));
+}
+
+#[test]
+fn a_skipped_log_stops_what_programs_act_on_unless_it_has_only_just_begun() {
+    let folder = folder(&[Log::full("load", 0.5)]);
+    let flags = ["--output=conf", "--output=patch", "--fail-above=2"];
+    save(folder.path(), &[("application_1_8.inprogress", "")]);
+    flags.iter().for_each(|flag| _ = recommend(&folder, &[flag]).run());
+    save(folder.path(), &[("application_1_9", "damaged\n")]);
+    for flag in flags {
+        let output = recommend(&folder, &[flag]).output().unwrap();
+        assert!(output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("application_1_9"));
+        assert_eq!(output.stdout.is_empty(), flag.starts_with("--output"));
+    }
+}
+
+#[test]
+fn a_job_with_no_forecast_does_not_pass_the_gate_beside_others() {
+    let folder = folder(&[Log::full("load", 0.5), Log { seconds: None, ..Log::full("other", 0.5) }]);
+    let status = |flags: &[&str]| recommend(&folder, flags).arg("--fail-above=2").output().unwrap().status.code();
+    assert_eq!([status(&[]), status(&["--job=load"])], [Some(2), Some(0)]);
+}
+
+#[test]
+fn labels_in_the_settings_name_a_job_ahead_of_its_default_name() {
+    let task = |task| {
+        let label = |key| format!("spark.kubernetes.driver.label.{key}");
+        Log::full("arrow-spark", 1.0).with_setting(&label("dag_id"), "billing").with_setting(&label("task_id"), task)
+    };
+    let folder = folder(&[task("load"), task("sum_up"), task("load")]);
+    let names = |flags: &[&str]| {
+        json(&folder, flags)["jobs"].as_array().unwrap().iter().map(|job| job["name"].clone()).collect::<Value>()
+    };
+    assert_eq!(
+        [names(&[]), names(&["--job-labels=dag_id"])],
+        [json!(["billing-load", "billing-sum-up"]), json!(["billing"])]
+    );
 }
 
 #[test]
@@ -131,7 +166,7 @@ fn databricks_jobs_are_told_apart_by_their_clusters() {
 fn names_that_differ_only_beyond_ascii_are_different_jobs() {
     let names = ["中文 etl 2026-03-01", "中文 etl 2026-03-02", "报表"];
     let result = json(folder(&names.map(|name| Log::full(name, 1.0))), &[]);
-    assert_eq!([&result["jobs"][0]["name"], &result["jobs"][1]["name"]], ["etl-中文", "报表"]);
+    assert_eq!([&result["jobs"][0]["name"], &result["jobs"][1]["name"]], ["中文-etl", "报表"]);
 }
 
 #[test]

@@ -6,20 +6,21 @@ use serde_json::{Value, json};
 
 const EPOCH_SECONDS: u64 = 1_700_000_000;
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Log {
     pub name: String,
     pub settings: Value,
     pub executors: u32,
     pub cores: u32,
-    pub python: bool,
+    /// The name of a SQL operator in its stage.
+    pub operator: &'static str,
     /// `None` for a run that has not ended.
     pub seconds: Option<u64>,
     pub more_events: Vec<Value>,
     pub tasks: Vec<Task>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Task {
     executor: u32,
     seconds: Range<u64>,
@@ -31,7 +32,16 @@ impl Log {
     pub fn new(name: &str, executors: u32, cores: u32) -> Self {
         let settings = json!({"spark.master": "yarn", "spark.executor.cores": cores.to_string()});
         let (name, seconds) = (name.to_owned(), Some(3600));
-        Self { name, settings, executors, cores, python: false, seconds, more_events: Vec::new(), tasks: Vec::new() }
+        Self {
+            name,
+            settings,
+            executors,
+            cores,
+            operator: "Project",
+            seconds,
+            more_events: Vec::new(),
+            tasks: Vec::new(),
+        }
     }
 
     /// Every slot of two executors with four cores is in use all the time, and on the CPU for this share of it.
@@ -49,6 +59,10 @@ impl Log {
     pub fn with_setting(mut self, key: &str, value: &str) -> Self {
         self.settings[key] = value.into();
         self
+    }
+
+    pub fn on_kubernetes(self) -> Self {
+        self.with_setting("spark.master", "k8s://api")
     }
 
     pub fn text(&self, day: u64) -> String {
@@ -72,9 +86,10 @@ impl Log {
             let added = json!({"Executor ID": id.to_string(), "Timestamp": ms(0), "Executor Info": info});
             events.push(event("ExecutorAdded", added));
         }
-        let name = if self.python { "PythonRDD" } else { "count" };
-        let mut stage =
-            json!({"Stage ID": 0, "Stage Name": name, "Submission Time": ms(0), "Number of Tasks": self.tasks.len()});
+        let mut stage = json!({
+            "Stage ID": 0, "Stage Name": "count", "Submission Time": ms(0), "Number of Tasks": self.tasks.len(),
+            "RDD Info": [{"Scope": json!({"id": "1", "name": self.operator}).to_string()}],
+        });
         events.push(event("StageSubmitted", json!({"Stage Info": stage})));
         for (id, Task { executor, seconds, cpu_share }) in self.tasks.iter().enumerate() {
             let (launched, finished) = (ms(seconds.start), ms(seconds.end));

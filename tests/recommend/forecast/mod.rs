@@ -3,6 +3,7 @@
 mod folders;
 mod log;
 mod outlooks;
+mod promises;
 mod settings;
 
 use std::path::Path;

@@ -67,9 +67,73 @@ fn waiting_tasks_are_safe_under_their_cores_and_may_not_be_under_fewer() {
 
 #[test]
 fn only_the_agent_can_tell_what_python_does_off_the_cpu() {
-    let job = only_job(&[Log { python: true, ..Log::full("udf", 0.25) }], &[]);
+    let job = only_job(&[Log { operator: "BatchEvalPython", ..Log::full("udf", 0.25) }], &[]);
     assert_eq!(job["forecast"]["outlook"], "unsure");
     assert!(notes(&job).contains("Only the agent can tell"), "{job}");
+}
+
+#[test]
+fn python_is_known_under_its_newer_operators_names() {
+    let slowdown =
+        |operator| only_job(&[Log { operator, ..Log::full("udf", 0.05) }], &["--limit=2"])["slowdown"].clone();
+    for operator in ["WindowInPandas", "ArrowWindowPython", "ArrowAggregatePython", "TransformWithStateInPySpark"] {
+        assert_near(&slowdown(operator), 1.625);
+    }
+}
+
+#[test]
+fn a_job_that_now_has_a_limit_is_judged_under_that_one() {
+    let limited =
+        |cores| Log::full("load", 0.8).on_kubernetes().with_setting("spark.kubernetes.executor.limit.cores", cores);
+    let after = |cores| only_job(&[vec![Log::full("load", 0.8); 3], vec![limited(cores)]].concat(), &[]);
+    assert_eq!(
+        json!([after("1")["forecast"]["outlook"], after("1")["executor"]["limit_cores"]]),
+        json!(["slower", {"current": 1.0, "proposed": 4.0}])
+    );
+    assert_eq!(json!([after("4")["forecast"]["outlook"], after("4")["status"]]), json!(["safe", "fine"]));
+}
+
+#[test]
+fn a_run_on_kubernetes_that_may_have_had_a_limit_is_not_safe() {
+    let outlook =
+        |cpu_share| only_job(&[Log::full("load", cpu_share).on_kubernetes()], &[])["forecast"]["outlook"].clone();
+    assert_eq!([outlook(0.45), outlook(0.9)], ["unsure", "safe"]);
+}
+
+#[test]
+fn a_last_job_that_was_no_longer_needed_is_no_failure() {
+    let start = |id| json!({"Event": "SparkListenerJobStart", "Job ID": id});
+    let end = |id, result, message: &str| json!({"Event": "SparkListenerJobEnd", "Job ID": id, "Job Result": {"Result": result, "Exception": {"Message": message}}});
+    let counts = |more_events| {
+        only_job(&[Log { more_events, ..Log::full("load", 0.9) }], &[])["runs_under_current_settings"] == 1
+    };
+    let (success, shut_down) =
+        (end(1, "JobSucceeded", ""), end(2, "JobFailed", "Job 2 cancelled because SparkContext was shut down"));
+    assert!(counts(vec![
+        start(1),
+        success.clone(),
+        start(2),
+        end(2, "JobFailed", "[SPARK_JOB_CANCELLED] Job 2 cancelled ")
+    ]));
+    assert!(counts(vec![start(1), start(2), success.clone(), shut_down.clone()]));
+    assert!(!counts(vec![start(1), success.clone(), start(2), shut_down]));
+    assert!(!counts(vec![
+        start(1),
+        start(2),
+        success,
+        end(2, "JobFailed", "Job aborted due to stage failure: cancelled")
+    ]));
+}
+
+#[test]
+fn what_was_asked_and_what_was_used_are_for_the_same_runs() {
+    let folder = folder(&vec![Log::full("load", 0.9); 2]);
+    let whole = json(&folder, &[])["totals"].clone();
+    let lacking = Log::full("load", 0.9).text(1).replace(r#""Number of Tasks":8"#, r#""Number of Tasks":16"#);
+    std::fs::write(folder.path().join("application_1_1"), lacking).unwrap();
+    let result = json(&folder, &[]);
+    assert_near(&result["totals"]["used_core_hours"], whole["used_core_hours"].as_f64().unwrap());
+    assert!(notes(&result["jobs"][0]).contains("scaled up from the 1 of its runs"), "{result:#}");
 }
 
 #[test]
@@ -97,7 +161,7 @@ fn flawed_and_limited_runs_are_counted_and_not_forecast_from() {
     for words in ["1 failed, 1 unfinished, 1 without tasks", "with a limit of 1, in 1h 00m"] {
         assert!(notes(&job).contains(words), "{job}");
     }
-    let job = only_job(&[&[Log::full("load", 0.1)], &flawed[..]].concat(), &[]);
+    let job = only_job(&[&[Log::full("load", 0.1)], &flawed[..3]].concat(), &[]);
     assert_eq!((&job["runs_under_current_settings"], &job["forecast"]["outlook"]), (&json!(1), &json!("safe")));
 }
 

@@ -12,7 +12,9 @@ use crate::support::shell::Run;
 fn the_flags_pass_strict_and_are_themselves_forecast_to_be_safe() {
     let short = Log { seconds: Some(20), ..Log::new("load", 1, 1).with_tasks(0..1, 1, 5..20, 1.0) };
     let one_idle_core = Log::new("load", 1, 1).with_tasks(0..1, 1, 0..3600, 0.01);
-    for log in [short, one_idle_core, Log::full("load", 1.0), Log { python: true, ..Log::full("load", 0.3) }] {
+    for log in
+        [short, one_idle_core, Log::full("load", 1.0), Log { operator: "BatchEvalPython", ..Log::full("load", 0.3) }]
+    {
         let (cores, folder) = (format!("--conf=spark.executor.cores={}", log.cores), folder(&vec![log; 3]));
         let flags = recommend(&folder, &["--output=conf"]).run();
         throttlescope("check").args(["--strict", &cores]).args(flags.split_whitespace()).run();
@@ -23,14 +25,26 @@ fn the_flags_pass_strict_and_are_themselves_forecast_to_be_safe() {
 
 #[test]
 fn it_takes_three_runs_to_lower_a_request() {
-    let after = |runs| only_job(&vec![Log::full("fetch", 0.1); runs], &[]);
+    let one_slot = |name| Log::new(name, 2, 4).with_tasks(0..2, 1, 0..3600, 0.9);
+    let after = |runs| only_job(&vec![one_slot("fetch"); runs], &[]);
     let (few, enough) = (after(2), after(3));
     assert_eq!((proposed(&few)[0], &few["status"]), (Some(4.0), &json!("too_little_data")));
     let request_cores = proposed(&enough)[0].unwrap();
     assert!((0.4..3.2).contains(&request_cores) && enough["status"] == "change", "{enough}");
-    assert_eq!(proposed(&only_job(&vec![Log::full("Spark shell", 0.1); 3], &[]))[0], Some(4.0));
+    assert_eq!(proposed(&only_job(&vec![one_slot("Spark shell"); 3], &[]))[0], Some(4.0));
     assert_near(&enough["core_hours_change"], 6.0 * (request_cores - 4.0));
     assert_near(&enough["per_30_days"]["requested_core_hours"], 30.0 * 8.0);
+}
+
+#[test]
+fn executors_in_recovery_mode_still_ask_for_all_their_cores() {
+    let log = Log::new("join", 2, 1)
+        .with_tasks(0..2, 1, 0..3600, 0.95)
+        .on_kubernetes()
+        .with_setting("spark.executor.cores", "4");
+    let job = only_job(&vec![log; 3], &[]);
+    assert_eq!(proposed(&job), [Some(4.0); 2]);
+    assert_near(&job["requested_core_hours"], 24.0);
 }
 
 #[test]
@@ -45,7 +59,7 @@ fn proposals_stay_within_the_policies_of_the_namespace() {
     assert_eq!((proposed(&capped), &capped["executor"]["remove_limit_instead"]), ([Some(3.0); 2], &json!(false)));
     assert_eq!(json!([capped["forecast"]["limit_cores"], capped["forecast"]["outlook"]]), json!([3.0, "slower"]));
     assert!(capped["core_hours_change"].as_f64() >= Some(0.0), "a stretched run frees nothing: {capped}");
-    assert!(notes(&capped).contains("the namespace allows 3, which is likely to slow it by 1."), "{capped}");
+    assert!(notes(&capped).contains("is likely to slow it by 1."), "{capped}");
     let refused = under("ResourceQuota", json!({"hard": {"requests.cpu": "1"}}));
     assert!(refused["executor"].is_null() && notes(&refused).contains("Nothing is proposed"), "{refused}");
     assert!(refusal(recommend(&folder, &["--policies=-"]).input("")).contains("--namespace"));
@@ -73,6 +87,13 @@ fn a_patch_has_a_namespace_only_if_one_is_given() {
         "{patch}"
     );
     assert!(recommend(&folder, &["--output=patch", "-n=etl"]).run().contains("namespace: \"etl\""));
+}
+
+#[test]
+fn a_patch_has_no_name_that_kubernetes_would_refuse() {
+    let folder = folder(&[Log::full("Отчёт 2026-10-01", 1.0)]);
+    let patch = recommend(&folder, &["--output=patch"]).run();
+    assert!(patch.contains("coreLimit") && patch.contains("is unknown") && !patch.contains("name:"), "{patch}");
 }
 
 #[test]

@@ -63,6 +63,9 @@ spec:
         {{- with $global.podLabelsToExport }}
         - --pod-labels={{ join "," . }}
         {{- end }}
+        {{- if kindIs "slice" $global.jobLabels }}
+        - --job-labels={{ join "," $global.jobLabels }}
+        {{- end }}
         {{- if $web.existingSecret }}
         - --web.config.file=/etc/throttlescope/web/{{ $web.key }}
         - --web.health-address=:{{ $web.healthPort }}

@@ -2,20 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::{EvenLoss, EvenLosses};
-use crate::advice::proposal::{likely_room_cores, most_request_cores};
+use super::names::CONTAINER_SECONDS;
+use super::periods::{EvenLoss, EvenLosses};
+use crate::advice::{likely_room_cores, most_request_cores};
 use crate::estimate::run::ContainerStep;
-use crate::history::load::{
-    ApplicationIndex, BY_NODE, BY_RUN, GroupKey, Grouping, HistoryLoader, RunKey, ValueByGroup,
-};
-use crate::history::{LossSource, RunLoss, RunPartHistory, covered_seconds};
+use crate::history::load::applications::{ApplicationIndex, RunKey};
+use crate::history::load::loader::{BY_NODE, BY_RUN, GroupKey, Grouping, HistoryLoader, ValueByGroup};
+use crate::history::loss::{LossSource, RunLoss};
+use crate::history::overlap::covered_seconds;
+use crate::history::types::RunPartHistory;
 use crate::math::{known_max, ratio};
 use crate::model::{CpuBounds, DelayKind, DelaySeconds, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
 use crate::spark::is_default_profile;
 
-pub const CONTAINER_SECONDS: &str = "throttlescope_observed_seconds_total";
 /// The share of a run that the rules must have recorded for their result to be taken.
 const LEAST_RECORDED_SHARE: f64 = 0.9;
 
@@ -73,6 +74,7 @@ impl ContainerAnswers {
             limit_delay_seconds: self.delays_of(identity).limit,
             contention_delay_seconds: self.delays_of(identity).contention,
             limit_cores: get(&self.limit_cores),
+            declared_limit: None,
             request_cores: get(&self.request_cores),
             executor_cores: get(&self.executor_cores),
             recommended_limit_cores: get(&self.recommended_limit_cores),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::history::load::{GroupKey, Grouping, HistoryLoader, ValueByGroup};
+use crate::history::load::loader::{GroupKey, Grouping, HistoryLoader, ValueByGroup};
 use crate::model::{DelayKind, DelaySeconds};
 use crate::prometheus::promql::QueryLabel;
 use crate::prometheus::query::{Error, QuerySample, QuerySource};

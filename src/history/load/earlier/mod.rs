@@ -6,49 +6,18 @@
 
 mod by_container;
 mod delays;
+pub mod names;
 mod periods;
 
-use std::collections::BTreeMap;
+use names::{ONLY_ON_EARLIER_PARTS, containers_scope};
+use periods::{EvenLoss, EvenLosses};
 
-pub use by_container::CONTAINER_SECONDS;
-use periods::EvenLoss;
-
+use super::applications::{ApplicationIndex, RunKey};
+use super::loader::HistoryLoader;
 use super::parts::{BY_PART, ListedRunPart};
-use super::{ApplicationIndex, HistoryLoader, RunKey};
-use crate::history::LossSource;
-use crate::prometheus::promql::{QueryLabel, QueryScope, any_value, no_value};
-use crate::prometheus::query::{Error, QuerySample, QuerySource};
-use crate::spark;
-
-/// Only the parts of version 0.1.0 have this label.
-const ARRIVAL: QueryLabel = QueryLabel::Named("arrival");
-
-pub fn is_earlier_part(identity: &QuerySample) -> bool {
-    !identity.label(ARRIVAL).is_empty()
-}
-
-/// The series by container are those without a run.
-pub fn containers_scope(scope: &QueryScope) -> QueryScope {
-    scope.narrowed_by(no_value(QueryLabel::ApplicationRun))
-}
-
-/// For a series without `application_run`. It is the agent's own wherever the id is unique, so a run that spans the
-/// upgrade stays one run.
-pub fn application_run(sample: &QuerySample) -> String {
-    match sample.label(QueryLabel::ApplicationId) {
-        // A driver off Kubernetes may have no id, and then only its name tells it from others.
-        "" => sample.label(QueryLabel::ApplicationName).to_owned(),
-        id => spark::application_run(sample.namespace(), id, None),
-    }
-}
-
-/// For a series without `job_name`.
-pub fn job_name(sample: &QuerySample) -> String {
-    spark::job_name(sample.label(QueryLabel::ApplicationName), sample.label(QueryLabel::ApplicationId))
-}
-
-/// The parts that have yet to be combined, by their run.
-type EvenLosses = BTreeMap<RunKey, Vec<EvenLoss>>;
+use crate::history::loss::LossSource;
+use crate::prometheus::promql::any_value;
+use crate::prometheus::query::{Error, QuerySource};
 
 impl<S: QuerySource> HistoryLoader<'_, S> {
     /// Adds the containers, and the loss of those and of the `parts`, which the runs already have. Returns how many
@@ -62,7 +31,9 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let scope = containers_scope(&self.scope);
         let left_out = self.with_scope(scope.clone()).add_containers(applications, &mut losses).await?;
         let by_container: Vec<RunKey> = losses.keys().cloned().collect();
-        self.with_scope(self.scope.narrowed_by(any_value(ARRIVAL))).add_part_losses(parts, &mut losses).await?;
+        self.with_scope(self.scope.narrowed_by(any_value(ONLY_ON_EARLIER_PARTS)))
+            .add_part_losses(parts, &mut losses)
+            .await?;
 
         for (run, losses) in &losses {
             let Some(application) = applications.get_mut(run) else { continue };

@@ -6,13 +6,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::history::ApplicationHistory;
+use crate::history::load::applications::RunKey;
 use crate::history::overlap::for_each_period;
+use crate::history::types::ApplicationHistory;
 use crate::math::{known_max, ratio};
 use crate::model::{DelayKind, DelaySeconds, Role};
 
 /// The weight of those agents was made to be cubed: it then counts each executor once, and favours long work.
 const WEIGHT_POWER: i32 = 3;
+
+/// The parts that have yet to be combined, by their run.
+pub type EvenLosses = BTreeMap<RunKey, Vec<EvenLoss>>;
 
 /// What one part or container lost over `seconds`.
 pub struct EvenLoss {

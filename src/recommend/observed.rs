@@ -1,0 +1,135 @@
+//! Gathers from Prometheus the jobs that the agents saw, and has each judged.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::job::{Job, JobNames};
+use super::options::Options;
+use super::policies;
+use super::summary::{DataSpan, Recommendations};
+use crate::advice::{JobEvidence, JobStatus, KnownPolicies, judge, recent};
+use crate::check::CpuPolicies;
+use crate::history::{ApplicationHistory, QueryWindow, SelectedRuns, agents_seen_between, is_stream, run_evidence};
+use crate::http::runtime;
+use crate::math::{known_max, known_min};
+use crate::model::{Manager, Operator, Role};
+use crate::spark;
+
+/// An object's name is taken to last once this many runs in a row have had it.
+const RUNS_WITH_ONE_NAME: usize = 3;
+
+/// A job's name, cluster and namespace. The same name elsewhere is another team's job.
+type JobKey<'a> = (&'a str, &'a str, &'a str);
+
+pub fn recommendations(options: &Options) -> Result<Recommendations> {
+    let access = options.prometheus.as_ref().context("give --prometheus URL, or a directory of Spark event logs")?;
+    let mut prometheus = access.connect()?;
+    // A bad file is reported now, and not after the queries.
+    if !options.policy_files.contains(&PathBuf::from("-")) {
+        CpuPolicies::read(&options.policy_files, &[])?;
+    }
+    let runtime = runtime()?;
+    let selected = runtime.block_on(options.selection.load(&mut prometheus))?;
+    let [agents_since, agents_until] = runtime.block_on(agents_seen_between(&mut prometheus, selected.window))?;
+    let runs_by_job = runs_by_job(&selected);
+    let parts = || runs_by_job.values().flatten().flat_map(|run| &run.parts);
+    let span = DataSpan {
+        window: selected.window,
+        since_unix_seconds: known_min(parts().map(|part| Some(part.since_unix_seconds())).chain([agents_since])),
+        until_unix_seconds: known_max(parts().map(|part| Some(part.until_unix_seconds)).chain([agents_until])),
+    };
+    let mut warnings = selected.warnings_on_flags(&options.selection);
+    let policies = policies::read(options, runs_by_job.keys().map(|key| (key.1, key.2)), &mut warnings)?;
+    let (mut jobs, mut gaps) = (Vec::new(), selected.history.warnings.clone());
+    for (key, runs) in &runs_by_job {
+        let lacks_estimates = recent(runs).iter().any(|run| run.lacks_an_estimate());
+        let has_gaps = lacks_estimates || !selected.history.warnings.is_empty();
+        let job = describe(names(*key, runs), runs, selected.window, has_gaps, options.min_runs, policies.as_ref())?;
+        gaps.extend(lacks_estimates.then(|| {
+            format!(
+                "Prometheus holds no limit delay for some nodes of {}. Check the agents' logs.",
+                job.names.full_name()
+            )
+        }));
+        jobs.push(job);
+    }
+    warnings.extend(gaps.clone());
+    Ok(Recommendations { gaps, warnings, ..Recommendations::new(jobs, span, options)? })
+}
+
+/// All the runs that an agent saw of each job of which any run was selected, oldest first.
+fn runs_by_job(selected: &SelectedRuns) -> BTreeMap<JobKey<'_>, Vec<&ApplicationHistory>> {
+    let applications = &selected.history.applications;
+    let mut on_kubernetes = BTreeMap::<&str, BTreeSet<JobKey>>::new();
+    for each in applications.iter().filter(|each| each.manager == Some(Manager::Kubernetes)) {
+        on_kubernetes.entry(&each.job.name).or_default().insert((&each.job.name, &each.cluster, &each.namespace));
+    }
+    let (mut jobs, mut selected_jobs) = (BTreeMap::<JobKey, Vec<_>>::new(), BTreeSet::new());
+    for (each, &is_selected) in
+        applications.iter().zip(&selected.is_selected).filter(|(each, _)| !each.parts.is_empty())
+    {
+        // A run on YARN belongs to the job of its name on Kubernetes, unless there are several to choose from.
+        let namesakes = on_kubernetes.get(each.job.name.as_str()).filter(|keys| keys.len() == 1);
+        let key =
+            namesakes.and_then(BTreeSet::first).copied().unwrap_or((&each.job.name, &each.cluster, &each.namespace));
+        selected_jobs.extend(is_selected.then_some(key));
+        jobs.entry(key).or_default().push(each);
+    }
+    jobs.retain(|key, _| selected_jobs.contains(key));
+    let start = |run: &ApplicationHistory| run.start_unix_seconds().unwrap_or(run.parts[0].since_unix_seconds());
+    jobs.values_mut().for_each(|runs| runs.sort_by(|a, b| start(a).total_cmp(&start(b))));
+    jobs
+}
+
+fn names((name, cluster, namespace): JobKey, runs: &[&ApplicationHistory]) -> JobNames {
+    let there: Vec<_> = runs.iter().filter(|run| run.namespace == namespace).collect();
+    let latest = there.last().copied().unwrap_or(&runs[runs.len() - 1]);
+    let operator = latest.operator_object.as_ref().map(|object| object.operator);
+    let name_of =
+        |run: &ApplicationHistory| run.operator_object.as_ref().map_or(&run.name, |object| &object.name).clone();
+    // Many schedulers make an object of a new name for each run, and a patch for that would come too late.
+    let is_kept = there.iter().rev().take(RUNS_WITH_ONE_NAME).all(|run| name_of(run) == name_of(latest));
+    let lasts =
+        is_kept && !spark::is_dated(&name_of(latest)) && (there.len() >= RUNS_WITH_ONE_NAME || name_of(latest) == name);
+    JobNames {
+        name: name.to_owned(),
+        cluster: cluster.to_owned(),
+        namespace: namespace.to_owned(),
+        selector: latest.job.selector.clone(),
+        pod_labels: latest.pod_labels.clone(),
+        operator,
+        object_name: (lasts || operator == Some(Operator::KubeflowSchedule)).then(|| name_of(latest)),
+    }
+}
+
+pub fn describe(
+    names: JobNames,
+    runs: &[&ApplicationHistory],
+    window: QueryWindow,
+    has_gaps: bool,
+    min_runs: usize,
+    policies: Option<&CpuPolicies>,
+) -> Result<Job> {
+    let mut evidence = JobEvidence {
+        runs: &Vec::from_iter(runs.iter().map(|run| run_evidence(run, window))),
+        min_runs: Some(min_runs),
+        is_stream: is_stream(runs, window),
+        may_be_shared: runs.iter().any(|run| run.job.may_be_shared),
+        has_gaps,
+        planned: None,
+        policies: KnownPolicies::default(),
+    };
+    evidence.policies = policies::for_job(&evidence, &names.namespace, None, policies)?;
+    let mut job = Job::new(names, &evidence, &judge(&evidence));
+    if job.streaming {
+        job.notes.push(
+            "It seems to be a streaming job, so a delay is added latency, and no run time is claimed.".to_owned(),
+        );
+    }
+    if job.status == JobStatus::Change && !runs.iter().any(|run| run.has_role(Role::Driver)) {
+        job.notes.push("The driver was not seen, so its settings are unknown.".to_owned());
+    }
+    Ok(job)
+}

@@ -1,0 +1,55 @@
+//! What the flags of `recommend` say. docs/recommend.md explains each.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::history::RunSelection;
+use crate::model::Operator;
+use crate::prometheus::access::PrometheusAccess;
+
+pub struct Options {
+    pub prometheus: Option<PrometheusAccess>,
+    /// With these, Prometheus is not asked.
+    pub logs: Option<LogOptions>,
+    pub selection: RunSelection,
+    pub min_runs: usize,
+    pub policy_files: Vec<PathBuf>,
+    /// `None` to leave the cluster alone.
+    pub cluster: Option<ClusterAccess>,
+    pub group_by: Option<String>,
+    pub price_per_core_hour: Option<f64>,
+    pub top: Option<usize>,
+    pub fail_above: Option<f64>,
+    /// For patches, in place of the one that the agent saw.
+    pub operator: Option<Operator>,
+    pub patch_has_namespace: bool,
+    pub format: RecommendFormat,
+}
+
+pub struct ClusterAccess {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub timeout: Duration,
+}
+
+pub struct LogOptions {
+    pub paths: Vec<PathBuf>,
+    /// In place of each job's own limit, or else its executor cores.
+    pub limit_cores: Option<f64>,
+    /// Without it, runs of any age count.
+    pub since: Option<Duration>,
+    pub max_line_mib: u32,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum RecommendFormat {
+    Table,
+    Json,
+    Csv,
+    Markdown,
+    Html,
+    /// Flags for spark-submit
+    Conf,
+    /// YAML for kustomize or `kubectl patch --local --type merge`
+    Patch,
+}
