@@ -160,7 +160,7 @@ fn the_files_that_judge_and_report_import_each_other_in_no_circle() {
 }
 
 #[test]
-fn the_estimator_and_the_adviser_touch_no_file_clock_or_network() {
+fn the_estimator_and_the_judgement_touch_no_file_clock_or_network() {
     let files = source_files();
     for module in PURE {
         let of_module: Vec<_> = files.iter().filter(|file| file.module == module).collect();

@@ -68,6 +68,13 @@ def scan(spark: SparkSession) -> None:
     print(rows.selectExpr("max(md5(concat(reply, id, '-', row)))").collect())
 
 
+def enrich(spark: SparkSession) -> None:
+    """Calls a slow service for two minutes, and works through each reply."""
+    wait = "reflect('java.lang.Thread', 'sleep', 50 + pmod(xxhash64(id), 101)) AS reply"
+    rows = spark.range(0, 1700, 1, 4).selectExpr("id", wait).selectExpr("*", "explode(sequence(1, 30000)) AS row")
+    print(rows.selectExpr("max(md5(concat(reply, id, '-', row)))").collect())
+
+
 def steady(spark: SparkSession) -> None:
     """Runs the same code for long enough that the JIT compiler comes to rest."""
     rows = spark.range(0, 32_000_000, 1, 40).selectExpr("md5(cast(id AS string)) AS key")
@@ -94,7 +101,22 @@ def queries(spark: SparkSession) -> None:
 
 JOBS: dict[str, Callable[[SparkSession], None]] = {
     job.__name__: job
-    for job in (wordcount, join, garbage, udf, skew, sort, window, fetch, lookup, scan, steady, pywords, queries)
+    for job in (
+        wordcount,
+        join,
+        garbage,
+        udf,
+        skew,
+        sort,
+        window,
+        fetch,
+        lookup,
+        scan,
+        enrich,
+        steady,
+        pywords,
+        queries,
+    )
 }
 
 if __name__ == "__main__":

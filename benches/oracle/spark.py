@@ -2,16 +2,14 @@
 
 import contextlib
 import json
-import shutil
-import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 from .. import prometheus
-from ..accuracy.spark import lifetimes_until_all_end
-from ..lab import CLUSTER, LAB, ROOT, agent, cluster, lab, machine_ticks
+from ..lab import CLUSTER, agent, cluster, lab, machine_ticks
+from ..spark_runs import timed_run
 from ..tables import table
 
 ROUNDS = 3
@@ -35,22 +33,16 @@ class Run:
 
 def run(name: str, limits: list[str]) -> Run:
     """Its seconds are the life of the driver's container, timed without the agents."""
-    own = ["driver.pod.name=driver", "submission.waitAppCompletion=false", "executor.request.cores=0.3"]
-    settings = [f"spark.kubernetes.{setting}" for setting in (*own, "driver.request.cores=0.3", *limits)]
-    settings += ["spark.executor.instances=2", "spark.executor.cores=1", "spark.ui.enabled=false"]
+    own = ["executor.request.cores=0.3", "driver.request.cores=0.3"]
+    settings = [f"spark.kubernetes.{setting}" for setting in (*own, *limits)]
+    settings += ["spark.executor.instances=2", "spark.executor.cores=1"]
     settings += [
         "spark.scheduler.minRegisteredResourcesRatio=1",
         "spark.scheduler.maxRegisteredResourcesWaitingTime=5min",
     ]
-    flags = [word for setting in settings for word in ("--conf", setting)]
-    command = [CLUSTER, "spark-submit", "--name", name, *flags, "local:///jobs/oracle.py", "queries"]
     steal_before, wanted_before = machine_ticks()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as submit:
-        seconds = max(lifetimes_until_all_end(submit).values())
+    seconds = max(timed_run(name, "queries", settings).values())
     steal, wanted = machine_ticks()
-    lab("kubectl", "-n", "spark", "wait", "pod/driver", "--for=jsonpath={.status.phase}=Succeeded")
-    lab("kubectl", "-n", "spark", "delete", "pods", "--all")
-    print(f"{name}: {seconds} s", flush=True)
     return Run(seconds, (steal - steal_before) / (wanted - wanted_before))
 
 
@@ -62,7 +54,6 @@ def recorded_totals(server: prometheus.Prometheus) -> dict[str, float]:
 
 def measure(binary: Path, directory: Path) -> str:
     with cluster(), contextlib.ExitStack() as stack:
-        shutil.copy(ROOT / "benches/jobs/jobs.py", LAB / "jobs/oracle.py")
         for selector, address in zip(SELECTORS, ADDRESSES, strict=True):
             flags = [f"--selector={selector}", f"--web.listen-address={address}", "--driver-search=false"]
             stack.enter_context(agent(binary, *flags, f"--record={directory}/{selector}.jsonl.gz"))

@@ -1,6 +1,6 @@
 """Measures what following `recommend` gains and how it scales, and writes the results into docs/recommend.md.
 
-Needs root, the lab, prometheus and promtool, and a quiet machine for about 45 minutes.
+Needs root, the lab, prometheus and promtool, and a quiet machine for about an hour.
 """
 
 import argparse
@@ -9,9 +9,9 @@ from pathlib import Path
 from ..lab import ROOT
 from ..prometheus import new_directory
 from ..tables import fill
-from . import followed, month
+from . import followed, month, trimmed
 
-PARTS = ("followed", "month")
+PARTS = {"followed": followed.measure, "trimmed": trimmed.measure, "month": month.measure}
 
 
 def main() -> None:
@@ -24,8 +24,7 @@ def main() -> None:
         for part in args.part or PARTS:
             directory = (args.keep or temporary) / part
             directory.mkdir(parents=True, exist_ok=True)
-            measure = followed.measure if part == "followed" else month.measure
-            table = measure(args.binary.resolve(), directory.resolve())
+            table = PARTS[part](args.binary.resolve(), directory.resolve())
             print(table, flush=True)
             fill(ROOT / "docs/recommend.md", {part: table})
 

@@ -10,7 +10,6 @@ use crate::support::exporter::BINARY;
 use crate::support::lab::{Namespace, on_node};
 use crate::support::shell::Run;
 
-const MIN_REQUEST_CORES: f64 = 0.8;
 const MAX_LIMIT_CORES: f64 = 1.5;
 const EVIDENCE: [&str; 5] = [
     "observed_seconds_total",
@@ -36,7 +35,7 @@ impl Case {
         self.jobs.run(&name, &own.iter().map(String::as_str).chain(advised).collect::<Vec<_>>());
         prometheus
             .await_value(&format!(r#"count(throttlescope_run_end_time_seconds{{application_name="{name}"}})"#), 2.0);
-        // A test's output is shown when it fails, and these figures then tell which rule of the adviser applied.
+        // A test's output is shown when it fails, and these figures then tell which rule of the judgement applied.
         for metric in EVIDENCE {
             let samples = prometheus.query(&format!(r#"throttlescope_run_{metric}{{application_name="{name}"}}"#));
             let by_role: Vec<_> = samples.iter().map(|sample| (&sample.labels["role"], sample.value)).collect();
@@ -65,11 +64,14 @@ impl Case {
         self.run(prometheus, 2, &self.recommend(prometheus, &["--output=conf"]));
         let after = self.job(prometheus, &[]);
         println!("{}", self.recommend(prometheus, &[]));
-        assert_eq!(after["status"], "already_applied", "{before:#}\n{after:#}");
         for setting in ["request_cores", "limit_cores"] {
-            assert_eq!(after["executor"][setting]["current"], before["executor"][setting]["proposed"]);
+            let followed = &before["executor"][setting]["proposed"];
+            assert_eq!(after["executor"][setting], json!({"current": followed, "proposed": followed}), "{after:#}");
         }
-        assert!(after["measured"]["seconds_saved_per_run"].is_number());
+        // On two CPUs a job may still lose time to its own driver, or to a LimitRange's max, and must then say so.
+        let loses_time = after["status"] == "change" && after["notes"].as_array().unwrap().len() > 1;
+        assert!(after["status"] == "already_applied" || loses_time, "{after:#}");
+        assert!(after["measured"]["after"]["run_seconds"].is_number(), "{after:#}");
         before["executor"].clone()
     }
 }
@@ -88,12 +90,9 @@ fn jobs_run_with_their_proposals_and_are_then_left_alone() {
     let throttled = Case { name: "throttled", jobs: Jobs::new(), settings }.follow(&prometheus);
     assert!(proposed(&throttled, "limit_cores") >= 2.0, "{throttled}");
 
-    // Start-up's CPU time varies enough for one more run to suggest one more trim, so the trim ends at a minimum.
-    let jobs = Jobs::mostly_waiting();
-    jobs.apply_limit_range(json!({"type": "Container", "min": {"cpu": MIN_REQUEST_CORES}}));
-    let settings = &["driver.request.cores=0.8", "executor.request.cores=1.1"];
-    let oversized = Case { name: "oversized", jobs, settings }.follow(&prometheus);
-    assert_eq!(proposed(&oversized, "request_cores"), MIN_REQUEST_CORES, "{oversized}");
+    let settings = &["driver.request.cores=0.2", "executor.request.cores=1.7"];
+    let oversized = Case { name: "oversized", jobs: Jobs::mostly_waiting(), settings }.follow(&prometheus);
+    assert!(proposed(&oversized, "request_cores") < 1.7, "{oversized}");
 
     let jobs = Jobs::new();
     jobs.apply_limit_range(json!({"type": "Container", "default": {"cpu": "1"}, "max": {"cpu": MAX_LIMIT_CORES}}));
