@@ -156,7 +156,7 @@ fn the_files_that_judge_and_report_import_each_other_in_no_circle() {
     {
         imports.remove(index);
     }
-    assert_eq!(Vec::from_iter(imports.iter().map(|(path, _)| path)), [&&PathBuf::new(); 0]);
+    assert!(imports.is_empty(), "{:?}", Vec::from_iter(imports.iter().map(|(path, _)| path)));
 }
 
 #[test]

@@ -23,6 +23,9 @@ pub fn within_bounds(current: CpuSettings, wanted: CpuSettings, bounds: CpuBound
     if new_request < request && new_request * THRESHOLDS.least_request_factor > request {
         new_request = request;
     }
+    // A first limit was chosen for the wanted request, and the bounds may have left the request higher.
+    let limit_cores = limit_cores
+        .map(|cores| if current.limit_cores.is_none() { cores.max(new_request.min(request)) } else { cores });
     let most_under_limit = limit_cores.map(|cores| cores.max(request));
     CpuSettings { request_cores: known_min([Some(new_request), most_request, most_under_limit]), limit_cores }
 }

@@ -19,9 +19,18 @@ pub struct JobEvidence<'a> {
     pub may_be_shared: bool,
     /// Some of the data about it is known to be missing.
     pub has_gaps: bool,
-    /// For runs that are forecast: the executors' request and limit if it were submitted to Kubernetes as it is.
-    pub planned: Option<CpuSettings>,
+    /// Present for runs that are forecast.
+    pub planned: Option<PlannedSettings>,
     pub policies: KnownPolicies,
+}
+
+/// The executors of a job that is to run on Kubernetes.
+#[derive(Debug, Clone, Copy)]
+pub struct PlannedSettings {
+    /// What they would get if it were submitted as it is.
+    pub as_written: CpuSettings,
+    /// What they have run with. On YARN a request for Kubernetes has no effect, so nothing shows that it is enough.
+    pub tried_request_cores: Option<f64>,
 }
 
 /// What today's LimitRanges and quotas say, where the user gave them.
@@ -92,8 +101,8 @@ pub struct RoleEvidence {
     pub peak_demand_cores: Option<f64>,
     /// What it would use on average if nothing held it back.
     pub mean_demand_cores: Option<f64>,
-    /// Those two allow for all the CPU that it can have used.
-    pub shows_all_cpu: bool,
+    /// The request that those bursts need on a full node. `None` unless all of its CPU was seen.
+    pub least_request_cores: Option<f64>,
     /// Its own time and losses. A driver that is held back while its executors work still answers them late.
     pub losses: Losses,
     /// The wall time that the run lost through it.

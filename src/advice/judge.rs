@@ -10,7 +10,7 @@ use super::runs::{SortedRuns, losses_of};
 use super::thresholds::THRESHOLDS;
 use super::waiting;
 use crate::math::mean;
-use crate::model::{Role, label_enum};
+use crate::model::{Manager, Role, label_enum};
 
 label_enum!(
     /// In the order in which jobs are listed.
@@ -33,6 +33,8 @@ pub struct Judgement<'a> {
     pub advice_on_waiting: Option<Advice>,
     pub notes: Vec<String>,
     pub runs: SortedRuns<'a>,
+    /// How many of the latest runs lack the executors that they should have had, and so may have lost any time.
+    pub runs_without_executors: usize,
 }
 
 impl Judgement<'_> {
@@ -71,6 +73,7 @@ pub fn judge<'a>(job: &JobEvidence<'a>) -> Judgement<'a> {
         advice_on_waiting,
         notes: Vec::new(),
         runs,
+        runs_without_executors: runs_without_executors(job),
     };
     (judgement.status, judgement.reason) = verdict(job, &judgement);
     judgement.notes = notes(job, &judgement);
@@ -104,11 +107,8 @@ fn verdict(job: &JobEvidence, judgement: &Judgement) -> (JobStatus, String) {
     if let Some(reason) = reason_to_change(job, judgement) {
         return (JobStatus::Change, reason);
     }
-    if job.has_gaps || judgement.cause == Cause::Unknown {
+    if job.has_gaps || judgement.runs_without_executors > 0 || judgement.cause == Cause::Unknown {
         return (JobStatus::TooLittleData, "Some of the data about it is missing.".to_owned());
-    }
-    if runs_without_executors(job) > 0 {
-        return (JobStatus::TooLittleData, "Its latest run had no executors.".to_owned());
     }
     if job.planned.is_some() {
         return (JobStatus::Fine, "The limit is safe, and its request should stay.".to_owned());
@@ -136,9 +136,13 @@ fn lack_of_runs(job: &JobEvidence, runs: &SortedRuns) -> Option<String> {
 fn reason_to_change(job: &JobEvidence, judgement: &Judgement) -> Option<String> {
     // The limit that a job gets when it moves is no change of one that it has.
     let is_first_limit = |advice: &Advice| {
-        advice.cause == Cause::Limit && advice.is_plain && job.planned.is_some_and(|now| now.limit_cores.is_none())
+        advice.cause == Cause::Limit
+            && advice.is_plain
+            && job.planned.is_some_and(|planned| planned.as_written.limit_cores.is_none())
     };
     let first_advice = judgement.advice().find(|advice| !is_first_limit(advice));
+    let lowers_a_request =
+        judgement.roles.iter().any(|role| role.change.request_cores.proposed < role.change.request_cores.current);
     let reason = match (judgement.outlook, judgement.cause) {
         _ if job.policies.refusal.is_some() => "Today's policies would refuse it.",
         (Outlook::Slower, _) => "The limit would slow it.",
@@ -150,7 +154,8 @@ fn reason_to_change(job: &JobEvidence, judgement: &Judgement) -> Option<String> 
             Cause::Limit if job.planned.is_some() => "It needs a higher limit than it has or may have.",
             Cause::Limit => "A limit holds back its driver or some of its executors.",
             Cause::Neighbours => "Neighbours hold back its driver or some of its executors.",
-            _ => "Its request is not what it needs.",
+            _ if lowers_a_request => "It requests more than it needs.",
+            _ => "It needs a larger request.",
         },
     };
     Some(reason.to_owned())
@@ -181,32 +186,34 @@ fn earlier_settings_needed_a_change(job: &JobEvidence, runs: &SortedRuns) -> boo
     judge_roles(job, &then, true).iter().any(|role| !role.advice.is_empty())
 }
 
-/// How many of the latest runs were a driver alone, in a job that had executors before.
+/// A driver that Spark started on Kubernetes asks for executors. Any other may run in local mode.
 fn runs_without_executors(job: &JobEvidence) -> usize {
     let lone = job.runs.iter().rev().take_while(|run| run.executors().next().is_none());
     let had_executors = lone.clone().count() < job.runs.len();
-    lone.filter(|run| had_executors && run.losses.seconds >= THRESHOLDS.lone_driver_seconds).count()
+    let is_submitted = |run: &RunEvidence| {
+        run.manager == Some(Manager::Kubernetes) && run.role(RoleKind::set_by_spark(Role::Driver)).is_some()
+    };
+    lone.filter(|run| {
+        job.planned.is_none()
+            && (had_executors || is_submitted(run))
+            && run.losses.seconds >= THRESHOLDS.lone_driver_seconds
+    })
+    .count()
 }
 
 fn notes(job: &JobEvidence, judgement: &Judgement) -> Vec<String> {
     let mut notes = Vec::new();
-    if judgement.runs.settings_alternate {
+    if job.may_be_shared || judgement.runs.settings_alternate {
         notes.push(
-            "Runs with different settings take turns, so they may be unrelated. The figures and the proposal are for \
-             those with the settings shown, and must not be applied to the others."
+            "Its runs may be unrelated: they have a default or cut name, start together, or take turns with different \
+             settings. Any proposal is only for those with the settings shown. Give each program a name or job labels \
+             of its own."
                 .to_owned(),
         );
     }
-    if job.may_be_shared {
-        notes.push(
-            "Its name is a default or is cut short, or its runs start together, so they may be unrelated. Give each \
-             program a name or job labels of its own."
-                .to_owned(),
-        );
-    }
-    if let count @ 1.. = runs_without_executors(job) {
+    if let count @ 1.. = judgement.runs_without_executors {
         notes.push(format!(
-            "No executor was seen in its last {}. If its settings changed, see whether its pods are refused or pending.",
+            "No executor was seen in its last {}. See whether its pods are refused or pending, and whether agents run on their nodes.",
             if count == 1 { "run".to_owned() } else { format!("{count} runs") }
         ));
     }

@@ -164,10 +164,14 @@ pub fn for_request(role: &RoleRuns, proposal: &Proposal) -> Option<Advice> {
         && request.current.is_some()
         && request.current < role.latest.spark_cores;
     Some(match request.new_value() {
-        Some(cores) if request.proposed < request.current => {
+        Some(cores) if request.proposed == role.settings.request_cores => {
+            Advice::new(Cause::Neither, "That is what it has run with, as far as the namespace allows.")
+                .by_cores(&setting, cores, None)
+        }
+        Some(cores) if request.proposed < role.settings.request_cores => {
             Advice::new(Cause::Neither, "Even its heaviest run needs no more.").by_cores(&setting, cores, None)
         }
-        Some(cores) if proposal.wanted.request_cores <= request.current => {
+        Some(cores) if proposal.wanted.request_cores <= role.settings.request_cores => {
             Advice::new(Cause::Neither, "The namespace's LimitRange allows the new limit only with this request.")
                 .by_cores(&setting, cores, None)
         }
@@ -186,7 +190,9 @@ pub fn for_request(role: &RoleRuns, proposal: &Proposal) -> Option<Advice> {
         None if is_starved(role, &role.runs.current) => {
             against_neighbours("Run it on less busy nodes, or make its neighbours request the CPU that they use.")
         }
-        None => against_neighbours("Run it on less busy nodes. It loses too little to be worth a larger request."),
+        None => against_neighbours(
+            "Run it on less busy nodes. Its usual run loses too little to be worth a larger request.",
+        ),
     })
 }
 
@@ -217,7 +223,7 @@ pub fn notes(role: &RoleRuns, proposal: &Proposal, advice: &[Advice]) -> Vec<Str
         let why = match proposal.request_basis {
             RequestBasis::Kept(why) => why,
             RequestBasis::HeaviestRun if could_be_lower => "the namespace's LimitRange allows no less",
-            RequestBasis::HeaviestRun => "its heaviest run or its bursts need it",
+            RequestBasis::HeaviestRun => "its heaviest run or its bursts may need it",
             RequestBasis::Demand | RequestBasis::EarlierRequest => return notes,
         };
         notes.push(format!("The {name} usually needs under half of its request, which stays because {why}."));

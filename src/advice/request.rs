@@ -94,13 +94,12 @@ fn least_safe_cores(role: &RoleRuns, current: f64) -> Result<f64, &'static str> 
     Ok(round_up_to_tenth(needs.into_iter().fold(LEAST_REQUEST_CORES, f64::max)))
 }
 
-/// On a node that is always full, a request acts as a limit does.
 fn needed_on_a_full_node(run: &RunEvidence, role: &RoleEvidence) -> Option<f64> {
-    let cores = role.peak_demand_cores?.max(THRESHOLDS.trimmed_headroom_factor * role.mean_demand_cores?);
+    let cores = role.least_request_cores?.max(THRESHOLDS.trimmed_headroom_factor * role.mean_demand_cores?);
     // A role that idles while another is held back seems to need less than it will once that is mended.
     let own_seconds = known_sum([role.run_delays.limit, role.run_delays.contention]);
     let remaining_share = if run.forecast.is_some() { 1.0 } else { run.share_without_other_losses(role, own_seconds) };
-    ratio(cores, remaining_share).filter(|_| role.shows_all_cpu)
+    ratio(cores, remaining_share)
 }
 
 /// A run that is under way, or that began long before it was seen, matters only if it is unlike those seen whole.

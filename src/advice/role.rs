@@ -26,7 +26,7 @@ pub struct RoleJudgement {
 pub fn judge_role(role: &RoleRuns, may_change: bool) -> RoleJudgement {
     let unchanged = RoleJudgement {
         kind: role.latest.kind,
-        change: SettingsChange::new(role.settings, role.settings),
+        change: SettingsChange::new(role.as_written(), role.settings),
         limit_source: role.limit_source(),
         declared_source: role.latest.limit().map(|limit| limit.source),
         spark_cores: role.latest.spark_cores,
@@ -42,7 +42,7 @@ pub fn judge_role(role: &RoleRuns, may_change: bool) -> RoleJudgement {
     let wanted = CpuSettings { request_cores, limit_cores: limit::wanted(role, request_cores) };
     let admitted = within_bounds(role.settings, wanted, role.bounds, role.has_settable_request());
     let (change, remove_limit_instead) =
-        (SettingsChange::new(role.settings, admitted), limit::is_better_removed(role, wanted.limit_cores));
+        (SettingsChange::new(role.as_written(), admitted), limit::is_better_removed(role, wanted.limit_cores));
     let proposal = Proposal { change, wanted, request_basis, remove_limit_instead };
     let advice: Vec<_> =
         remedy::for_limit(role, &proposal).into_iter().chain(remedy::for_request(role, &proposal)).collect();

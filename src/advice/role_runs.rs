@@ -1,6 +1,6 @@
 //! One role through a job's runs: where it starts from, what bounds it, and whether it lost time.
 
-use super::evidence::{JobEvidence, RoleEvidence, RunEvidence};
+use super::evidence::{JobEvidence, PlannedSettings, RoleEvidence, RunEvidence};
 use super::loss::{Cause, Losses, material_share, recent};
 use super::runs::{SortedRuns, losses_of};
 use crate::math::{known_min, known_sum};
@@ -25,10 +25,10 @@ impl<'a> RoleRuns<'a> {
             Role::Executor => job.policies.executor,
         });
         // A job that has yet to move has never been admitted, so its request may have to be brought within bounds.
-        let admitted = |planned: CpuSettings| {
-            let at_least = planned.request_cores.map(|cores| cores.max(bounds.min_request_cores.unwrap_or(0.0)));
+        let admitted = |planned: PlannedSettings| {
+            let at_least = planned.tried_request_cores.map(|cores| cores.max(bounds.min_request_cores.unwrap_or(0.0)));
             let request_cores = known_min([at_least, bounds.max_request_cores, bounds.max_limit_cores]);
-            CpuSettings { request_cores, ..planned }
+            CpuSettings { request_cores, ..planned.as_written }
         };
         Self { job, runs, latest, settings: job.planned.map_or(latest.settings(), admitted), bounds }
     }
@@ -62,6 +62,11 @@ impl<'a> RoleRuns<'a> {
         let losses = self.losses(&self.runs.current, Cause::Limit);
         self.job.planned.is_none()
             && (material_share(&losses, Cause::Limit).is_some() || self.accounts_for(Cause::Limit))
+    }
+
+    /// What the job's settings say now.
+    pub fn as_written(&self) -> CpuSettings {
+        self.job.planned.map_or(self.settings, |planned| planned.as_written)
     }
 
     pub fn has_settable_request(&self) -> bool {

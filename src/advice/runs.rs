@@ -107,9 +107,9 @@ fn takes_turns(other: &[&RunEvidence], latest: &[&RunEvidence], job: &JobEvidenc
         return start(&latest[0]) <= its_last || Some(latest.len()) < job.min_runs;
     }
     let longest_pause = known_max(other.windows(2).map(|pair| Some(start(&pair[1]) - start(&pair[0]))));
-    let has_missed_two_turns =
-        longest_pause.is_none_or(|pause| start(&latest[latest.len() - 1]) - its_last > 2.0 * pause);
-    !has_missed_two_turns && latest.iter().any(|run| (its_first..=its_last).contains(&start(run)))
+    let has_missed_its_turn =
+        longest_pause.is_none_or(|pause| start(&latest[latest.len() - 1]) - its_last > 1.5 * pause);
+    !has_missed_its_turn && latest.iter().any(|run| (its_first..=its_last).contains(&start(run)))
 }
 
 /// A role that one of the two was not seen to have tells nothing either way.

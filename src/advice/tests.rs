@@ -16,7 +16,7 @@ fn executor() -> RoleEvidence {
         node_cores: Some(16.0),
         peak_demand_cores: Some(1.0),
         mean_demand_cores: Some(1.0),
-        shows_all_cpu: true,
+        least_request_cores: Some(1.0),
         losses: Losses { seconds: 100.0, limit: Some(0.0), contention: Some(0.0), ..Losses::default() },
         run_delays: DelaySeconds::default(),
         most_containers: 1,
@@ -26,15 +26,16 @@ fn executor() -> RoleEvidence {
 }
 
 fn throttled(peak: f64) -> RoleEvidence {
-    RoleEvidence {
-        losses: Losses { limit: Some(40.0), ..executor().losses },
-        peak_demand_cores: Some(peak),
-        ..executor()
-    }
+    RoleEvidence { losses: Losses { limit: Some(40.0), ..executor().losses }, ..wanting(1.0, peak) }
 }
 
 fn wanting(mean: f64, peak: f64) -> RoleEvidence {
-    RoleEvidence { mean_demand_cores: Some(mean), peak_demand_cores: Some(peak), ..executor() }
+    RoleEvidence {
+        mean_demand_cores: Some(mean),
+        peak_demand_cores: Some(peak),
+        least_request_cores: Some(peak),
+        ..executor()
+    }
 }
 
 fn starved(mean: f64) -> RoleEvidence {
@@ -195,8 +196,8 @@ fn a_request_stays_while_its_heaviest_run_may_be_unseen() {
         of_job(&runs).roles[0].change.request_cores.proposed.unwrap()
     };
     assert_eq!(request_after(|_| ()), 0.6);
-    assert_eq!(request_after(|run| run.roles[0].peak_demand_cores = Some(4.0)), 4.0);
-    assert_eq!(request_after(|run| run.roles[0].shows_all_cpu = false), 4.0);
+    assert_eq!(request_after(|run| run.roles[0].least_request_cores = Some(4.0)), 4.0);
+    assert_eq!(request_after(|run| run.roles[0].least_request_cores = None), 4.0);
     assert_eq!(request_after(|run| run.unseen_seconds = 3000.0), 4.0);
     assert_eq!(request_after(|run| (run.unseen_seconds, run.losses.seconds) = (70.0, 30.0)), 0.6);
 }

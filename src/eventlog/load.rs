@@ -1,6 +1,6 @@
 //! How many of a stage's tasks ran when, in a record whose size does not grow with their number.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 const MAX_SLICES: u64 = 32;
 const SHORTEST_SLICE_MS: u64 = 64;
@@ -19,8 +19,18 @@ pub struct TaskLoad {
 struct SliceSum {
     task_ms: f64,
     executors: usize,
+    busiest_executors_ms: f64,
     /// Forgotten when the stage ends, since a wide run has very many.
-    executor_numbers: BTreeSet<usize>,
+    ms_by_executor: BTreeMap<usize, f64>,
+}
+
+impl SliceSum {
+    fn add_to_executor(&mut self, number: usize, ms: f64) {
+        let its_ms = self.ms_by_executor.entry(number).or_default();
+        *its_ms += ms;
+        self.busiest_executors_ms = self.busiest_executors_ms.max(*its_ms);
+        self.executors = self.executors.max(self.ms_by_executor.len());
+    }
 }
 
 /// A time through which a stage had about the same number of tasks running.
@@ -31,6 +41,8 @@ pub struct LoadSlice {
     pub tasks: f64,
     /// How many ran any of those tasks.
     pub executors: usize,
+    /// The share of them that the busiest of those ran.
+    pub busiest_share: f64,
 }
 
 impl TaskLoad {
@@ -48,13 +60,12 @@ impl TaskLoad {
             let (from_ms, to_ms) = self.part_within(index, launched_ms, finished_ms);
             let sum = self.sums.entry(index).or_default();
             sum.task_ms += (to_ms - from_ms) as f64;
-            sum.executor_numbers.insert(executor_number);
-            sum.executors = sum.executors.max(sum.executor_numbers.len());
+            sum.add_to_executor(executor_number, (to_ms - from_ms) as f64);
         }
     }
 
     pub(super) fn forget_executor_numbers(&mut self) {
-        self.sums.values_mut().for_each(|sum| sum.executor_numbers.clear());
+        self.sums.values_mut().for_each(|sum| sum.ms_by_executor.clear());
     }
 
     pub fn last_finish_ms(&self) -> Option<u64> {
@@ -66,7 +77,13 @@ impl TaskLoad {
         let (first_ms, last_ms) = self.span_ms.unwrap_or_default();
         self.sums.iter().map(move |(&index, sum)| {
             let (from_ms, to_ms) = self.part_within(index, first_ms, last_ms);
-            LoadSlice { from_ms, to_ms, tasks: sum.task_ms / (to_ms - from_ms) as f64, executors: sum.executors }
+            LoadSlice {
+                from_ms,
+                to_ms,
+                tasks: sum.task_ms / (to_ms - from_ms) as f64,
+                executors: sum.executors,
+                busiest_share: sum.busiest_executors_ms / sum.task_ms,
+            }
         })
     }
 
@@ -77,11 +94,12 @@ impl TaskLoad {
 
     fn double_slices(&mut self) {
         self.slice_ms *= 2;
-        for (index, mut half) in std::mem::take(&mut self.sums) {
+        for (index, half) in std::mem::take(&mut self.sums) {
             let sum = self.sums.entry(index / 2).or_default();
             sum.task_ms += half.task_ms;
-            sum.executor_numbers.append(&mut half.executor_numbers);
-            sum.executors = sum.executors.max(half.executors).max(sum.executor_numbers.len());
+            sum.executors = sum.executors.max(half.executors);
+            sum.busiest_executors_ms = sum.busiest_executors_ms.max(half.busiest_executors_ms);
+            half.ms_by_executor.into_iter().for_each(|(number, ms)| sum.add_to_executor(number, ms));
         }
     }
 }

@@ -40,6 +40,7 @@ const CPU_JVM_FLAGS: &[&str] = &[
 #[derive(Debug, Default, Clone, PartialEq)]
 pub struct Platform {
     pub queue: Option<String>,
+    pub namespace: Option<String>,
     /// Databricks gives every application the same name, and names the cluster after the job.
     pub databricks_cluster: Option<String>,
     pub yarn_settings: BTreeSet<&'static YarnSetting>,
@@ -49,6 +50,10 @@ pub struct Platform {
 }
 
 impl Platform {
+    pub fn place(&self) -> Option<&str> {
+        self.namespace.as_deref().or(self.queue.as_deref())
+    }
+
     pub(super) fn from_properties(properties: &BTreeMap<String, Option<String>>) -> Self {
         let name = |setting: &str| Some(properties.get(setting)?.as_ref()?.chars().take(MAX_NAME_CHARS).collect());
         let in_pods = |kind: &str| {
@@ -61,6 +66,7 @@ impl Platform {
         Self {
             pod_labels: in_pods("label"),
             annotated_job_name: in_pods("annotation").remove(PodKey::JobName.as_str()),
+            namespace: name("spark.kubernetes.namespace"),
             queue: name("spark.yarn.queue"),
             databricks_cluster: name("spark.databricks.clusterUsageTags.clusterName"),
             yarn_settings: properties

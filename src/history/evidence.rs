@@ -48,6 +48,9 @@ fn role_evidence(application: &ApplicationHistory, role: Role, has_default_profi
     });
     let own_delays = if role == Role::Driver { own_containers } else { run_delays };
     let telling = telling_parts(&parts);
+    // Earlier agents exported only the recommended limit, which is never less.
+    let least_request = |part: &&RunPartHistory| part.least_request_cores.or(part.recommended_limit_cores);
+    let shows_all_cpu = telling.iter().all(|part| part.usage_seconds.and(least_request(part)).is_some());
     Some(RoleEvidence {
         kind: RoleKind { role, has_default_profile, client_mode: worst.client_mode },
         request_cores: worst.request_cores,
@@ -58,7 +61,7 @@ fn role_evidence(application: &ApplicationHistory, role: Role, has_default_profi
         node_cores: worst.node_cores,
         peak_demand_cores: known_max(parts.iter().map(|part| part.recommended_limit_cores)),
         mean_demand_cores: known_max(telling.iter().map(|part| mean_demand(part))),
-        shows_all_cpu: telling.iter().all(|part| part.usage_seconds.and(part.recommended_limit_cores).is_some()),
+        least_request_cores: known_max(parts.iter().map(least_request)).filter(|_| shows_all_cpu),
         losses: Losses {
             seconds: covered_seconds(parts.iter().copied()).unwrap_or(0.0),
             limit: own_delays.limit,

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::types::ApplicationHistory;
 use crate::math::{known_max, known_min};
-use crate::model::{JobLabels, JobName, Manager};
+use crate::model::{JobLabels, JobName, Manager, PodKey};
 use crate::spark::{self, RunName, TimedName};
 
-/// `job_labels` are the user's, and go ahead of what the agents made of a pod.
+/// `job_labels` are the user's, and go ahead of the agents' own, though not of an annotation.
 pub fn assign_jobs(applications: &mut [ApplicationHistory], job_labels: Option<&JobLabels>) {
     let mut places = BTreeMap::<(String, String), Vec<usize>>::new();
     for (index, each) in applications.iter().enumerate() {
@@ -28,8 +28,10 @@ fn run_name<'a>(application: &'a ApplicationHistory, job_labels: Option<&JobLabe
     let by_labels = |chosen: &JobLabels| spark::job_from_exported_labels(chosen, &application.pod_labels, object);
     let start_unix_seconds = known_min(parts.iter().map(|part| Some(part.since_unix_seconds()))).unwrap_or(0.0);
     let end_unix_seconds = known_max(parts.iter().map(|part| Some(part.until_unix_seconds))).unwrap_or(0.0);
+    let is_annotated =
+        application.declared_job.as_ref().is_some_and(|job| job.selector.starts_with(PodKey::JobName.as_str()));
     RunName {
-        declared: (job_labels.and_then(by_labels))
+        declared: (job_labels.filter(|_| !is_annotated).and_then(by_labels))
             .or_else(|| application.declared_job.clone())
             .or_else(|| unless_guessed(&application.exported_job_name, name))
             .or_else(|| by_labels(&JobLabels::default())),

@@ -28,6 +28,8 @@ pub struct SelectedRuns {
     pub history: FleetHistory,
     /// For each of the history's applications.
     pub is_selected: Vec<bool>,
+    /// A sentence on each name that was asked for and fits nothing.
+    pub unknown_names: Vec<String>,
 }
 
 impl SelectedRuns {
@@ -62,17 +64,26 @@ impl RunSelection {
         let history = load(prometheus, window, &filter).await?;
         let is_in_scope =
             |each: &ApplicationHistory| self.namespaces.is_empty() || self.namespaces.contains(&each.namespace);
-        let mut named_runs = BTreeSet::new();
+        let (mut named_runs, mut unknown_names) = (BTreeSet::new(), Vec::new());
         for text in wanted {
             let is_its_job = |each: &&ApplicationHistory| is_in_scope(each) && spark::is_called(&each.job.name, text);
             let of_job: Vec<_> = history.applications.iter().filter(is_its_job).map(|each| &each.run).collect();
             // The agents' guess at a name may cover a job's siblings too, so a job's own name goes first.
             let by_other_names = listed.iter().filter(|names| of_job.is_empty() && is_called(names, text));
-            named_runs.extend(by_other_names.map(|names| &names.run).chain(of_job.clone()));
+            let its_runs: BTreeSet<_> = by_other_names.map(|names| &names.run).chain(of_job.clone()).collect();
+            if !history.applications.iter().any(|each| is_in_scope(each) && its_runs.contains(&each.run)) {
+                unknown_names.push(format!("No job or run is called {text:?}. Check the name, or widen --since."));
+            }
+            named_runs.extend(its_runs);
         }
         let is_selected =
             |each: &ApplicationHistory| is_in_scope(each) && (wanted.is_empty() || named_runs.contains(&each.run));
-        Ok(SelectedRuns { window, is_selected: history.applications.iter().map(is_selected).collect(), history })
+        Ok(SelectedRuns {
+            window,
+            is_selected: history.applications.iter().map(is_selected).collect(),
+            history,
+            unknown_names,
+        })
     }
 }
 

@@ -98,6 +98,7 @@ pub struct RunPartHistory {
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
     pub recommended_limit_cores: Option<f64>,
+    pub least_request_cores: Option<f64>,
     pub bounds: CpuBounds,
     pub node_cores: Option<f64>,
     pub thread_cpu_seconds: Option<f64>,

@@ -41,6 +41,7 @@ pub struct RunPart {
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
     pub recommended_limit_cores: Option<f64>,
+    pub least_request_cores: Option<f64>,
     /// The largest of its running containers' slowdowns over the last minute.
     pub recent_slowdown: Option<f64>,
     pub jit_and_gc_share: Option<f64>,

@@ -122,6 +122,7 @@ pub struct Estimates {
     pub whatif_delay_seconds: Option<[f64; 3]>,
     pub capped_delay_seconds: Option<f64>,
     pub recommended_limit_cores: Option<f64>,
+    pub least_request_cores: Option<f64>,
 }
 
 impl Counters {

@@ -25,7 +25,7 @@ pub fn fail_above<'a>(
     ensure!(!slowdowns.is_empty(), "--fail-above found no slowdown to judge; check the filters, or widen --since");
     if let Some((name, _)) = slowdowns.iter().find(|(_, ratio)| ratio.is_none()) {
         bail!(
-            "--fail-above found no slowdown to judge for {name:?}; see its notes, or choose others with --application"
+            "--fail-above found no slowdown to judge for {name:?}; see whether its executors or its log were seen whole, or choose others with --application"
         );
     }
     Ok(status)

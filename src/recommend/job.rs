@@ -67,6 +67,9 @@ pub struct Job {
     pub history: Vec<RunPoint>,
     #[serde(skip)]
     pub stake_share: f64,
+    /// Its slowdown then says nothing of its latest runs.
+    #[serde(skip)]
+    pub lacks_executors: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -196,6 +199,7 @@ impl Job {
             forecast: None,
             history: history(evidence.runs),
             stake_share: effect.stake_share,
+            lacks_executors: judgement.runs_without_executors > 0,
         }
     }
 

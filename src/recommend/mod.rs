@@ -28,6 +28,10 @@ pub fn run(options: &Options) -> anyhow::Result<ExitCode> {
     };
     let hidden = result.jobs.split_off(options.top.unwrap_or(usize::MAX).min(result.jobs.len()));
     render::print(&result, options)?;
-    let slowdowns = result.jobs.iter().chain(&hidden).map(|job| (job.names.name.as_str(), job.slowdown));
+    let slowdowns = result
+        .jobs
+        .iter()
+        .chain(&hidden)
+        .map(|job| (job.names.name.as_str(), job.slowdown.filter(|_| !job.lacks_executors)));
     fail_above(options.fail_above, slowdowns, &result.gaps)
 }

@@ -42,7 +42,7 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
     };
     let mut warnings = selected.warnings_on_flags(&options.selection);
     let policies = policies::read(options, runs_by_job.keys().map(|key| (key.1, key.2)), &mut warnings)?;
-    let (mut jobs, mut gaps) = (Vec::new(), selected.history.warnings.clone());
+    let (mut jobs, mut gaps) = (Vec::new(), [&selected.history.warnings[..], &selected.unknown_names].concat());
     for (key, runs) in &runs_by_job {
         let lacks_estimates = recent(runs).iter().any(|run| run.lacks_an_estimate());
         let has_gaps = lacks_estimates || !selected.history.warnings.is_empty();
@@ -91,8 +91,8 @@ fn names((name, cluster, namespace): JobKey, runs: &[&ApplicationHistory]) -> Jo
         |run: &ApplicationHistory| run.operator_object.as_ref().map_or(&run.name, |object| &object.name).clone();
     // Many schedulers make an object of a new name for each run, and a patch for that would come too late.
     let is_kept = there.iter().rev().take(RUNS_WITH_ONE_NAME).all(|run| name_of(run) == name_of(latest));
-    let lasts =
-        is_kept && !spark::is_dated(&name_of(latest)) && (there.len() >= RUNS_WITH_ONE_NAME || name_of(latest) == name);
+    let is_undated = there.len() >= RUNS_WITH_ONE_NAME && !spark::is_dated(&name_of(latest));
+    let lasts = is_kept && (is_undated || name_of(latest) == name);
     JobNames {
         name: name.to_owned(),
         cluster: cluster.to_owned(),

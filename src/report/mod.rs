@@ -56,14 +56,16 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 fn report_ranking(options: &Options, mut prometheus: Prometheus) -> Result<ExitCode> {
     let selected = runtime()?.block_on(options.selection.load(&mut prometheus))?;
     selected.warnings_on_flags(&options.selection).iter().for_each(|warning| tracing::warn!("{warning}"));
-    let SelectedRuns { window, history, is_selected } = selected;
+    let SelectedRuns { window, mut history, is_selected, unknown_names } = selected;
+    history.warnings.extend(unknown_names);
     let mut ranking = ranking::rank(history, window, |index| is_selected[index]);
     let shown = options.top.unwrap_or(usize::MAX).min(ranking.applications.len());
     let hidden = ranking.applications.split_off(shown);
     options.format.print(&ranking, &ranking.warnings, render::csv::ranking, render::ranking)?;
     // A run that no agent saw is one that has yet to get a node.
     let findings = ranking.applications.iter().chain(&hidden).filter(|each| each.state != ObservedState::Unobserved);
-    let slowdowns = findings.map(|each| (each.application_name.as_str(), each.estimated_slowdown));
+    let slowdowns = findings
+        .map(|each| (each.application_name.as_str(), each.estimated_slowdown.filter(|_| !each.lacks_executors)));
     fail_above(options.fail_above, slowdowns, &ranking.warnings)
 }
 

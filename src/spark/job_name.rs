@@ -41,7 +41,7 @@ pub fn words_of_job(application_name: &str) -> Vec<String> {
 
 /// Whether the name holds a date, a time or the number of a run, and so will not be used again.
 pub fn is_dated(name: &str) -> bool {
-    split_name(name).iter().any(|part| part.kind == PartKind::Stamp)
+    split_name(name).iter().any(|part| matches!(part.kind, PartKind::Stamp | PartKind::LoneDate))
 }
 
 /// The job that a run's exported labels give. A schedule's name is known without them.

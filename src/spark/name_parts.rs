@@ -17,7 +17,11 @@ const DIGITS_OF_A_FULL_DATE: usize = 8;
 const GENERATE_NAME_ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
 /// These belong to a date or a time if they stand next to one.
 const DATE_WORDS: &str = "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july \
-    august september october november december t z utc am pm 年 月 日 时 時 分 秒 년 월 일";
+    august september october november december mon tue wed thu fri sat sun monday tuesday \
+    wednesday thursday friday saturday sunday 年 月 日 时 時 分 秒 년 월 일";
+/// These do so only after one.
+const TIME_WORDS: &str =
+    "t z am pm hr hour utc gmt cet cest eet eest bst est edt cst cdt mst mdt pst pdt ist jst kst msk";
 /// Airflow's run ids start with how the run was triggered, which does not change the work.
 const TRIGGER_WORDS: &str = "scheduled manual";
 /// The number after one of these counts runs, wherever it stands.
@@ -33,7 +37,9 @@ pub enum PartKind {
     Amount,
     /// A hash, a random word or a number at the end. It probably changes with each run.
     Id,
-    /// A small number beside a date. It is probably a day or an hour.
+    /// A number that reads as a year, a short date or a time, with no other beside it.
+    LoneDate,
+    /// A number within or after a date. It is probably a day or a time.
     DateNumber,
     /// A date, a time or the number of a run.
     Stamp,
@@ -114,7 +120,9 @@ fn date_length(words: &[&str]) -> Option<usize> {
     for (at, word) in words.iter().enumerate() {
         // A UUID's first group may be all digits.
         let starts_uuid = words.get(at..).is_some_and(|rest| uuid_length(rest, false).is_some());
-        if starts_uuid || !(is_digits_of_a_time(word) || is_one_of(DATE_WORDS, word)) {
+        if starts_uuid
+            || !(is_digits_of_a_time(word) || is_one_of(DATE_WORDS, word) || (at > 0 && is_one_of(TIME_WORDS, word)))
+        {
             break;
         }
         date.push(*word);
@@ -123,13 +131,22 @@ fn date_length(words: &[&str]) -> Option<usize> {
     (date.iter().any(|word| is_stamp(word)) || two_digit_numbers >= 3).then_some(date.len())
 }
 
-/// A long number that comes first and is no date may be a customer's, and be the same in every run.
+/// A number beside a date may be a customer's or a sibling's, and be the same in every run.
 fn date_parts(words: &[&str]) -> Vec<NamePart> {
-    let kind = |index: usize, word: &str| match word.len() {
-        _ if !is_number(word) || reads_as_a_date(word) => PartKind::Stamp,
-        ..FEWEST_DIGITS_OF_A_STAMP => PartKind::DateNumber,
-        _ if index == 0 => PartKind::Id,
-        _ => PartKind::Stamp,
+    let is_date = |word: &&str| !is_number(word) || reads_as_a_date(word);
+    let date_start = match words.iter().position(is_date) {
+        // The day and the month may come before a year, and the day before a month's name.
+        Some(at) if is_year(words[at]) && (at >= 2 || words.len() < at + 3) => at.saturating_sub(2),
+        Some(at) if is_one_of(DATE_WORDS, words[at]) => at.saturating_sub(1),
+        Some(at) => at,
+        None => usize::from(words[0].len() >= FEWEST_DIGITS_OF_A_STAMP),
+    };
+    let kind = |index: usize, word: &str| match words {
+        _ if index < date_start => PartKind::Id,
+        [_] if is_number(word) && word.len() <= FEWEST_DIGITS_OF_A_STAMP => PartKind::LoneDate,
+        _ if is_date(&word) && (index == date_start || word.len() != FEWEST_DIGITS_OF_A_STAMP) => PartKind::Stamp,
+        _ if index > 0 && is_one_of(TIME_WORDS, words[index - 1]) => PartKind::Stamp,
+        _ => PartKind::DateNumber,
     };
     words.iter().enumerate().map(|(index, word)| NamePart::new(word, kind(index, word))).collect()
 }
@@ -156,7 +173,7 @@ fn word_and_attached_number(word: &str, next: Option<&str>) -> Vec<NamePart> {
     } else if (is_long_stamp(number) && (letters.len() >= SHORTEST_WORD || number.len() >= DIGITS_OF_A_FULL_DATE))
         || (is_year(number) && next.is_some_and(is_number))
     {
-        date_parts(&[number])
+        if is_year(number) { vec![NamePart::new(number, PartKind::Stamp)] } else { date_parts(&[number]) }
     } else {
         return vec![NamePart::new(word, PartKind::Word)];
     };

@@ -68,11 +68,11 @@ pub fn mostly_start_together(runs: &[TimedName]) -> bool {
     let is_beside_next = |pair: &&[TimedName]| {
         pair[1].start_unix_seconds < pair[0].start_unix_seconds.midpoint(pair[0].end_unix_seconds)
     };
-    runs.len() > 1 && 3 * runs.windows(2).filter(is_beside_next).count() >= runs.len()
+    runs.len() > 1 && 2 * runs.windows(2).filter(is_beside_next).count() >= runs.len()
 }
 
 fn is_uncertain(part: &NamePart) -> bool {
-    matches!(part.kind, PartKind::Amount | PartKind::Id | PartKind::DateNumber)
+    matches!(part.kind, PartKind::Amount | PartKind::Id | PartKind::LoneDate | PartKind::DateNumber)
 }
 
 fn family(parts: &[NamePart]) -> String {
@@ -88,10 +88,12 @@ fn values_that_name_jobs<'a>(values: &[&'a str], kind: PartKind, start_together:
     // A retry repeats a name too, but straight away.
     let comes_back = |value: &&str| runs_by_value[value].windows(2).any(|pair| pair[1] > pair[0] + 1);
     let coming_back: BTreeSet<&str> = all.iter().copied().filter(comes_back).collect();
-    if kind == PartKind::DateNumber {
-        // Hours and days come back as well, but have two digits and do not run side by side.
-        let are_siblings = coming_back.len() > 1 && (start_together || all.iter().all(|value| value.len() <= 1));
-        return if are_siblings { all } else { BTreeSet::new() };
+    if matches!(kind, PartKind::DateNumber | PartKind::LoneDate) {
+        // Hours and days come back as well, but not all with one digit, and their runs do not start together.
+        let is_no_time = kind == PartKind::LoneDate
+            || all.iter().all(|value| value.len() <= 1)
+            || !coming_back.iter().all(|value| may_be_a_time(value));
+        return if coming_back.len() > 1 && (start_together || is_no_time) { all } else { BTreeSet::new() };
     }
     if all.len() == 1 {
         return if kind == PartKind::Amount { all } else { BTreeSet::new() };
@@ -105,6 +107,16 @@ fn values_that_name_jobs<'a>(values: &[&'a str], kind: PartKind, start_together:
     // A few values that were seen once among many that last are new siblings.
     let siblings = lasting.iter().filter(|value| !value.is_empty()).count();
     if passing.len() > siblings && change_with_each_run(&passing, kind, start_together) { lasting } else { all }
+}
+
+/// A day, an hour or a minute, or a time of four or six digits.
+fn may_be_a_time(digits: &str) -> bool {
+    let pair_is_below = |at: usize, end: &str| digits.get(at..at + 2).is_none_or(|pair| pair < end);
+    match digits.len() {
+        0..=2 => pair_is_below(0, "60"),
+        4 | 6 => pair_is_below(0, "24") && pair_is_below(2, "60") && pair_is_below(4, "60"),
+        _ => false,
+    }
 }
 
 /// Small numbers do so only if they count the runs one after another.
@@ -131,11 +143,17 @@ fn split_all(names: &[&str]) -> Vec<Vec<NamePart>> {
 /// Finds the places in which names that are otherwise alike have random words, or words with a random end of this
 /// length.
 fn mark_random_parts(names: &mut [Vec<NamePart>], end_length: Option<usize>) {
+    // A word that only one name has may be random too, and must not set that name apart.
+    let mut counts = HashMap::<&str, usize>::new();
+    names.iter().flatten().for_each(|part| *counts.entry(&part.text).or_default() += 1);
+    let shared_words =
+        |parts: &[NamePart]| family(&Vec::from_iter(parts.iter().filter(|part| counts[&*part.text] > 1).cloned()));
     let mut places = HashMap::<String, Vec<(usize, usize)>>::new();
     for (index, parts) in names.iter().enumerate() {
         for at in 0..parts.len() {
             if let Some((stem, end)) = stem_and_end(&parts[at], end_length) {
-                let place = format!("{} {stem} {} {}", family(&parts[..at]), end.len(), family(&parts[at + 1..]));
+                let place =
+                    format!("{} {stem} {} {}", shared_words(&parts[..at]), end.len(), shared_words(&parts[at + 1..]));
                 places.entry(place).or_default().push((index, at));
             }
         }
@@ -166,9 +184,10 @@ fn stem_and_end(part: &NamePart, end_length: Option<usize>) -> Option<(&str, &st
 fn seem_random(words: &BTreeSet<&str>) -> bool {
     let is_odd = |word: &&&str| {
         let consonants = word.split(|c: char| c.is_ascii_digit() || "aeiouy".contains(c)).map(str::len).max();
+        let rare_letters = word.matches(['j', 'k', 'q', 'v', 'w', 'x', 'z']).count();
+        // The shortest words of letters alone are too often abbreviations.
         has_letter_after_digit(word)
-            || consonants >= Some(5)
-            || word.matches(['j', 'k', 'q', 'v', 'w', 'x', 'z']).count() >= 2
+            || word.len() > SHORTEST_RANDOM_WORD && (consonants >= Some(5) || rare_letters >= 2)
     };
     let compared = words.iter().step_by(words.len().div_ceil(COMPARED_WORDS).max(1));
     let triples: Vec<_> = compared.flat_map(|word| word.as_bytes().windows(3)).collect();

@@ -71,7 +71,7 @@ fn a_pods_own_spec_and_its_sidecars_bound_a_proposal_and_its_labels_name_its_job
         assert_eq!(scrape.sum("run_declared_limit_cores", &[]), Some(1.75));
         scrape.sum(
             "run_declared_info",
-            &[("job_name", job_name), ("job_selector", job_selector), ("limit_source", "spec")],
+            &[("job_name", job_name), ("job_selector", job_selector), ("limit_source", "limitrange")],
         )
     };
     assert_eq!(selector(&[], "billing-load-all", "dag_id=billing,task_id=load_all"), Some(1.0));

@@ -132,4 +132,11 @@ fn runs_that_got_no_executors_are_pointed_out() {
     let alone = |start| vec![driver(start, &[Busy(130, 1)]).unbounded()];
     let whole = |start| [alone(start), vec![throttled(start)]].concat();
     assert_noted(&after(&[nightly(JOB, 0..3, whole), nightly(JOB, 3..5, alone)]), "in its last 2 runs");
+
+    let fleet = Fleet::new(nightly(JOB, 0..3, alone));
+    let scene = Scene::of(&fleet, fleet.end());
+    assert_eq!(scene.json(&[])["jobs"][0]["status"], "too_little_data");
+    for subcommand in ["report", "recommend"] {
+        assert_eq!(scene.command(subcommand, &["--fail-above=2"]).output().unwrap().status.code(), Some(2));
+    }
 }

@@ -105,6 +105,9 @@ fn fail_above_judges_jobs_by_their_current_settings_and_report_by_every_run() {
     // A pipeline with a misspelt name must not pass.
     assert_eq!(status("recommend", &["--fail-above=1.5", "--application=fxied"]), 2);
     assert_eq!(status("report", &["--fail-above=1.5", "--application=fxied"]), 2);
+    for subcommand in ["report", "recommend"] {
+        assert_eq!(status(subcommand, &["--fail-above=2.5", "--application=fixed", "--application=fxied"]), 2);
+    }
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn a_run_has_its_executors_name_and_its_drivers_labels() {
         assert_eq!(observed.reported("driver_seen", &[flag]), json!([true]), "{flag}");
     }
     assert_eq!(observed.reported("application_name", &[r#"--match=label_team!="ads""#]), json!([]));
-    assert!(observed.report(&["--output=csv"]).ends_with(",true,ads\r\n"));
+    assert!(observed.report(&["--output=csv"]).ends_with(",ads\r\n"));
 }
 
 #[test]

@@ -266,7 +266,7 @@ fn a_stream_that_is_older_than_the_samples_counts_from_the_first_and_is_promised
         assert_eq!(observed.reported("advice", flags)[0]["saving_seconds"], json!(null));
     }
     let totals = &observed.recommended(&["--since=2h"])["totals"];
-    assert_near("a month of one core", totals["per_30_days"]["requested_core_hours"].as_f64().unwrap(), 720.0, 0.02);
+    assert_near("one core for that time", totals["requested_core_hours"].as_f64().unwrap(), 4800.0 / 3600.0, 0.02);
     assert_eq!(totals["seconds_saved"], json!(null));
 }
 

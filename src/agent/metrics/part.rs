@@ -90,6 +90,14 @@ pub const FAMILIES: &[(Family, FillRunPart)] = &[
     ),
     (
         Family::new(
+            "throttlescope_run_least_request_cores",
+            &[],
+            "The least request under which a node that is always full would cost its busiest container little.",
+        ),
+        |part, add| add(&[], part.least_request_cores),
+    ),
+    (
+        Family::new(
             "throttlescope_run_proposed_limit_cores",
             &[],
             "The limit to set; the present one if that should stay.",

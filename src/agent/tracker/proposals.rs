@@ -83,7 +83,7 @@ fn evidence(part: &RunPart, node_cores: Option<f64>) -> RunEvidence {
         node_cores,
         peak_demand_cores: part.recommended_limit_cores,
         mean_demand_cores: mean_demand(part),
-        shows_all_cpu: true,
+        least_request_cores: part.least_request_cores,
         losses,
         run_delays: delays,
         most_containers: part.most_containers as usize,

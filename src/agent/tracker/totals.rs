@@ -86,6 +86,7 @@ impl Totals {
             whatif_delay_seconds: whatif[0].map(|_| whatif.map(Option::unwrap_or_default)),
             capped_delay_seconds: capped,
             recommended_limit_cores: self.demand.recommended_limit(cpus, spark_cores),
+            least_request_cores: self.demand.least_request(cpus, spark_cores),
         }
     }
 

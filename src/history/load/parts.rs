@@ -45,6 +45,7 @@ struct RunPartAnswers {
     request_cores: Option<f64>,
     executor_cores: Option<f64>,
     recommended_limit_cores: Option<f64>,
+    least_request_cores: Option<f64>,
     jit_and_gc_share: Option<f64>,
     client_mode: Option<f64>,
 }
@@ -60,7 +61,7 @@ const COUNTERS: [Figure; 5] = [
     ("throttlescope_run_limit_delay_container_seconds_total", |part| &mut part.limit_delay_seconds),
     ("throttlescope_run_contention_delay_container_seconds_total", |part| &mut part.contention_delay_seconds),
 ];
-const GAUGES: [Figure; 10] = [
+const GAUGES: [Figure; 11] = [
     ("throttlescope_run_declared_limit_cores", |part| &mut part.declared_limit_cores),
     ("throttlescope_run_client_mode", |part| &mut part.client_mode),
     ("throttlescope_run_start_time_seconds", |part| &mut part.started_unix_seconds),
@@ -70,6 +71,7 @@ const GAUGES: [Figure; 10] = [
     ("throttlescope_run_request_cores", |part| &mut part.request_cores),
     ("throttlescope_run_executor_cores", |part| &mut part.executor_cores),
     ("throttlescope_run_recommended_limit_cores", |part| &mut part.recommended_limit_cores),
+    ("throttlescope_run_least_request_cores", |part| &mut part.least_request_cores),
     ("throttlescope_run_jit_and_gc_ratio", |part| &mut part.jit_and_gc_share),
 ];
 
@@ -105,6 +107,7 @@ impl RunPartAnswers {
             request_cores: self.request_cores,
             executor_cores: self.executor_cores,
             recommended_limit_cores: self.recommended_limit_cores,
+            least_request_cores: self.least_request_cores,
             bounds: self.bounds,
             node_cores: None,
             thread_cpu_seconds: self.jit_and_gc_share.and(usage_seconds),

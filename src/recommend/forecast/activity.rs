@@ -36,6 +36,8 @@ pub struct Period {
 struct Load {
     tasks: Tasks,
     executors: usize,
+    /// The share of them that one executor is known to have run.
+    busiest_share: f64,
 }
 
 enum Change {
@@ -86,13 +88,13 @@ impl Tasks {
 impl Load {
     fn plus(self, other: &Self) -> Self {
         let tasks = Tasks::from_parts(|part| part(&self.tasks) + part(&other.tasks));
-        Self { tasks, executors: self.executors + other.executors }
+        Self { tasks, executors: self.executors + other.executors, busiest_share: 0.0 }
     }
 
     /// Spark deals tasks out to executors in turn, so few tasks each get an executor to themselves.
     fn on_each_executor(&self, live_executors: usize) -> Tasks {
         let at_most = self.executors.min(live_executors).max(1) as f64;
-        self.tasks.times(1.0 / self.tasks.running.round().clamp(1.0, at_most))
+        self.tasks.times(self.busiest_share.max(1.0 / self.tasks.running.round().clamp(1.0, at_most)))
     }
 }
 
@@ -140,7 +142,11 @@ fn changes(run: &LoggedRun, start_ms: u64, end_ms: u64) -> Vec<(u64, Change)> {
     for (id, stage) in run.stages.values().filter(|stage| !stage.has_custom_profile).enumerate() {
         let one_task = Tasks::one_of(stage);
         for slice in stage.load.slices() {
-            let load = Load { tasks: one_task.times(slice.tasks), executors: slice.executors };
+            let load = Load {
+                tasks: one_task.times(slice.tasks),
+                executors: slice.executors,
+                busiest_share: slice.busiest_share,
+            };
             add(slice.from_ms, slice.to_ms, Change::LoadBegins { id, load }, Change::LoadEnds { id });
         }
     }

@@ -1,6 +1,6 @@
 //! Sorts logged runs into jobs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::run::{PastJob, PastRun};
 use crate::model::{JobLabels, JobName};
@@ -34,6 +34,12 @@ pub fn by_job(mut runs: Vec<PastRun>, job_labels: &JobLabels) -> Vec<PastJob> {
         });
         job.earlier_attempts.extend(attempts_by_id.remove(&run.application_id).unwrap_or_default());
         job.runs.push(run);
+    }
+    // A job may move once. Runs that go back and forth between places are more likely two teams'.
+    for job in jobs.values_mut() {
+        let mut places: Vec<_> = job.runs.iter().filter_map(|run| run.platform.place()).collect();
+        places.dedup();
+        job.identity.may_be_shared |= places.len() > BTreeSet::from_iter(&places).len();
     }
     jobs.into_values().collect()
 }

@@ -2,7 +2,7 @@
 
 use super::notes;
 use super::run::{PastJob, PastRun};
-use crate::advice::{JobEvidence, KnownPolicies, RunEvidence, SettingsChange, judge, recent};
+use crate::advice::{JobEvidence, KnownPolicies, PlannedSettings, RunEvidence, judge, recent};
 use crate::check::CpuPolicies;
 use crate::kubernetes::is_object_name;
 use crate::math::{known_min, known_sum, median, ratio};
@@ -21,26 +21,35 @@ pub struct ForecastOptions<'a> {
 }
 
 pub fn describe(past: &PastJob, options: &ForecastOptions) -> anyhow::Result<Job> {
-    let latest = past.latest();
-    // On YARN a request for Kubernetes has no effect, so nothing shows that it is enough.
-    let is_on_kubernetes = latest.manager == Some(Manager::Kubernetes);
-    let request_cores = if is_on_kubernetes { latest.request_cores } else { latest.executor_cores };
-    let runs_under = |limit_cores: Option<f64>| -> Vec<RunEvidence> {
-        let is_like_latest = |run: &PastRun| {
-            (run.executor_cores, run.stream.is_some()) == (latest.executor_cores, latest.stream.is_some())
-        };
-        past.runs.iter().map(|run| run.evidence(limit_cores.filter(|_| is_like_latest(run)))).collect()
-    };
-    let usual_limit = latest.limit_cores.or(latest.executor_cores);
     let mut under_usual = JobEvidence {
-        runs: &runs_under(usual_limit),
+        runs: &Vec::from_iter(
+            past.runs.iter().map(|run| run.evidence(options.limit_cores.or(run.executor_cores), run)),
+        ),
         min_runs: Some(options.min_runs),
-        is_stream: latest.stream.is_some(),
+        is_stream: past.latest().stream.is_some(),
         may_be_shared: past.identity.may_be_shared,
         has_gaps: false,
-        planned: Some(CpuSettings { request_cores, limit_cores: latest.limit_cores }),
+        planned: None,
         policies: KnownPolicies::default(),
     };
+    // Where executors of different sizes take turns, the forecast is for those that would lose most.
+    let sorted = judge(&under_usual).runs;
+    let worst = past.runs.iter().zip(under_usual.runs).find(|(_, run)| std::ptr::eq(*run, sorted.latest));
+    let latest = worst.filter(|_| sorted.settings_alternate).map_or(past.latest(), |(run, _)| run);
+    let is_outgrown = past.has_outgrown_its_unbounded_runs();
+    let runs_under = |limit_cores: Option<f64>| -> Vec<RunEvidence> {
+        let shape = |run: &PastRun| (run.executor_cores, run.stream.is_some());
+        let under = |run: &PastRun| limit_cores.filter(|_| shape(run) == shape(latest) && !is_outgrown);
+        past.runs.iter().map(|run| run.evidence(under(run), latest)).collect()
+    };
+    let is_on_kubernetes = latest.manager == Some(Manager::Kubernetes);
+    let request_cores = if is_on_kubernetes { latest.request_cores } else { latest.executor_cores };
+    let as_written = CpuSettings { request_cores: latest.request_cores, limit_cores: latest.limit_cores };
+    let usual_limit = latest.limit_cores.or(latest.executor_cores);
+    let usual_runs = runs_under(usual_limit);
+    under_usual.runs = &usual_runs;
+    under_usual.may_be_shared |= sorted.settings_alternate;
+    under_usual.planned = Some(PlannedSettings { as_written, tried_request_cores: request_cores });
     under_usual.policies = policies::for_job(&under_usual, options.namespace, Some(latest.driver), options.policies)?;
     let allowed_limit = usual_limit.and(known_min([usual_limit, under_usual.policies.executor.max_limit_cores]));
     let limit_cores = usual_limit.and(options.limit_cores.or(allowed_limit));
@@ -79,12 +88,7 @@ pub fn describe(past: &PastJob, options: &ForecastOptions) -> anyhow::Result<Job
     let usages = Vec::from_iter(all_attempts().map(|run| run.usage));
     job.core_hours = CoreHours::of_job(&usages, Effect { change_share, stake_share: job.stake_share });
 
-    let as_it_is = CpuSettings { request_cores: latest.request_cores, limit_cores: latest.limit_cores };
-    job.executor = job.executor.zip(proposed).map(|(role, proposed)| RoleChange {
-        settings: SettingsChange::new(as_it_is, proposed),
-        limit_source: None,
-        ..role
-    });
+    job.executor = job.executor.filter(|_| has_proposal).map(|role| RoleChange { limit_source: None, ..role });
     // The delays of these runs are forecast, and were not measured.
     for (point, run) in job.history.iter_mut().zip(&past.runs) {
         (point.run_seconds, point.limit_delay_seconds) = (run.seconds, None);

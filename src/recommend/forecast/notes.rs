@@ -16,6 +16,11 @@ pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
     if latest.flaw.is_none() && latest.executor_cores.is_none() {
         notes.push("Its log does not say how many cores its executors had.".to_owned());
     }
+    if past.has_outgrown_its_unbounded_runs() {
+        notes.push(
+            "Its runs with no limit did a different amount of work, so nothing is forecast from them.".to_owned(),
+        );
+    }
     let Some(range) = forecast.slowdown else { return notes };
     notes.extend(latest.stream.as_ref().map(|query| stream(query, range)));
     let measured_runs = past.runs.iter().filter(|run| run.usage.used.is_some()).count();
@@ -56,10 +61,12 @@ pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
     if let Some(cores) = forecast.executor_cores_to_set.map(cores_as_set) {
         notes.push(format!("Set spark.executor.cores={cores}, since on Kubernetes the default is 1."));
     }
-    let queues: BTreeSet<_> = past.runs.iter().filter_map(|run| run.platform.queue.as_deref()).collect();
-    if queues.len() > 1 {
-        let queues = Vec::from_iter(queues).join(", ");
-        notes.push(format!("It ran in several queues: {queues}. If those are different jobs, give their logs apart."));
+    let places: BTreeSet<_> = past.runs.iter().filter_map(|run| run.platform.place()).collect();
+    if places.len() > 1 {
+        let places = Vec::from_iter(places).join(", ");
+        notes.push(format!(
+            "It ran in several queues or namespaces: {places}. If those are different jobs, give their logs apart."
+        ));
     }
     notes
 }

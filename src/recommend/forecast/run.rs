@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use super::activity::{self};
 use super::allowance::{ALLOWANCES, START_UP_CPU_SECONDS};
 use super::demand::{Demand, Executor};
-use crate::advice::{Losses, Range, RoleEvidence, RoleKind, RunEvidence, RunForecast, THRESHOLDS};
+use crate::advice::{
+    Losses, Range, RoleEvidence, RoleKind, RunEvidence, RunForecast, THRESHOLDS, Work, did_similar_work,
+};
 use crate::eventlog::streaming::{self, QueryPace};
 use crate::eventlog::{LoggedRun, LostEvents, Platform, TaskTotals};
-use crate::math::{median, ratio};
+use crate::math::{known_max, median, ratio};
 use crate::model::{
     CpuBounds, CpuLimit, CpuSettings, DelaySeconds, LimitSource, Manager, ObservedState, Role, TOLERATED_SLOWDOWN,
 };
@@ -81,6 +83,14 @@ impl PastJob {
         let tells = |run: &&PastRun| run.flaw.is_none_or(|flaw| flaw == Flaw::Limited);
         self.runs.iter().rfind(tells).unwrap_or(&self.runs[self.runs.len() - 1])
     }
+
+    /// A run under a limit is judged by the runs before it had one, unless those did other work.
+    pub fn has_outgrown_its_unbounded_runs(&self) -> bool {
+        let cpu_seconds =
+            |flaw| median(self.runs.iter().filter(|run| run.flaw == flaw).filter_map(|run| run.task_cpu_seconds));
+        let both = cpu_seconds(None).zip(cpu_seconds(Some(Flaw::Limited))).filter(|_| self.latest().stream.is_none());
+        self.latest().limit_cores.is_some() && both.is_some_and(|(a, b)| !did_similar_work(Work::CpuTime, a, b))
+    }
 }
 
 impl PastRun {
@@ -123,7 +133,8 @@ impl PastRun {
             let custom_cpu_seconds: f64 = custom_stages.map(|stage| stage.tasks.cpu_seconds).sum();
             demand.likely.used_core_seconds + started as f64 * START_UP_CPU_SECONDS + custom_cpu_seconds
         });
-        let limit_cores = log.limit_cores(Role::Executor);
+        let (limit_cores, needed_cores) =
+            (log.limit_cores(Role::Executor), needed_limit_cores(&demand, stretched_seconds));
         let source = if limit_cores.is_some() { LimitSource::Spec } else { LimitSource::None };
         let role = RoleEvidence {
             kind: RoleKind::set_by_spark(Role::Executor),
@@ -133,9 +144,9 @@ impl PastRun {
             enforced_limit: None,
             bounds: CpuBounds::default(),
             node_cores: None,
-            peak_demand_cores: Some(needed_limit_cores(&demand, stretched_seconds)),
+            peak_demand_cores: Some(needed_cores),
             mean_demand_cores: ratio(demand.high.core_seconds(), seconds_with_executors),
-            shows_all_cpu,
+            least_request_cores: shows_all_cpu.then_some(needed_cores),
             losses: Losses { seconds: seconds_with_executors, ..Losses::default() },
             run_delays: DelaySeconds::default(),
             most_containers: periods.iter().map(|period| period.executors).max().unwrap_or(0),
@@ -192,13 +203,21 @@ impl PastRun {
         self.start_ms as f64 / 1e3
     }
 
-    /// The run as it would have gone under this limit. Without one, or with a flaw, that is unknown.
-    pub fn evidence(&self, limit_cores: Option<f64>) -> RunEvidence {
+    /// The run as it would have gone under this limit. Without one, or with a flaw, that is unknown. It also stands for
+    /// the job's `latest` run, if that had a limit and so cannot speak for itself.
+    pub fn evidence(&self, limit_cores: Option<f64>, latest: &Self) -> RunEvidence {
         let delays =
             limit_cores.filter(|_| self.flaw.is_none()).map(|cores| self.demand.map(|each| each.delay_seconds(cores)));
         let likely_seconds = delays.map(|range| range.likely);
         let may_have_had_a_limit =
             self.manager == Some(Manager::Kubernetes) && self.unexplained_share >= THRESHOLDS.suspect_off_cpu_share;
+        let mut roles = Vec::from_iter(self.executors.clone());
+        let limited = latest.executors.as_ref().filter(|_| latest.limit_cores.is_some());
+        for (role, limited) in roles.iter_mut().zip(limited) {
+            role.peak_demand_cores = known_max([role.peak_demand_cores, limited.peak_demand_cores]);
+        }
+        let may_have_had_a_limit =
+            may_have_had_a_limit || limited.is_some_and(|role| role.peak_demand_cores > latest.limit_cores);
         RunEvidence {
             manager: self.manager,
             start_unix_seconds: self.start_unix_seconds(),
@@ -212,7 +231,7 @@ impl PastRun {
             wait_reason: None,
             was_slow_to_start: false,
             forecast: delays.map(|delay_seconds| RunForecast { delay_seconds, may_have_had_a_limit }),
-            roles: Vec::from_iter(self.executors.clone()),
+            roles,
         }
     }
 }

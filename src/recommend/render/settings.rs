@@ -146,9 +146,6 @@ pub fn conf(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
 
 /// One YAML document for each job that has a setting to change.
 pub fn patches(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
-    if let ([], [name, ..]) = (jobs, &options.selection.names_or_ids[..]) {
-        bail!("no job is called {name:?}; check the name, or widen --since");
-    }
     ensure!(!jobs.is_empty(), "no job was found; check the filters, or widen --since");
     let mut objects = BTreeMap::new();
     for job in jobs.iter().filter(is_on_kubernetes) {

@@ -235,6 +235,7 @@ impl TrueJob {
                 recommended_limit_cores: Some(
                     1.05 * cpu_seconds / (self.loads[index].busy_seconds + 0.05 * self.unbounded_seconds(index)),
                 ),
+                least_request_cores: None,
                 bounds: self.seen_bounds.and(CpuBounds { max_request_cores: self.room_cores, ..CpuBounds::default() }),
                 node_cores: Some(64.0),
                 thread_cpu_seconds: None,

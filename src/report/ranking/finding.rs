@@ -63,6 +63,9 @@ pub struct ApplicationFinding {
     /// What the driver lost to its limit while executors were busy, which did not hold the run up.
     #[serde(skip)]
     pub uncounted_driver_seconds: Option<f64>,
+    /// It should have had executors, and none was seen.
+    #[serde(skip)]
+    pub lacks_executors: bool,
 }
 
 impl ApplicationFinding {
@@ -136,6 +139,7 @@ pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> Ap
         executor: change_of(Role::Executor),
         advice: has_main_advice.then(|| advice.remove(0)),
         further_advice: advice,
+        lacks_executors: judgement.runs_without_executors > 0,
         uncounted_driver_seconds: summed_limit_delay(Role::Driver)
             .map(|all| all - application.loss.by_driver.limit.unwrap_or(0.0)),
     };

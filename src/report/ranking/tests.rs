@@ -28,6 +28,7 @@ pub fn executor(start: f64, seconds: f64, delay: f64) -> RunPartHistory {
         request_cores: Some(1.0),
         executor_cores: Some(2.0),
         recommended_limit_cores: Some(2.25),
+        least_request_cores: Some(2.25),
         bounds: CpuBounds::default(),
         node_cores: None,
         thread_cpu_seconds: None,

@@ -36,6 +36,11 @@ fn what_is_never_seen_again_belongs_to_a_run() {
         ("load-20260301-1,load-20260302-1,load-20260302-2,load-20260303-1", "load"),
         ("load-2026-03-01-06,load-2026-03-01-18,load-2026-03-02-06,load-2026-03-02-18", "load"),
         ("load-260301,load-260301,load-260301,load-260302,load-260302", "load"),
+        ("load Sun Mar 01 02:00:00 CET 2026,load Mon Mar 02 02:00:00 CET 2026", "load"),
+        ("load 2026-03-01 hr=1,load 2026-03-01 hr=2,load 2026-03-02 hr=1,load 2026-03-02 hr=2", "load"),
+        ("load-20260301-060000,load-20260301-180000,load-20260302-060000,load-20260302-180000", "load"),
+        ("load-01-03-2026-06,load-01-03-2026-18,load-02-03-2026-06,load-02-03-2026-18", "load"),
+        ("load-kqpzwabc-zjqsnuca,load-xvbnrtqa-0ypwahrt,load-oajzke7u-wkdvxqme", "load"),
         ("load-run-1,load-run-2,load-run-1,load-run-2", "load-run"),
     ] {
         assert_eq!(jobs(names), expected, "{names}");
@@ -53,6 +58,14 @@ fn what_comes_back_names_a_job() {
         ("sync-1-x7k2p,sync-2-b4wzn,sync-1-q9d5t,sync-2-bxwzn", "sync-1 sync-2"),
         ("in-b56fa535,in-a7151810,in-b56fa535,in-a7151810", "in-a7151810 in-b56fa535"),
         ("bill-481516,bill-987654,bill-481516,bill-987654", "bill-481516 bill-987654"),
+        ("sync-10-2026-03-01,sync-11-2026-03-01,sync-10-2026-03-02,sync-11-2026-03-02", "sync-10 sync-11"),
+        ("keep_7_20260301,keep_30_20260301,keep_7_20260302,keep_30_20260302", "keep-30 keep-7"),
+        (
+            "bill-20260301-123456,bill-20260301-777001,bill-20260302-123456,bill-20260302-777001",
+            "bill-123456 bill-777001",
+        ),
+        ("store-0001,store-2002,store-210315,store-0001,store-2002,store-210315", "store-0001 store-2002 store-210315"),
+        ("load-am-2026-03-01,load-pm-2026-03-01", "load-am load-pm"),
         ("Отчёт 2026-10-01,Выгрузка 2026-10-01", "выгрузка отчёт"),
     ] {
         assert_eq!(jobs(names), expected, "{names}");
@@ -67,6 +80,7 @@ fn jobs_that_each_ran_once_stay_apart() {
         "copy-euwest1c,copy-useast1a,copy-uswest2b",
         "etl-kafka2s3,etl-mongo2s3,etl-mysql2s3",
         "last-30-days,last-7-days,last-90-days",
+        "ingest-bkpf,ingest-jkak,ingest-konv,ingest-vbak",
         "tpcds-q1,tpcds-q2,tpcds-q3",
         "export-17,export-230,export-4",
         "5d1c0e7a,9b2f44c1,e03a77d2",

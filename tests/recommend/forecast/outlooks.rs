@@ -94,6 +94,29 @@ fn a_job_that_now_has_a_limit_is_judged_under_that_one() {
 }
 
 #[test]
+fn runs_from_before_a_limit_clear_no_job_that_has_since_grown() {
+    let before = Log::new("load", 1, 4).with_tasks(0..1, 1, 0..3600, 0.9);
+    let outlook = |seconds| {
+        let grown = Log { seconds: Some(seconds), ..Log::new("load", 1, 4).with_tasks(0..1, 4, 0..seconds, 0.25) };
+        let limited = grown
+            .on_kubernetes()
+            .with_setting("spark.kubernetes.executor.limit.cores", "1")
+            .with_setting("spark.kubernetes.executor.request.cores", "1");
+        only_job(&[vec![before.clone(); 3], vec![limited]].concat(), &[])["forecast"]["outlook"].clone()
+    };
+    assert_eq!([outlook(9000), outlook(3600)], ["unknown", "unsure"]);
+}
+
+#[test]
+fn executors_of_two_sizes_that_take_turns_are_forecast_for_the_worse() {
+    let [wide, narrow] =
+        [8, 2].map(|cores| Log::new("load", 1, cores).with_tasks(0..1, cores as usize - 1, 0..3600, 0.9));
+    let job = only_job(&[&wide, &narrow, &wide, &narrow, &wide, &narrow].map(Clone::clone), &["--limit=2"]);
+    assert_eq!((&job["forecast"]["outlook"], proposed(&job)), (&json!("slower"), [Some(8.0); 2]));
+    assert!(notes(&job).contains("may be unrelated"), "{job}");
+}
+
+#[test]
 fn a_run_on_kubernetes_that_may_have_had_a_limit_is_not_safe() {
     let outlook =
         |cpu_share| only_job(&[Log::full("load", cpu_share).on_kubernetes()], &[])["forecast"]["outlook"].clone();

@@ -8,9 +8,10 @@ use crate::scene::proposed;
 use crate::support::exporter::throttlescope;
 use crate::support::shell::Run;
 
+const REQUEST: &str = "spark.kubernetes.executor.request.cores";
 const NAMES: [&str; 6] = ["orders", "users", "clicks", "sales", "stock", "refunds"];
 
-/// Its runs are an hour long, and differ in how many tasks its first executor runs.
+/// Its runs are an hour long, and differ in how many tasks its first executor runs. The other four run one.
 #[derive(Debug, Clone)]
 struct TrueJob {
     cores: u32,
@@ -34,10 +35,19 @@ fn any_fleet() -> impl Strategy<Value = Vec<TrueJob>> {
 }
 
 impl TrueJob {
+    fn request_cores(&self) -> f64 {
+        f64::from(self.cores) * if self.is_on_kubernetes { 1.4 } else { 1.0 }
+    }
+
     fn logs(&self, name: &str) -> Vec<Log> {
         let log = |&tasks: &u32| {
-            let log = Log::new(name, 3, self.cores).with_tasks(0..1, tasks as usize, 0..3600, self.cpu_share);
-            if self.is_on_kubernetes { log.on_kubernetes() } else { log }
+            let others = Log::new(name, 5, self.cores).with_tasks(1..5, 1, 0..3600, self.cpu_share);
+            let log = others.with_tasks(0..1, tasks as usize, 0..3600, self.cpu_share);
+            if self.is_on_kubernetes {
+                log.on_kubernetes().with_setting(REQUEST, &self.request_cores().to_string())
+            } else {
+                log
+            }
         };
         self.tasks_in_runs.iter().map(log).collect()
     }
@@ -72,9 +82,9 @@ proptest! {
     fn no_job_is_called_safe_or_trimmed_for_cpu_that_its_log_lacks(fleet in any_fleet(), limit in 1..5_u32) {
         let result = json(folder(&logs_of(&fleet)), &["--limit", &limit.to_string()]);
         for (truth, name) in fleet.iter().zip(NAMES) {
-            let (job, cores) = (job(&result, name), f64::from(truth.cores));
+            let (job, cores) = (job(&result, name), truth.request_cores());
             let request = proposed(job)[0].unwrap();
-            prop_assert!(request >= truth.most_cores() && (truth.cpu_share > 0.6 || request == cores), "{:#}", job);
+            prop_assert!(request >= truth.most_cores() && (truth.cpu_share > 0.6 || (request - cores).abs() < 1e-3), "{:#}", job);
             prop_assert!(truth.cpu_share < 0.7 || truth.most_cores() > cores / 3.0 || request < cores, "{:#}", job);
             let is_cleared = job["forecast"]["outlook"] == "safe" || job["status"] == "fine";
             prop_assert!(!is_cleared || truth.most_cores() <= 1.15 * f64::from(limit), "{:#}", job);
@@ -88,7 +98,7 @@ proptest! {
         let before = folder(&logs);
         for (truth, name) in fleet.iter().zip(NAMES) {
             let flags = recommend(&before, &["--output=conf", "--job", name]).run();
-            throttlescope("check").arg(format!("--conf=spark.executor.cores={}", truth.cores)).args(flags.split_whitespace()).run();
+            throttlescope("check").arg(format!("--conf=spark.executor.cores={}", truth.cores)).arg(format!("--conf={REQUEST}={}", truth.request_cores())).args(flags.split_whitespace()).run();
             let settings = || flags.lines().map(|line| line.trim_start_matches("--conf ").split_once('=').unwrap());
             let follow = |log: Log| settings().fold(log.on_kubernetes(), |log, (key, value)| log.with_setting(key, value));
             logs.extend(truth.logs(name).into_iter().map(follow));

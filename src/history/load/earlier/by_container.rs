@@ -75,6 +75,7 @@ impl ContainerAnswers {
             contention_delay_seconds: self.delays_of(identity).contention,
             limit_cores: get(&self.limit_cores),
             declared_limit: None,
+            least_request_cores: None,
             request_cores: get(&self.request_cores),
             executor_cores: get(&self.executor_cores),
             recommended_limit_cores: get(&self.recommended_limit_cores),
