@@ -20,6 +20,7 @@ REQUESTS = {"driver": 0.3, "executor": 1.6}
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    executor_seconds: float
     steal_share: float
     idle_share: float
 
@@ -32,10 +33,10 @@ def idle_and_all_ticks() -> tuple[int, int]:
 def run(name: str, advised: list[str]) -> Run:
     settings = [f"spark.kubernetes.{role}.request.cores={cores}" for role, cores in REQUESTS.items()]
     before = (*machine_ticks(), *idle_and_all_ticks())
-    seconds = max(timed_run(name, JOB, [*settings, "spark.executor.cores=2", *advised]).values())
+    executor_seconds, seconds = sorted(timed_run(name, JOB, [*settings, "spark.executor.cores=2", *advised]).values())
     after = (*machine_ticks(), *idle_and_all_ticks())
     steal, wanted, idle, every = (late - early for early, late in zip(before, after, strict=True))
-    return Run(seconds, steal / wanted, idle / every)
+    return Run(seconds, executor_seconds, steal / wanted, idle / every)
 
 
 @contextlib.contextmanager
@@ -63,13 +64,19 @@ def neighbour(job_cores: float, directory: Path) -> Iterator[None]:
         lab("kubectl", "-n", "spark", "delete", "pod/neighbour")
 
 
-def row(title: str, runs: list[Run], beside: list[Run] | None) -> list[str]:
-    seconds = [each.seconds for each in runs]
-    added = [own / other.seconds - 1 for own, other in zip(seconds, beside or [], strict=False)]
+def cells(seconds: list[float], other_seconds: list[float]) -> list[str]:
+    added = [own / other - 1 for own, other in zip(seconds, other_seconds, strict=False)]
     return [
-        title,
         f"{median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})",
         f"{median(added):+.1%} ({min(added):+.1%} to {max(added):+.1%})" if added else "",
+    ]
+
+
+def row(title: str, runs: list[Run], beside: list[Run]) -> list[str]:
+    return [
+        title,
+        *cells([each.seconds for each in runs], [each.seconds for each in beside]),
+        *cells([each.executor_seconds for each in runs], [each.executor_seconds for each in beside]),
         f"{median(each.idle_share for each in runs):.0%}",
         f"{median(each.steal_share for each in runs):.0%}",
     ]
@@ -93,9 +100,10 @@ def measure(binary: Path, directory: Path) -> str:
         then = watched.verdicts()[JOB]
 
     rows = [
-        row("Old requests, alone on the node", alone, None),
-        row("Old requests, full node", full["unchanged"], None),
+        row("Old requests, alone on the node", alone, []),
+        row("Old requests, full node", full["unchanged"], []),
         row(f"Trimmed ({changes(proposed)}), full node", full[JOB], full["unchanged"]),
     ]
     again = f"Asked again, `recommend` said `{then['status']}`, and proposed {changes(then) or 'no other settings'}."
-    return table(["Runs", "Time", "Against the old requests", "Node idle", "Steal"], rows) + f"\n{again}\n"
+    header = ["Runs", "Whole run", "Longer by", "Executor's life", "Longer by", "Node idle", "Steal"]
+    return table(header, rows) + f"\n{again}\n"

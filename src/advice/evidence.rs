@@ -101,7 +101,7 @@ pub struct RoleEvidence {
     pub peak_demand_cores: Option<f64>,
     /// What it would use on average if nothing held it back.
     pub mean_demand_cores: Option<f64>,
-    /// The request that those bursts need on a full node. `None` unless all of its CPU was seen.
+    /// The request that its busiest container needs on a full node. `None` unless all of its CPU was seen.
     pub least_request_cores: Option<f64>,
     /// Its own time and losses. A driver that is held back while its executors work still answers them late.
     pub losses: Losses,

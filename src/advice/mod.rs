@@ -31,6 +31,7 @@ pub use limit::least_new_limit_cores;
 pub use loss::{Cause, Losses, main_cause, recent, slowdown};
 pub use outlook::Outlook;
 pub use remedy::Advice;
+pub use request::least_request_cores;
 pub use role::RoleJudgement;
 pub use runs::{Work, did_similar_work, has_same_settings};
 pub use thresholds::{THRESHOLDS, Thresholds};

@@ -94,6 +94,15 @@ fn least_safe_cores(role: &RoleRuns, current: f64) -> Result<f64, &'static str> 
     Ok(round_up_to_tenth(needs.into_iter().fold(LEAST_REQUEST_CORES, f64::max)))
 }
 
+/// The least request that a container can do with on a node that is always full. Unlike a limit, a small request slows
+/// every burst, however short, since the neighbours' threads share its CPU. So each CPU second may take as long as one
+/// over the request, and the time that this adds is bounded against a request of Spark's cores.
+pub fn least_request_cores(mean_cores: f64, peak_cores: f64, spark_cores: Option<f64>) -> f64 {
+    let full_cores = peak_cores.max(spark_cores.unwrap_or(1.0));
+    let cores = 1.0 / (1.0 / full_cores + THRESHOLDS.trimmed_delay_share / mean_cores);
+    peak_cores.max((cores * 100.0).round() / 100.0)
+}
+
 fn needed_on_a_full_node(run: &RunEvidence, role: &RoleEvidence) -> Option<f64> {
     let cores = role.least_request_cores?.max(THRESHOLDS.trimmed_headroom_factor * role.mean_demand_cores?);
     // A role that idles while another is held back seems to need less than it will once that is mended.

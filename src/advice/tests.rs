@@ -245,3 +245,12 @@ fn a_limit_that_sparks_settings_do_not_reach_is_set_where_it_comes_from() {
     assert!(LimitSource::ALL.iter().all(|&source| !from(source, custom).contains("limit.cores")));
     assert_eq!(proposed(RoleEvidence { kind: custom, ..starved(2.0) }), (1.0, Some(1.0)));
 }
+
+#[test]
+fn a_least_request_bounds_what_a_full_node_adds_even_to_short_bursts() {
+    // 0.4 CPU seconds in each second take 0.1 s with a request of 4, and 0.2 s with one of 2.
+    assert_eq!(least_request_cores(0.4, 0.45, Some(4.0)), 2.0);
+    assert_eq!(least_request_cores(0.4, 2.8, Some(4.0)), 2.8);
+    assert_eq!(least_request_cores(0.1, 0.1, None), 0.5);
+    assert_eq!(least_request_cores(0.0, 0.1, Some(4.0)), 0.1);
+}

@@ -38,7 +38,8 @@ pub struct Thresholds {
     pub least_request_factor: f64,
     /// A larger request is paid for in every run, so it covers this share of them and not the heaviest.
     pub raised_request_percentile: f64,
-    /// A lowered request covers the bursts, and is at least this many times the mean demand.
+    /// A lowered request may add this share to the time on a full node, and is at least this many times the mean demand.
+    pub trimmed_delay_share: f64,
     pub trimmed_headroom_factor: f64,
     /// A log shows all of a run's CPU only if its tasks were off the CPU, with no reason given, for at most this share.
     pub unexplained_task_share: f64,
@@ -71,6 +72,7 @@ pub const THRESHOLDS: Thresholds = Thresholds {
     cpu_time_noise_factor: 1.25,
     least_request_factor: 1.25,
     raised_request_percentile: 0.9,
+    trimmed_delay_share: 0.1,
     trimmed_headroom_factor: 1.1,
     unexplained_task_share: 0.35,
     suspect_off_cpu_share: 0.2,

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use crate::math::ratio;
 use crate::model::{DemandEvidence, TOLERATED_SLOWDOWN};
 
 const SMALLEST_LIMIT_CORES: f64 = 0.1;
 const LARGEST_LIMIT_CORES: f64 = 4096.0;
 /// A real freeze lasts to the end of its period, which costs uneven work more than the spans show.
 const HEADROOM: f64 = 1.05;
-/// Bursts that nothing showed are unlikely, so they may cost twice what is otherwise tolerated.
-const WORST_CASE_DELAY_SHARE: f64 = 2.0 * (TOLERATED_SLOWDOWN - 1.0);
 const BINS_PER_DOUBLING: f64 = 8.0;
 /// Evidence of a kind describes the whole once it is all there is for this share of the CPU time.
 const TELLING_SHARE: f64 = 0.1;
@@ -71,14 +70,11 @@ impl Demand {
         Some(cores.max(least_cores.unwrap_or(0.0)))
     }
 
-    /// The least request under which a node that is always full would cost it little, since a request then acts as a
-    /// limit. Where demand is hidden, all the work may have come in bursts as wide as Spark's cores.
-    pub fn least_request(&self, cpus: f64, spark_cores: Option<f64>) -> Option<f64> {
+    /// What it would use on average if nothing held it back.
+    pub fn mean_cores(&self) -> Option<f64> {
         let mut all = WorkSpan::default();
         self.bins.values().for_each(|&bin| all += bin);
-        let (as_seen, widest) = (self.recommended_limit(cpus, None)?, self.recommended_limit(cpus, spark_cores)?);
-        let for_hidden_bursts = 1.0 / (1.0 / widest + WORST_CASE_DELAY_SHARE / all.cores());
-        Some(as_seen.max((for_hidden_bursts * 100.0).round() / 100.0))
+        ratio(all.cpu_seconds, all.seconds)
     }
 
     /// The smallest limit that would have a tolerable slowdown if the kernel spread its freezes evenly.
@@ -118,14 +114,6 @@ mod tests {
     fn bursty_work_needs_more_than_its_mean() {
         // The mean is 0.8 cores; the burst may grow from 1 s to 1.5 s.
         assert_eq!(demand(&[(1.0, 8.0), (9.0, 0.0)]).smallest_limit(16.0), Some(5.34));
-    }
-
-    #[test]
-    fn a_request_allows_for_bursts_that_may_be_hidden() {
-        let mut hidden = Demand::default();
-        hidden.add(WorkSpan { seconds: 10.0, cpu_seconds: 4.0 }, DemandEvidence::Hidden);
-        let least = [demand(&[(10.0, 4.0)]), hidden].map(|demand| demand.least_request(16.0, Some(4.0)));
-        assert_eq!(least, [Some(0.4), Some(2.0)]);
     }
 
     #[test]

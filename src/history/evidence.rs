@@ -3,7 +3,7 @@
 use super::overlap::{covered_seconds, most_containers_at_once};
 use super::state::observed_state;
 use super::types::{ApplicationHistory, QueryWindow, RunPartHistory};
-use crate::advice::{Losses, RoleEvidence, RoleKind, RunEvidence, THRESHOLDS, mean_demand_cores};
+use crate::advice::{Losses, RoleEvidence, RoleKind, RunEvidence, THRESHOLDS, least_request_cores, mean_demand_cores};
 use crate::math::{known_max, known_min, known_sum, ratio};
 use crate::model::{CpuBounds, CpuLimit, DelayKind, DelaySeconds, Role};
 
@@ -48,8 +48,12 @@ fn role_evidence(application: &ApplicationHistory, role: Role, has_default_profi
     });
     let own_delays = if role == Role::Driver { own_containers } else { run_delays };
     let telling = telling_parts(&parts);
-    // Earlier agents exported only the recommended limit, which is never less.
-    let least_request = |part: &&RunPartHistory| part.least_request_cores.or(part.recommended_limit_cores);
+    let least_request = |part: &&RunPartHistory| {
+        // Earlier agents did not export it.
+        let from_sums =
+            || Some(least_request_cores(mean_demand(part)?, part.recommended_limit_cores?, part.executor_cores));
+        part.least_request_cores.or_else(from_sums)
+    };
     let shows_all_cpu = telling.iter().all(|part| part.usage_seconds.and(least_request(part)).is_some());
     Some(RoleEvidence {
         kind: RoleKind { role, has_default_profile, client_mode: worst.client_mode },

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::advice::least_request_cores;
 use crate::estimate;
 use crate::estimate::run::ContainerStep;
 use crate::estimate::{Demand, Estimator, Interval};
@@ -86,7 +87,8 @@ impl Totals {
             whatif_delay_seconds: whatif[0].map(|_| whatif.map(Option::unwrap_or_default)),
             capped_delay_seconds: capped,
             recommended_limit_cores: self.demand.recommended_limit(cpus, spark_cores),
-            least_request_cores: self.demand.least_request(cpus, spark_cores),
+            least_request_cores: (self.demand.mean_cores().zip(self.demand.recommended_limit(cpus, None)))
+                .map(|(mean_cores, peak_cores)| least_request_cores(mean_cores, peak_cores, spark_cores)),
         }
     }
 

@@ -146,6 +146,7 @@ impl PastRun {
             node_cores: None,
             peak_demand_cores: Some(needed_cores),
             mean_demand_cores: ratio(demand.high.core_seconds(), seconds_with_executors),
+            // Such tasks mostly compute, and a request serves threads that keep running much as a limit does.
             least_request_cores: shows_all_cpu.then_some(needed_cores),
             losses: Losses { seconds: seconds_with_executors, ..Losses::default() },
             run_delays: DelaySeconds::default(),

@@ -60,7 +60,7 @@ proptest! {
     #[test]
     fn a_request_that_no_run_comes_near_is_lowered(mut job in any_job()) {
         let heaviest_cores = job.weights.iter().fold(0.0, |most, weight| f64::max(most, weight * job.loads[1].peak_cores));
-        job.settings[1] = crate::model::CpuSettings { request_cores: Some((2.0 * heaviest_cores).ceil()), limit_cores: None };
+        job.settings[1] = crate::model::CpuSettings { request_cores: Some((4.0 * heaviest_cores).ceil().max(job.slots)), limit_cores: None };
         let job = TrueJob { seen_bounds: Default::default(), gives_policies: false, has_psi: true, has_default_name: false, has_gaps: false, ..job };
         prop_assert!(proposed(&ask(&job))[1].request_cores < job.settings[1].request_cores);
     }
