@@ -71,7 +71,7 @@ def scan(spark: SparkSession) -> None:
 def enrich(spark: SparkSession) -> None:
     """Calls a slow service for two minutes, and works through each reply."""
     wait = "reflect('java.lang.Thread', 'sleep', 50 + pmod(xxhash64(id), 101)) AS reply"
-    rows = spark.range(0, 1700, 1, 4).selectExpr("id", wait).selectExpr("*", "explode(sequence(1, 30000)) AS row")
+    rows = spark.range(0, 1700, 1, 4).selectExpr("id", wait).selectExpr("*", "explode(sequence(1, 20000)) AS row")
     print(rows.selectExpr("max(md5(concat(reply, id, '-', row)))").collect())
 
 

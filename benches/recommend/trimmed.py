@@ -33,10 +33,10 @@ def idle_and_all_ticks() -> tuple[int, int]:
 def run(name: str, advised: list[str]) -> Run:
     settings = [f"spark.kubernetes.{role}.request.cores={cores}" for role, cores in REQUESTS.items()]
     before = (*machine_ticks(), *idle_and_all_ticks())
-    executor_seconds, seconds = sorted(timed_run(name, JOB, [*settings, "spark.executor.cores=2", *advised]).values())
+    lifetimes = timed_run(name, JOB, [*settings, "spark.executor.cores=2", *advised]).values()
     after = (*machine_ticks(), *idle_and_all_ticks())
     steal, wanted, idle, every = (late - early for early, late in zip(before, after, strict=True))
-    return Run(seconds, executor_seconds, steal / wanted, idle / every)
+    return Run(max(lifetimes), min(lifetimes), steal / wanted, idle / every)
 
 
 @contextlib.contextmanager
