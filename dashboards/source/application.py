@@ -10,6 +10,7 @@ from .promql import (
     CHOSEN,
     IN_CLUSTER,
     RUN_KEY,
+    bounded_runs,
     described,
     driver_part,
     latest,
@@ -18,6 +19,7 @@ from .promql import (
     peak,
     proposed_limit,
     proposed_request,
+    qualified,
     runs,
     slowdown,
     startup_wait,
@@ -39,6 +41,7 @@ def total(measure: str) -> str:
 
 OBSERVED = total("observed")
 LOST = total("limit_delay")
+BOUNDED = bounded_runs(RUN)
 
 
 def build() -> model.Dashboard:
@@ -86,14 +89,19 @@ def identity() -> table.Panel:
 def headline() -> list[stat.Panel]:
     numbers = [
         panels.number("Actual time", "How long the run's driver or executors were observed.", OBSERVED, SECONDS),
-        panels.number(
+        panels.estimate(
             "Estimated unbounded",
             "How long it would have taken with no CPU limit, on the same nodes.",
-            f"{OBSERVED} - {LOST}",
+            qualified(f"{OBSERVED} - {LOST}", BOUNDED, "at least"),
             SECONDS,
             colour=panels.GOOD,
         ),
-        panels.number("Slowdown", "Actual time over estimated unbounded time.", slowdown(OBSERVED, LOST), TIMES),
+        panels.estimate(
+            "Slowdown",
+            "Actual time over estimated unbounded time.",
+            qualified(slowdown(OBSERVED, LOST), BOUNDED),
+            TIMES,
+        ),
         panels.number(
             "Executor limit",
             "The largest CPU limit that the kernel enforced on the executors that ran last on each node.",
@@ -146,7 +154,7 @@ def causes() -> list[timeseries.Panel | bargauge.Panel]:
             "Where the time went",
             "Wall time lost to the limit, to neighbours and to waiting, which is the executors' summed wait "
             "divided by the most that the run had at once. "
-            "Neighbours need pressure stall information, and waiting needs the cluster component.",
+            "Neighbours need hostPID or PSI, and waiting needs the cluster component.",
             [
                 Series("Limit", LOST, panels.LIMIT),
                 Series("Neighbours", total("contention_delay"), panels.NEIGHBOURS),
@@ -271,6 +279,7 @@ def earlier_runs() -> table.Panel:
             Column("Run time", runs(JOB, HISTORY), SECONDS),
             Column("Estimated unbounded", f"{observed} - {lost}", SECONDS),
             Column("Slowdown", slowdown(observed, lost), TIMES),
+            tables.upper_bound(bounded_runs(JOB, HISTORY)),
             Column("Start-up wait", startup_wait(JOB, HISTORY), SECONDS),
             Column("Spark's cores", executor("executor_cores"), CORES),
             Column("Request", executor("request_cores"), CORES),

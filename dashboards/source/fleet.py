@@ -15,12 +15,14 @@ from .promql import (
     IN_NAMESPACE,
     JOB_KEY,
     RUN_KEY,
+    bounded_runs,
     driver_part,
     in_range,
     latest,
     named,
     peak,
     proposed_limit,
+    qualified,
     running,
     runs,
     startup_wait,
@@ -40,6 +42,7 @@ CONTENDED = f"({in_range('contention')} and on ({RUN_KEY}) {HAS_CONTENTION})"
 LIMIT = latest(f"application:throttlescope_executor_limit_cores:max{{{CHOSEN}}}")
 STARTED = latest(f"application:throttlescope_executor_start_time_seconds:min{{{CHOSEN}}}")
 PROPOSED = proposed_limit(CHOSEN)
+BOUNDED = bounded_runs(CHOSEN)
 
 
 def build() -> model.Dashboard:
@@ -54,23 +57,23 @@ def build() -> model.Dashboard:
 
 def headline() -> list[stat.Panel]:
     return [
-        panels.number(
+        panels.estimate(
             "Lost to limits",
             "How much sooner the runs would have ended without CPU limits, added up.",
-            f"sum({LOST})",
+            qualified(f"sum({LOST})", BOUNDED),
             SECONDS,
             colour=panels.LIMIT,
         ),
-        panels.number(
+        panels.estimate(
             "Share of run time",
             "Time lost to limits as a share of the runs' time.",
-            f"sum({LOST}) / sum({OBSERVED})",
+            qualified(f"sum({LOST}) / sum({OBSERVED})", BOUNDED),
             SHARE,
             colour=panels.LIMIT,
         ),
         panels.number(
             "Lost to neighbours",
-            "The further time that idle nodes would have saved. Needs a kernel with pressure stall information.",
+            "The further time that idle nodes would have saved. Needs hostPID, or a kernel with PSI.",
             f"sum({CONTENDED})",
             SECONDS,
             colour=panels.NEIGHBOURS,
@@ -96,6 +99,7 @@ def by_job() -> table.Panel:
     """The queries give one row for each run, with its job's total beside it, and the steps keep each job's last."""
     keys = {"job_name": "Job", **tables.PLACE}
     of_last_run = {title: (title, "last") for title in ("Lost to limit", "Limit", "Proposed")}
+    of_any_run = {tables.UPPER_BOUND: (tables.UPPER_BOUND, "lastNotNull")}
     return tables.listing(
         "Jobs, by time lost to limits",
         "Each job's runs within the time range. The limit and the proposed limit are per executor, and are those "
@@ -105,6 +109,7 @@ def by_job() -> table.Panel:
             Column("Runs", named(OBSERVED, CHOSEN), COUNT),
             Column("Lost to limit", f"sum by ({JOB_KEY}) ({named(LOST, CHOSEN)})", SECONDS),
             Column("Lost per run", None, SECONDS),
+            tables.upper_bound(BOUNDED),
             Column("Limit", LIMIT, CORES),
             Column("Proposed", PROPOSED, CORES),
             Column("Started", STARTED, DATE),
@@ -112,7 +117,7 @@ def by_job() -> table.Panel:
         rows_from="Runs",
         steps=[
             tables.ordered("Started"),
-            *tables.grouped(list(keys.values()), {"Runs": ("Runs", "count"), **of_last_run}),
+            *tables.grouped(list(keys.values()), {"Runs": ("Runs", "count"), **of_last_run, **of_any_run}),
             tables.calculated("Lost per run", "Lost to limit", "/", "Runs"),
         ],
         sort_by="Lost to limit",
@@ -137,6 +142,7 @@ def by_run() -> table.Panel:
         [
             Column("Lost to limit", LOST, SECONDS),
             Column("Slowdown", None, TIMES),
+            tables.upper_bound(BOUNDED),
             Column("Run time", named(OBSERVED, CHOSEN), SECONDS),
             Column("Neighbours", CONTENDED, SECONDS),
             Column("Start-up wait", startup_wait(CHOSEN), SECONDS),

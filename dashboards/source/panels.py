@@ -27,6 +27,7 @@ GOOD = "green"
 NEUTRAL = "text"
 
 UNKNOWN = "–"
+UPPER_BOUNDS = "Where an agent has neither hostPID nor PSI, every loss and saving on this page is an upper bound."
 # `promql.limit` is infinite for containers that have none.
 UNBOUNDED = model.ValueMap(options={"Infinity": model.ValueMappingResult(text="unbounded")})
 
@@ -59,6 +60,12 @@ def number(title: str, description: str, expr: str, unit: str, *, colour: str = 
     if unit == CORES:
         panel.decimals(2).mappings([UNBOUNDED])
     return panel.color_scheme(_fixed(colour))
+
+
+def estimate(title: str, description: str, expr: str, unit: str, *, colour: str = NEUTRAL) -> stat.Panel:
+    """A number from `promql.qualified`, under its word."""
+    panel = number(title, f"{description} {UPPER_BOUNDS}", expr, unit, colour=colour)
+    return panel.display_name("${__field.labels.qualifier}").text_mode(style.BigValueTextMode.VALUE_AND_NAME)
 
 
 def bars(title: str, description: str, series: Sequence[Series], unit: str, *, width: int) -> bargauge.Panel:

@@ -17,6 +17,7 @@ Step = model.DataTransformerConfig
 PLACE = {"spark_namespace": "Namespace", "cluster": "Cluster", "manager": "On"}
 # What a query gives for a driver that no agent saw, since a missing value would only show as a dash.
 NOT_SEEN = -1
+UPPER_BOUND = "Caveat"
 
 _NOT_A_NUMBER = model.SpecialValueMap(
     options=model.DashboardSpecialValueMapOptions(
@@ -35,6 +36,12 @@ class Column:
     hidden: bool = False
     words: Sequence[model.ValueMapping] = ()
     """Texts to show in place of some values."""
+
+
+def upper_bound(expr: str) -> Column:
+    """Marks the rows for which `promql.upper_bounds` has a series."""
+    mark = model.ValueMap(options={"1": model.ValueMappingResult(text="upper bound")})
+    return Column(UPPER_BOUND, expr, panels.COUNT, words=[mark])
 
 
 def calculated(title: str, left: str, operator: str, right: str) -> Step:

@@ -74,6 +74,7 @@ spec:
       serviceAccountName: throttlescope
       # Service links would add THROTTLESCOPE_* variables, which is where settings are read from.
       enableServiceLinks: false
+      hostPID: true
       securityContext:
         runAsGroup: 65532
         runAsNonRoot: true

@@ -25,6 +25,8 @@ pub struct Judgement<'a> {
     pub reason: String,
     /// How many times as long its typical run takes for its limit.
     pub slowdown: Option<f64>,
+    /// That, and what it loses to its limit, may be less than they are said to be.
+    pub slowdown_is_upper_bound: bool,
     /// These two are known only for runs that are forecast.
     pub outlook: Outlook,
     pub forecast_slowdown: Option<Range<f64>>,
@@ -67,6 +69,7 @@ pub fn judge<'a>(job: &JobEvidence<'a>) -> Judgement<'a> {
         cause: main_cause(&losses),
         reason: String::new(),
         slowdown: slowdown(&losses),
+        slowdown_is_upper_bound: losses.iter().any(|run| run.limit_is_upper_bound),
         outlook: outlook(&runs.current, forecast_slowdown),
         forecast_slowdown,
         roles,
@@ -170,7 +173,12 @@ fn loss_in_words(runs: &SortedRuns, cause: Cause) -> String {
         Cause::Neighbours => "to other work on its nodes",
         _ => "waiting for executors",
     };
-    format!("{} loses {:.0}% of its time {what}.", if is_typical { "It" } else { "At its worst it" }, 100.0 * share)
+    let bound = if cause == Cause::Limit && losses.iter().any(|run| run.limit_is_upper_bound) { "up to " } else { "" };
+    format!(
+        "{} loses {bound}{:.0}% of its time {what}.",
+        if is_typical { "It" } else { "At its worst it" },
+        100.0 * share
+    )
 }
 
 fn earlier_settings_needed_a_change(job: &JobEvidence, runs: &SortedRuns) -> bool {

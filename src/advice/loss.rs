@@ -17,6 +17,7 @@ label_enum!(Cause {
 pub struct Losses {
     pub seconds: f64,
     pub limit: Option<f64>,
+    pub limit_is_upper_bound: bool,
     pub contention: Option<f64>,
     pub waiting: Option<f64>,
     /// The slowdown from the limit over the last minute, while it runs.
@@ -35,6 +36,7 @@ impl Losses {
         Self {
             seconds: container.estimates.observed_seconds,
             limit: container.estimates.limit_delay_seconds,
+            limit_is_upper_bound: container.estimates.limit_delay_is_upper_bound,
             contention: container.estimates.contention_delay_seconds,
             waiting: None,
             recent_slowdown: container.current.as_ref().and_then(|current| current.slowdown_ratio),

@@ -22,6 +22,8 @@ const CALCULATOR_THAT_COUNTS_CPU: &str = "org.apache.hadoop.yarn.util.resource.D
 const NO_ROOM: &str = "Its nodes or its quota have no room for the request that it needs: run fewer executors with a larger one, or add nodes.";
 const ASK_FOR_MORE: &str =
     "Ask for a higher max in its LimitRange or a larger quota, or run fewer tasks on each executor.";
+const UPPER_BOUND: &str =
+    "The loss is an upper bound, because the agent has neither PSI nor sight of the threads, which takes hostPID.";
 
 /// The numbers for one role.
 pub struct Proposal {
@@ -95,7 +97,11 @@ pub fn for_limit(role: &RoleRuns, proposal: &Proposal) -> Option<Advice> {
     if !(role.is_throttled() || new_cores.is_some() || is_held_back && role.job.planned.is_some()) {
         return None;
     }
-    let advice = |why: &str| Advice::new(Cause::Limit, why);
+    let is_upper_bound = role.in_each(&role.runs.current).iter().any(|each| each.losses.limit_is_upper_bound);
+    let advice = |why: &str| match is_upper_bound {
+        true => Advice { saving_is_upper_bound: true, ..Advice::new(Cause::Limit, &format!("{why} {UPPER_BOUND}")) },
+        false => Advice::new(Cause::Limit, why),
+    };
     let remark = match (is_held_back, proposal.remove_limit_instead && role.job.planned.is_none()) {
         (true, _) => Some(format!("The job could use more, but the namespace allows no more. {ASK_FOR_MORE}")),
         (_, true) => Some("Removing the limit is better than raising it, unless a quota requires one.".to_owned()),

@@ -1,6 +1,6 @@
 //! `agent`: samples this node's Spark containers and serves what it finds.
 //!
-//! [`discovery`] lists the drivers and executors, [`sampler`] reads their cgroups into a sample, [`tracker`] turns
+//! [`discovery`] lists the drivers and executors, [`sampler`] reads their cgroups and [`threads`] into a sample, [`tracker`] turns
 //! samples into a snapshot with the estimates, and [`metrics`] writes that for Prometheus.
 
 mod discovery;
@@ -12,6 +12,7 @@ pub mod process;
 mod recorder;
 pub mod recording;
 pub mod sampler;
+pub mod threads;
 pub mod tracker;
 pub mod yarn;
 
@@ -25,7 +26,7 @@ use live::LiveTracker;
 use pod_discovery::PodDiscovery;
 use process::Finder;
 use recorder::Recorder;
-use recording::{Header, RecordingReader, RecordingWriter};
+use recording::{Header, RecordingReader};
 use sampler::{Sampler, Schedule, Tick};
 use tracker::Tracker;
 
@@ -84,9 +85,8 @@ async fn sample_and_serve(options: Options) -> anyhow::Result<()> {
     // A wrong --path.procfs is refused now, and not only counted as an error in every sample.
     host::read_cpu_totals(&options.paths.procfs)?;
     let server = Server::bind(options.web).await?;
-    // The file is created last, because it would be in the way of the next start if this one failed.
-    let writer = options.record.as_deref().map(|path| RecordingWriter::create(path, &header)).transpose()?;
-    let recorder = Arc::new(Recorder::new(writer));
+    // The file is created last, so that an agent which fails to start again and again leaves no empty recordings.
+    let recorder = Arc::new(Recorder::start(options.record.as_deref(), &header)?);
 
     std::thread::Builder::new().name("sampler".into()).spawn({
         let (live, recorder) = (Arc::clone(&live), Arc::clone(&recorder));

@@ -3,7 +3,7 @@
 use crate::advice::{Losses, main_cause};
 use crate::http::server::Overview;
 use crate::model::{Container, Snapshot};
-use crate::output::figure::{cores, cores_as_set, duration, or_unknown, slowdown};
+use crate::output::figure::{at_most, cores, cores_as_set, duration, or_unknown, slowdown};
 
 const WORST_CONTAINERS: usize = 10;
 const HEADER: &[&str] = &[
@@ -51,8 +51,8 @@ fn row(container: &Container, snapshot: &Snapshot) -> Vec<String> {
         workload.executor_id.clone(),
         cores(current.as_ref().and_then(|now| now.usage_cores)),
         or_unknown(current.as_ref(), |now| limit(now.limit_cores)),
-        slowdown(current.as_ref().and_then(|now| now.slowdown_ratio)),
-        duration(losses.cpu_delay_seconds()),
+        at_most(losses.limit_is_upper_bound, slowdown(losses.recent_slowdown)),
+        at_most(losses.limit_is_upper_bound, duration(losses.cpu_delay_seconds())),
         main_cause(&[losses]).as_str().to_owned(),
         cores_as_set(proposed.and_then(|settings| settings.request_cores)),
         or_unknown(current.as_ref().and(proposed), |settings| limit(settings.limit_cores)),

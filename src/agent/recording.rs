@@ -57,11 +57,10 @@ pub struct RecordingWriter {
 }
 
 impl RecordingWriter {
-    /// Never overwrites: a recording may have taken hours, or be the one from before a restart.
+    /// Never overwrites: a recording may have taken hours.
     pub fn create(path: &Path, header: &Header) -> anyhow::Result<Self> {
         let name = path.display().to_string();
-        let is_used = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
-        if is_used {
+        if holds_data(path) {
             bail!("{name} already exists; remove it or give --record another name");
         }
         let file =
@@ -83,6 +82,10 @@ impl RecordingWriter {
             .and_then(|()| self.output.flush())
             .with_context(|| format!("cannot write to {}", self.name))
     }
+}
+
+pub fn holds_data(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
 }
 
 pub struct RecordingReader {

@@ -1,4 +1,4 @@
-//! A cgroup file that is read again and again. Holding it open makes each read about four times cheaper.
+//! A kernel file that is read again and again. Holding it open makes each read about four times cheaper.
 
 use std::fs::File;
 use std::io;

@@ -14,6 +14,7 @@ mod tests;
 use std::io;
 use std::path::PathBuf;
 
+pub use file::{DescriptorBudget, HeldFile, read_once};
 pub use hierarchy::{Hierarchy, Version, subdirectories};
 pub use locate::{CgroupPaths, PodIndex};
 pub use reader::{CgroupChain, CgroupReader};

@@ -59,6 +59,11 @@ impl CgroupReader {
         &self.mount.hierarchy
     }
 
+    /// For other files that are held open, so that all together stay within the process's limit.
+    pub fn descriptor_budget(&self) -> DescriptorBudget {
+        self.mount.budget.clone()
+    }
+
     pub fn begin_sweep(&mut self) {
         self.sweep += 1;
         self.groups.retain(|_, group| group.strong_count() > 0);

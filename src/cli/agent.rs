@@ -36,7 +36,7 @@ pub struct Args {
     /// How long a finished container's final counters stay exported
     #[arg(long, env = "THROTTLESCOPE_LINGER", default_value = "2m", value_name = "DURATION", value_parser = values::duration)]
     linger: Duration,
-    /// Also save the raw samples to this file, gzipped if its name ends in .gz
+    /// Also save the raw samples to this file, gzipped if its name ends in .gz; each later start adds a number to the name
     #[arg(long, env = "THROTTLESCOPE_RECORD", value_name = "FILE", conflicts_with = "replay")]
     record: Option<PathBuf>,
     /// Serve a recording instead of this node; its last state stays up

@@ -31,6 +31,7 @@ pub struct AtLimit {
     /// The estimate's relative error: 0.04 means that it is 4% above the measured slowdown.
     pub error: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
+    pub limit_delay_is_upper_bound: bool,
     pub contention_delay_seconds: Option<f64>,
     pub throttled_period_ratio: Option<f64>,
     pub throttled_seconds: Option<f64>,
@@ -81,6 +82,7 @@ fn at_limit(limit_cores: f64, runs: &[MeasuredRun], snapshot: &Snapshot) -> AtLi
         estimated_slowdown,
         error: estimated_slowdown.zip(measured_slowdown).map(|(estimated, measured)| estimated / measured - 1.0),
         limit_delay_seconds: median_of(|seen| seen.estimates.limit_delay_seconds),
+        limit_delay_is_upper_bound: containers.iter().any(|seen| seen.estimates.limit_delay_is_upper_bound),
         contention_delay_seconds: median_of(|seen| seen.estimates.contention_delay_seconds),
         throttled_period_ratio: median_of(|seen| seen.counters.throttled_period_ratio()),
         throttled_seconds: median_of(|seen| seen.counters.throttled_seconds),

@@ -70,12 +70,9 @@ impl Experiment {
         let trial = plan.cgroup_parent.join(format!("throttlescope-{run_id}-0"));
         TemporaryCgroups::create(&hierarchy, &trial, None).inspect_err(|_| finished.store(true, Ordering::Relaxed))?;
         let header = Header::new(&node, &run_id, &host::kernel_release());
-        let mut sampler = Sampler::new(hierarchy.clone(), procfs);
-        // A recording can then be replayed as a kernel without PSI would have given it.
-        sampler.always_read_queue_waits = true;
         Ok(Self {
             plan,
-            sampler,
+            sampler: Sampler::new(hierarchy.clone(), procfs),
             hierarchy,
             recording: record.map(|path| RecordingWriter::create(path, &header)).transpose()?,
             signal,

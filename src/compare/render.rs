@@ -3,7 +3,7 @@
 use super::comparison::Comparison;
 use crate::estimate::slowdown;
 use crate::model::{Container, Snapshot};
-use crate::output::figure::{self, cores, duration, or_unknown, percent};
+use crate::output::figure::{self, at_most, cores, duration, or_unknown, percent};
 use crate::output::table;
 
 pub fn comparison(comparison: &Comparison) -> String {
@@ -27,9 +27,9 @@ pub fn comparison(comparison: &Comparison) -> String {
             duration(at.seconds),
             percent(at.spread),
             figure::slowdown(at.measured_slowdown),
-            figure::slowdown(at.estimated_slowdown),
+            at_most(at.limit_delay_is_upper_bound, figure::slowdown(at.estimated_slowdown)),
             or_unknown(at.error, |error| format!("{:+.1}%", error * 100.0)),
-            duration(at.limit_delay_seconds),
+            at_most(at.limit_delay_is_upper_bound, duration(at.limit_delay_seconds)),
             duration(at.contention_delay_seconds),
             percent(at.throttled_period_ratio),
             cores(at.recommended_limit_cores),
@@ -59,15 +59,14 @@ pub fn totals(snapshot: &Snapshot) -> String {
     let mut containers: Vec<_> = snapshot.containers.iter().collect();
     containers.sort_by(|a, b| a.start_time_seconds.unwrap_or(0.0).total_cmp(&b.start_time_seconds.unwrap_or(0.0)));
     let row = |Container { workload, limit_source, estimates, counters, .. }: &Container| {
+        let ratio = estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay));
         vec![
             workload.application_name.clone(),
             workload.executor_id.clone(),
             limit_source.as_str().to_owned(),
             duration(estimates.observed_seconds),
-            figure::slowdown(
-                estimates.limit_delay_seconds.and_then(|delay| slowdown(estimates.observed_seconds, delay)),
-            ),
-            duration(estimates.limit_delay_seconds),
+            at_most(estimates.limit_delay_is_upper_bound, figure::slowdown(ratio)),
+            at_most(estimates.limit_delay_is_upper_bound, duration(estimates.limit_delay_seconds)),
             duration(estimates.contention_delay_seconds),
             percent(counters.throttled_period_ratio()),
             cores(estimates.recommended_limit_cores),

@@ -1,8 +1,11 @@
 //! Splits the time that a container lost in one interval between its limit and its neighbours.
 
+use super::critical_path::CriticalPath;
 use super::freeze::Freeze;
+use super::interval::Wait;
 use super::quiet_node::QuietRun;
 use super::{Interval, Throttling, WorkSpan};
+use crate::math::ratio;
 use crate::model::DemandEvidence;
 
 /// The work still takes some time without a limit, which keeps the slowdown finite.
@@ -30,17 +33,19 @@ impl Estimate {
 
 /// The cores that a container would have used in this interval with no limit on a quiet node.
 pub fn wanted_cores(interval: &Interval) -> f64 {
-    let waited_seconds = interval.waited_seconds();
-    let freeze = interval.throttled().map(|throttling| Freeze::new(interval, &throttling, waited_seconds));
-    interval.usage_seconds / QuietRun::new(interval, freeze).seconds.max(f64::MIN_POSITIVE)
+    let wait = Wait::best(CriticalPath::of(interval), interval.stalled_seconds);
+    let freeze = interval.throttled().map(|throttling| Freeze::new(interval, &throttling, wait));
+    interval.usage_seconds / QuietRun::new(interval, wait, freeze).seconds.max(f64::MIN_POSITIVE)
 }
 
 /// Estimates one container's intervals, in order.
 #[derive(Debug, Clone, Default)]
 pub struct Estimator {
-    /// Waiting that is not yet explained. Pressure counts a freeze as it happens and `cpu.stat` only when it ends,
-    /// so up to a period of it belongs to the next interval.
-    pending_wait_seconds: f64,
+    /// The last interval's path and CPU time. They stand in for one interval at whose end the threads had exited.
+    last_path: Option<(CriticalPath, f64)>,
+    /// Pressure that is not yet explained. It counts a freeze as it happens and `cpu.stat` only when it ends, so up to
+    /// a period of it belongs to the next interval.
+    pending_stall_seconds: f64,
     /// Delay that did not fit its interval, because a freeze is reported whole and can be longer than that.
     pending_delay_seconds: f64,
 }
@@ -48,64 +53,75 @@ pub struct Estimator {
 impl Estimator {
     pub fn step(&mut self, interval: &Interval) -> Estimate {
         let period_seconds = interval.throttling.map_or(0.0, |throttling| throttling.period_seconds);
-        let wait_with_carry_seconds = interval.waited_seconds().map(|waited| waited + self.pending_wait_seconds);
+        let path = self.path_in(interval);
+        let pending_stall_seconds = std::mem::take(&mut self.pending_stall_seconds);
+        let wait = Wait::best(path, interval.stalled_seconds.map(|seconds| seconds + pending_stall_seconds));
         let throttling = interval.throttled();
-        let freeze = throttling.map(|throttling| Freeze::new(interval, &throttling, wait_with_carry_seconds));
+        let freeze = throttling.map(|throttling| Freeze::new(interval, &throttling, wait));
         let by_limit_seconds = match throttling.zip(freeze) {
-            Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, wait_with_carry_seconds),
+            Some((throttling, freeze)) => limit_delay_seconds(interval, &throttling, &freeze, wait),
             None => 0.0,
         };
         let due_seconds = by_limit_seconds + self.pending_delay_seconds;
         let limit_delay_seconds = due_seconds.min(interval.seconds * LARGEST_DELAY_SHARE);
         self.pending_delay_seconds = (due_seconds - limit_delay_seconds).min(period_seconds);
 
-        let lost_share = freeze.map_or(1.0, |freeze| freeze.lost_share);
-        let unexplained_seconds =
-            wait_with_carry_seconds.map(|waited| (waited * lost_share - by_limit_seconds).max(0.0));
-        self.pending_wait_seconds = unexplained_seconds.unwrap_or(0.0).min(period_seconds);
-        let quiet = QuietRun::new(interval, freeze);
-        let contention_delay_seconds = unexplained_seconds.map(|unexplained| {
-            let queued_seconds =
-                behind_neighbours_seconds(interval, unexplained - self.pending_wait_seconds, limit_delay_seconds);
-            (queued_seconds + quiet.doubling_up_delay_seconds).min(interval.seconds - limit_delay_seconds)
+        let quiet = QuietRun::new(interval, Wait::best(path, interval.stalled_seconds), freeze);
+        let rest_seconds = wait.map(|wait| match wait {
+            Wait::Threads(path) => {
+                path.avoidable_wait_seconds(interval.usable_cpus(), interval.seconds) - by_limit_seconds
+            }
+            Wait::Pressure { seconds } => {
+                self.pending_stall_seconds = (seconds - by_limit_seconds).clamp(0.0, period_seconds);
+                (seconds - by_limit_seconds - self.pending_stall_seconds).max(0.0) + quiet.doubling_up_delay_seconds
+            }
         });
+        let unbounded_seconds = interval.seconds - limit_delay_seconds;
         Estimate {
             throttled_cpu_seconds: freeze.map_or(0.0, |freeze| freeze.throttled_cpu_seconds),
             limit_delay_seconds,
-            contention_delay_seconds,
+            contention_delay_seconds: rest_seconds
+                .map(|seconds| seconds.min(most_lost_to_neighbours(interval, unbounded_seconds)).max(0.0)),
             throttled_periods_seconds: throttling.map_or(0.0, |throttling| throttling.length_seconds),
             demand: quiet.spans(),
             demand_evidence: quiet.evidence(),
         }
     }
-}
 
-fn limit_delay_seconds(
-    interval: &Interval,
-    throttling: &Throttling,
-    freeze: &Freeze,
-    waited_seconds: Option<f64>,
-) -> f64 {
-    let &Throttling { length_seconds, cpu_seconds, .. } = throttling;
-    let stopped_seconds = freeze.stopped_seconds(interval, throttling, waited_seconds);
-    let usable_cores = freeze.running_cores(interval, throttling, stopped_seconds);
-    // Unfrozen, the work would still run no faster than the node allows.
-    let cores = interval.available_cores.unwrap_or(usable_cores).clamp(f64::MIN_POSITIVE, usable_cores);
-    let recoverable_seconds = (length_seconds - cpu_seconds / cores).max(0.0);
-    // Each thaw also puts the threads back in the queue behind their neighbours, so the saving lies between the
-    // frozen time and the whole wait.
-    let saved = |seconds: f64| (seconds * freeze.lost_share).min(recoverable_seconds);
-    saved(freeze.seconds).midpoint(saved(stopped_seconds))
-}
-
-/// Threads' waits, unlike PSI `full`, include the time behind the container's own other threads. That is taken out.
-fn behind_neighbours_seconds(interval: &Interval, waited_seconds: f64, limit_delay_seconds: f64) -> f64 {
-    if interval.stalled_seconds.is_some() {
-        return waited_seconds;
+    fn path_in(&mut self, interval: &Interval) -> Option<CriticalPath> {
+        let path = CriticalPath::of(interval);
+        let earlier = std::mem::replace(&mut self.last_path, path.map(|path| (path, interval.usage_seconds)));
+        path.or_else(|| {
+            let (path, usage_seconds) = earlier?;
+            Some(path.scaled(ratio(interval.usage_seconds, usage_seconds)?, interval.seconds))
+        })
     }
-    let on_all_cpus_seconds = interval.usage_seconds / interval.usable_cpus();
-    let most_seconds = (interval.seconds - limit_delay_seconds - on_all_cpus_seconds).max(0.0);
-    waited_seconds.min(most_seconds).min(interval.neighbours_cpu_seconds().unwrap_or(f64::INFINITY))
+}
+
+fn limit_delay_seconds(interval: &Interval, throttling: &Throttling, freeze: &Freeze, wait: Option<Wait>) -> f64 {
+    let available_cores =
+        interval.available_cores.unwrap_or(f64::INFINITY).clamp(f64::MIN_POSITIVE, interval.usable_cpus());
+    // Unfrozen, the work would still run no faster than the node allows.
+    let recoverable_on = |cores: f64| (throttling.length_seconds - throttling.cpu_seconds / cores).max(0.0);
+    if let Some(Wait::Threads(path)) = wait {
+        let avoidable_seconds = path.avoidable_wait_seconds(available_cores, interval.seconds);
+        return avoidable_seconds.min(freeze.seconds).min(recoverable_on(available_cores));
+    }
+    let stopped_seconds = freeze.stopped_seconds(interval, throttling, wait);
+    let recoverable_seconds =
+        recoverable_on(available_cores.min(freeze.running_cores(interval, throttling, stopped_seconds)));
+    // Each thaw also puts the threads back in the queue behind their neighbours, so the saving lies between the
+    // frozen time and the whole stall.
+    freeze.seconds.min(recoverable_seconds).midpoint(stopped_seconds.min(recoverable_seconds))
+}
+
+/// A run is not its own neighbour. With the node to itself it would have had only the cores that others used.
+fn most_lost_to_neighbours(interval: &Interval, unbounded_seconds: f64) -> f64 {
+    let on_all_cpus_seconds = unbounded_seconds - interval.usage_seconds / interval.usable_cpus();
+    let Some(neighbours_cores) = interval.neighbours_cores() else { return on_all_cpus_seconds };
+    let run_cores = interval.usage_seconds / unbounded_seconds + interval.own_run_cores;
+    let with_their_cores_seconds = unbounded_seconds * neighbours_cores / (run_cores + neighbours_cores).max(1.0);
+    on_all_cpus_seconds.min(with_their_cores_seconds)
 }
 
 #[cfg(test)]
@@ -139,33 +155,27 @@ mod tests {
         assert!((0.45..=0.5).contains(&delay(4.0, 4.0, 0.1)));
     }
 
-    /// A second under a limit of 2, read in short slices, in which 5 CPUs were frozen for 0.4 s.
-    fn delay_with_slots(task_slots: f64) -> f64 {
-        let (min_throttled_cpu_seconds, max_throttled_cpu_seconds) = (2.0, 2.0);
+    #[test]
+    fn empty_task_slots_are_not_taken_for_tasks_that_wait() {
+        // Two busy tasks are frozen for half of the time, and light threads wake during each freeze.
         let throttling = Throttling {
             period_seconds: 0.1,
             length_seconds: 1.0,
-            cpu_seconds: 2.0,
-            min_throttled_cpu_seconds,
-            max_throttled_cpu_seconds,
+            cpu_seconds: 1.0,
+            min_throttled_cpu_seconds: 2.0,
+            max_throttled_cpu_seconds: 2.0,
         };
         let interval = Interval {
             seconds: 1.0,
-            usage_seconds: 2.0,
-            cpus: 64.0,
-            task_slots: Some(task_slots),
+            usage_seconds: 1.0,
+            cpus: 32.0,
+            spark_cores: Some(8.0),
             throttling: Some(throttling),
-            stalled_seconds: Some(0.4),
-            slices: vec![WorkSpan { seconds: 0.02, cpu_seconds: 0.04 }; 50],
+            stalled_seconds: Some(0.5),
+            slices: vec![WorkSpan { seconds: 0.02, cpu_seconds: 0.02 }; 50],
             ..Interval::default()
         };
-        Estimator::default().step(&interval).limit_delay_seconds
-    }
-
-    #[test]
-    fn tasks_that_wait_for_io_during_a_freeze_lose_less_than_its_length() {
-        assert!((delay_with_slots(4.0) - 0.4).abs() < 1e-9, "every task was frozen");
-        assert!((delay_with_slots(6.0) - 2.0 / 6.0).abs() < 1e-9, "one of six was waiting anyway");
+        assert_eq!(Estimator::default().step(&interval).limit_delay_seconds, 0.5);
     }
 
     #[test]

@@ -1,11 +1,11 @@
 //! What is known of one container between two samples.
 
 use super::WorkSpan;
+use super::critical_path::CriticalPath;
+use crate::model::ThreadRole;
 
 /// Slices up to this long show the freezes within a period, and leave threads no time to dilute PSI by moving.
 const SHORT_SLICE_SECONDS: f64 = 0.05;
-/// Threads' times count as evidence if they account for this share of the container's CPU time.
-const ENOUGH_THREADS_SHARE: f64 = 0.5;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Interval {
@@ -14,8 +14,8 @@ pub struct Interval {
     pub usage_seconds: f64,
     /// The CPUs that the container may run on.
     pub cpus: f64,
-    /// How many tasks Spark runs in it at most.
-    pub task_slots: Option<f64>,
+    /// The cores that Spark believes it has.
+    pub spark_cores: Option<f64>,
     pub throttling: Option<Throttling>,
     /// PSI `full`: the time in which a CPU had the container's work and ran none of it, as a mean over CPUs.
     pub stalled_seconds: Option<f64>,
@@ -26,6 +26,8 @@ pub struct Interval {
     /// The interval in finer parts, where those were measured.
     pub slices: Vec<WorkSpan>,
     pub node: Option<NodeLoad>,
+    /// What the other containers of its run used on the node.
+    pub own_run_cores: f64,
     /// The cores that it would have got if all its run's containers on the node had had no limit.
     pub available_cores: Option<f64>,
 }
@@ -45,8 +47,33 @@ pub struct Throttling {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ThreadSeconds {
+    pub role: Option<ThreadRole>,
     pub ran: f64,
     pub queued: f64,
+}
+
+/// The wall time in which the work was ready and stood still, by the best evidence that there is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Wait {
+    /// This includes the time behind the container's own threads.
+    Threads(CriticalPath),
+    Pressure {
+        seconds: f64,
+    },
+}
+
+impl Wait {
+    pub fn best(path: Option<CriticalPath>, stalled_seconds: Option<f64>) -> Option<Self> {
+        let by_pressure = stalled_seconds.map(|seconds| Self::Pressure { seconds });
+        path.filter(|path| path.is_named || by_pressure.is_none()).map(Self::Threads).or(by_pressure)
+    }
+
+    pub fn seconds(self) -> f64 {
+        match self {
+            Self::Threads(path) => path.time.queued,
+            Self::Pressure { seconds } => seconds,
+        }
+    }
 }
 
 /// The whole node's means over the interval.
@@ -76,20 +103,8 @@ impl Interval {
         self.slices.len() as f64 * SHORT_SLICE_SECONDS > self.seconds.max(SHORT_SLICE_SECONDS)
     }
 
-    /// What everything else on the node used.
-    pub(super) fn neighbours_cpu_seconds(&self) -> Option<f64> {
-        self.node.map(|node| (node.busy_cores * self.seconds - self.usage_seconds).max(0.0))
-    }
-
-    /// The wall time in which its work was ready and stood still, for the limit or for neighbours.
-    pub(super) fn waited_seconds(&self) -> Option<f64> {
-        self.stalled_seconds.or_else(|| self.threads_queued_seconds())
-    }
-
-    /// The threads' mean wait. Each counts by its CPU time, so light threads count for next to nothing.
-    fn threads_queued_seconds(&self) -> Option<f64> {
-        let ran_seconds: f64 = self.threads.iter().map(|thread| thread.ran).sum();
-        let weighted_sum: f64 = self.threads.iter().map(|thread| thread.ran * thread.queued.min(self.seconds)).sum();
-        (ran_seconds > ENOUGH_THREADS_SHARE * self.usage_seconds).then(|| weighted_sum / ran_seconds)
+    /// What the node used for anything but the container's run.
+    pub(super) fn neighbours_cores(&self) -> Option<f64> {
+        self.node.map(|node| (node.busy_cores - self.usage_cores() - self.own_run_cores).max(0.0))
     }
 }

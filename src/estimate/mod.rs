@@ -1,10 +1,11 @@
 //! How much wall time a limit cost, and what other limits would cost. Pure arithmetic, in seconds and cores;
 //! docs/model.md explains it.
 //!
-//! For each [`Interval`], `freeze` finds how long the container stood frozen, `share` what the node could have given
+//! For each [`Interval`], `critical_path` finds how long the work waited, `freeze` how much of that it stood frozen, `share` what the node could have given
 //! it, `delay` what the limit and the neighbours each cost, and `quiet_node` how the work would have run undisturbed.
 //! `demand` adds that up into a recommended limit, and `run` combines the containers of one run.
 
+mod critical_path;
 mod delay;
 mod demand;
 mod freeze;
@@ -16,6 +17,8 @@ pub mod run;
 mod share;
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod thread_tests;
 
 pub use delay::{Estimator, wanted_cores};
 pub use demand::{Demand, WorkSpan};

@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 
 use super::simulation::{SimulatedNode, SimulatedStage, run};
-use super::{Estimator, Interval, Throttling};
+use super::{Estimator, Interval, ThreadSeconds, Throttling};
+use crate::model::ThreadRole;
 
 /// A job on a node of up to 192 CPUs, of which neighbours take up to half, and a limit that may bind.
 fn scenario() -> impl Strategy<Value = (Vec<SimulatedStage>, SimulatedNode, f64)> {
@@ -33,14 +34,26 @@ fn any_interval() -> impl Strategy<Value = Interval> {
         },
     );
     let unknown_or = prop::option::of;
-    (1e-6..100.0, amount(), 1..=192u32, prop::option::of(throttling), unknown_or(amount()), unknown_or(amount()))
-        .prop_map(|(seconds, usage_seconds, cpus, throttling, stalled_seconds, available)| Interval {
+    let thread = (prop::option::of(prop::sample::select(ThreadRole::ALL)), amount(), amount());
+    let threads =
+        prop::collection::vec(thread.prop_map(|(role, ran, queued)| ThreadSeconds { role, ran, queued }), 0..6);
+    (
+        1e-6..100.0,
+        amount(),
+        1..=192u32,
+        prop::option::of(throttling),
+        unknown_or(amount()),
+        unknown_or(amount()),
+        threads,
+    )
+        .prop_map(|(seconds, usage_seconds, cpus, throttling, stalled_seconds, available, threads)| Interval {
             seconds,
             usage_seconds,
             cpus: cpus.into(),
             throttling,
             stalled_seconds,
             available_cores: available,
+            threads,
             ..Interval::default()
         })
 }

@@ -1,6 +1,7 @@
 //! How an interval's work would have run with no limit and the node to itself. That is its demand.
 
-use super::freeze::{Freeze, only_tasks_ran};
+use super::freeze::Freeze;
+use super::interval::Wait;
 use super::{Interval, Throttling, WorkSpan};
 use crate::model::DemandEvidence;
 
@@ -19,6 +20,7 @@ const CROWDED_IDLE_SHARE: f64 = 0.1;
 
 pub struct QuietRun<'a> {
     interval: &'a Interval,
+    wait: Option<Wait>,
     freeze: Option<Freeze>,
     /// How many times faster it would have run had its threads not been doubled up on CPUs.
     speed_up: f64,
@@ -29,18 +31,20 @@ pub struct QuietRun<'a> {
 }
 
 impl<'a> QuietRun<'a> {
-    pub fn new(interval: &'a Interval, freeze: Option<Freeze>) -> Self {
-        let stopped_seconds = interval.waited_seconds().unwrap_or(0.0).max(freeze.map_or(0.0, |freeze| freeze.seconds));
+    pub fn new(interval: &'a Interval, wait: Option<Wait>, freeze: Option<Freeze>) -> Self {
+        let stopped_seconds = wait.map_or(0.0, Wait::seconds).max(freeze.map_or(0.0, |freeze| freeze.seconds));
         let running_seconds = (interval.seconds - stopped_seconds).min(interval.usage_seconds).max(f64::MIN_POSITIVE);
         let running_cpus = (interval.usage_seconds / running_seconds).max(1.0);
-        let threads_per_cpu = 1.0 + (interval.doubled_up_seconds / running_seconds).min(1.0);
+        // Threads' waits already hold the time in which they were doubled up.
+        let doubled_up_seconds = if matches!(wait, Some(Wait::Threads(_))) { 0.0 } else { interval.doubled_up_seconds };
+        let threads_per_cpu = 1.0 + (doubled_up_seconds / running_seconds).min(1.0);
         let speed_up = threads_per_cpu.min(interval.usable_cpus() / running_cpus).max(1.0);
         // Threads that queue behind each other on an otherwise empty node would do so on a quiet one too.
-        let neighbours_cpu_seconds = interval.neighbours_cpu_seconds().unwrap_or(0.0);
+        let neighbours_cpu_seconds = interval.neighbours_cores().unwrap_or(0.0) * interval.seconds;
         let doubling_up_delay_seconds = (running_seconds * (1.0 - 1.0 / speed_up)).min(neighbours_cpu_seconds);
-        let lost_seconds = stopped_seconds * freeze.map_or(1.0, |freeze| freeze.lost_share) + doubling_up_delay_seconds;
+        let lost_seconds = stopped_seconds + doubling_up_delay_seconds;
         let seconds = (interval.seconds - lost_seconds).max(interval.usage_seconds / interval.usable_cpus());
-        Self { interval, freeze, speed_up, doubling_up_delay_seconds, seconds }
+        Self { interval, wait, freeze, speed_up, doubling_up_delay_seconds, seconds }
     }
 
     pub fn spans(&self) -> Vec<WorkSpan> {
@@ -59,7 +63,7 @@ impl<'a> QuietRun<'a> {
 
     /// A limit flattens the work's peaks, so they are taken to be as high as the counters allow.
     fn spans_under_a_limit(&self, throttling: &Throttling, freeze: &Freeze) -> Vec<WorkSpan> {
-        let stopped_seconds = freeze.stopped_seconds(self.interval, throttling, self.interval.waited_seconds());
+        let stopped_seconds = freeze.stopped_seconds(self.interval, throttling, self.wait);
         let mut cores = freeze.running_cores(self.interval, throttling, stopped_seconds);
         // A burst that begins late in a period looks narrower than it is. The CPUs that it left frozen tell its width.
         if self.has_bursts(throttling) {
@@ -90,14 +94,13 @@ impl<'a> QuietRun<'a> {
 
     pub fn evidence(&self) -> DemandEvidence {
         let interval = self.interval;
-        let hides_waits = match interval.waited_seconds() {
-            Some(_) if interval.stalled_seconds.is_some() => self.speed_up >= 1.0 + SATURATED_SHARE,
-            // The threads' mean wait is too low when they take turns.
-            Some(_) => !only_tasks_ran(interval),
+        let hides_waits = match self.wait {
+            Some(Wait::Pressure { .. }) => self.speed_up >= 1.0 + SATURATED_SHARE,
+            Some(Wait::Threads(path)) => !path.is_named,
             None => true,
         };
         let hides_bursts = match interval.throttled() {
-            Some(throttling) => interval.waited_seconds().is_none() && self.has_bursts(&throttling),
+            Some(throttling) => self.wait.is_none() && self.has_bursts(&throttling),
             // An idle container gets no slices, so work that comes out of the blue is known only by its mean.
             None => {
                 interval.slices.len() <= 1

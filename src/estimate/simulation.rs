@@ -5,7 +5,7 @@ use super::{Demand, Estimator, Interval, Throttling, WorkSpan};
 
 const STEP: f64 = 0.001;
 const STEPS_PER_PERIOD: u32 = 100;
-const STEPS_PER_SLICE: u32 = 200;
+const STEPS_PER_SLICE: u32 = 20;
 const STEPS_PER_SAMPLE: u32 = 1000;
 const PERIOD: f64 = STEP * STEPS_PER_PERIOD as f64;
 

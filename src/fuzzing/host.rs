@@ -32,8 +32,9 @@ fn cgroup_files(text: &str) {
 fn process_files(data: &[u8], text: &str) {
     if let Some(task) = Task::parse(data) {
         _ = host::ticks(task.own_ticks);
-        _ = spark::threads::kind(&task.name);
+        _ = spark::threads::role(&task.name);
     }
+    _ = crate::agent::threads::parse_schedstat(text);
     _ = spark::threads::gc(text.lines());
 
     if let Some(Cgroups { cpu, usage }) = Cgroups::parse(data) {

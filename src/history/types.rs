@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use super::loss::RunLoss;
 use crate::math::{known_min, ratio};
-use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, Manager, OperatorObject, Role, WaitReason};
+use crate::model::{
+    CpuBounds, CpuLimit, JobName, LimitSource, Manager, OperatorObject, Role, WaitReason, is_upper_bound,
+};
 use crate::spark::JobIdentity;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -110,6 +112,10 @@ impl RunPartHistory {
     pub fn most_throttled<'a>(parts: impl Iterator<Item = &'a Self>) -> Option<&'a Self> {
         let delay = |part: &Self| part.limit_delay_seconds.unwrap_or(f64::NEG_INFINITY) / part.most_containers as f64;
         parts.max_by(|a, b| delay(a).total_cmp(&delay(b)))
+    }
+
+    pub fn limit_delay_is_upper_bound(&self) -> bool {
+        is_upper_bound(self.limit_delay_seconds, self.contention_delay_seconds)
     }
 
     /// The mean of one container.

@@ -37,6 +37,12 @@ impl DelayKind {
     }
 }
 
+/// Whether a container's limit delay rests on the cgroup's counters alone, which take every freeze for lost time. It
+/// then has no contention delay, which needs the threads or PSI too. That holds for the series of every release.
+pub fn is_upper_bound(limit_delay_seconds: Option<f64>, contention_delay_seconds: Option<f64>) -> bool {
+    limit_delay_seconds > Some(0.0) && contention_delay_seconds.is_none()
+}
+
 /// A figure for each [`DelayKind`].
 #[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct DelaySeconds {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ErrorReason, Level, ThreadUsage, Workload};
+use super::{ErrorReason, Level, ThreadTime, ThreadUsage, Workload};
 
 /// A cgroup's inode number: a cgroup that comes back under the same name has a new one.
 pub type GroupId = u64;
@@ -77,17 +77,9 @@ pub struct CpuReading {
     pub slices: Vec<UsageAt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threads: Option<ThreadUsage>,
-    /// What each thread that ran did since the previous sample. Read where there is no PSI, and by `compare`.
+    /// What each thread that ran did since the previous sample.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub thread_times: Vec<ThreadTime>,
-}
-
-/// From a thread's `schedstat`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ThreadTime {
-    pub ran_ns: u64,
-    /// Time in which it could have run, but was frozen or behind other threads.
-    pub queued_ns: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

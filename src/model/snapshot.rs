@@ -96,6 +96,9 @@ pub struct Current {
 pub struct Evidence {
     pub throttle_source: ThrottleSource,
     pub pressure: bool,
+    /// Whether its threads' waits have been read.
+    #[serde(default)]
+    pub threads: bool,
     /// Absent until the first estimate.
     pub demand: Option<DemandEvidence>,
 }
@@ -117,6 +120,9 @@ pub struct Counters {
 pub struct Estimates {
     pub observed_seconds: f64,
     pub limit_delay_seconds: Option<f64>,
+    /// The agent has neither the threads nor PSI, so work that waits for I/O lost less.
+    #[serde(default)]
+    pub limit_delay_is_upper_bound: bool,
     pub contention_delay_seconds: Option<f64>,
     /// The limit delay that would remain at each of [`LIMIT_FACTORS`].
     pub whatif_delay_seconds: Option<[f64; 3]>,

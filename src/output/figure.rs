@@ -22,6 +22,11 @@ pub fn duration(seconds: impl Into<Option<f64>>) -> String {
     })
 }
 
+/// Marks a known figure as the most that it can be: `≤2.38x`.
+pub fn at_most(is_upper_bound: bool, figure: String) -> String {
+    if is_upper_bound && figure != UNKNOWN { format!("≤{figure}") } else { figure }
+}
+
 /// A Unix time in full, in UTC: `2026-03-01T06:00:00Z`.
 pub fn moment(unix_seconds: f64) -> String {
     or_unknown(Timestamp::from_second(unix_seconds as i64).ok(), |moment| moment.to_string())

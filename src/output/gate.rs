@@ -4,26 +4,33 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 
-use super::figure::slowdown;
+use super::figure::{at_most, slowdown};
 use super::{note, printable};
+
+pub struct NamedSlowdown<'a> {
+    pub name: &'a str,
+    pub ratio: Option<f64>,
+    pub is_upper_bound: bool,
+}
 
 /// Fails if any of the named slowdowns is above the ratio, and names those on stderr. One that is unknown is an error,
 /// as are any `gaps` in the data, because a misspelt name or a dead agent would otherwise pass every pipeline.
 pub fn fail_above<'a>(
     most: Option<f64>,
-    slowdowns: impl IntoIterator<Item = (&'a str, Option<f64>)>,
+    slowdowns: impl IntoIterator<Item = NamedSlowdown<'a>>,
     gaps: &[String],
 ) -> anyhow::Result<ExitCode> {
     let Some(most) = most else { return Ok(ExitCode::SUCCESS) };
     let slowdowns: Vec<_> = slowdowns.into_iter().collect();
     let mut status = ExitCode::SUCCESS;
-    for (name, ratio) in slowdowns.iter().filter(|(_, ratio)| *ratio > Some(most)) {
-        note(&format!("{name} has a slowdown of {}, which is above --fail-above {}", slowdown(*ratio), slowdown(most)));
+    for &NamedSlowdown { name, ratio, is_upper_bound } in slowdowns.iter().filter(|each| each.ratio > Some(most)) {
+        let shown = at_most(is_upper_bound, slowdown(ratio));
+        note(&format!("{name} has a slowdown of {shown}, which is above --fail-above {}", slowdown(most)));
         status = ExitCode::FAILURE;
     }
     refuse_gaps("--fail-above", gaps)?;
     ensure!(!slowdowns.is_empty(), "--fail-above found no slowdown to judge; check the filters, or widen --since");
-    if let Some((name, _)) = slowdowns.iter().find(|(_, ratio)| ratio.is_none()) {
+    if let Some(NamedSlowdown { name, .. }) = slowdowns.iter().find(|each| each.ratio.is_none()) {
         bail!(
             "--fail-above found no slowdown to judge for {name:?}; see whether its executors or its log were seen whole, or choose others with --application"
         );

@@ -10,7 +10,7 @@ mod safe_text;
 mod streams;
 mod table;
 
-pub use gate::{fail_above, refuse_gaps};
+pub use gate::{NamedSlowdown, fail_above, refuse_gaps};
 pub use progress::Progress;
 pub use report_format::ReportFormat;
 pub use safe_text::{printable, without_credentials};

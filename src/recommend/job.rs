@@ -45,13 +45,14 @@ pub struct Job {
     /// Absent when the role was not seen.
     pub driver: Option<RoleChange>,
     pub executor: Option<RoleChange>,
-    /// These three are for the runs under the current settings. A streaming job has only the slowdown.
+    /// These four are for the runs under the current settings. A streaming job has only the slowdown.
     pub run_seconds: Option<f64>,
     pub slowdown: Option<f64>,
+    pub slowdown_is_upper_bound: bool,
     pub seconds_saved_per_run: Option<f64>,
     /// For as many runs as the window has, and never more than those lost.
     pub seconds_saved: Option<f64>,
-    /// It includes what a larger request would save, which depends on the neighbours.
+    /// It includes what a larger request would save, which depends on the neighbours, or rests on such a slowdown.
     pub saving_is_upper_bound: bool,
     #[serde(flatten)]
     pub core_hours: CoreHours,
@@ -124,6 +125,7 @@ pub struct TypicalRun {
     pub runs: usize,
     pub run_seconds: Option<f64>,
     pub slowdown: Option<f64>,
+    pub slowdown_is_upper_bound: bool,
     pub requested_core_hours: Option<f64>,
     #[serde(skip)]
     executor_cpu_seconds: Option<f64>,
@@ -135,6 +137,7 @@ pub struct RunPoint {
     pub state: ObservedState,
     pub run_seconds: f64,
     pub limit_delay_seconds: Option<f64>,
+    pub limit_delay_is_upper_bound: bool,
     pub contention_delay_seconds: Option<f64>,
     /// Its settings differ from the previous run's.
     pub settings_changed: bool,
@@ -185,11 +188,12 @@ impl Job {
             executor: role_change(Role::Executor),
             run_seconds,
             slowdown: judgement.slowdown,
+            slowdown_is_upper_bound: judgement.slowdown_is_upper_bound,
             seconds_saved_per_run,
             seconds_saved: seconds_saved_per_run.map(|seconds| (seconds * runs.working.len() as f64).min(lost_seconds)),
-            saving_is_upper_bound: Role::ALL
-                .iter()
-                .any(|&role| judgement.role(role).is_some_and(|role| role.raises_request())),
+            saving_is_upper_bound: judgement
+                .advice()
+                .any(|advice| advice.saving_is_upper_bound && advice.cause != Cause::Neither && advice.cores.is_some()),
             core_hours: CoreHours::of_job(&Vec::from_iter(evidence.runs.iter().map(Usage::of_run)), effect),
             per_30_days: CoreHours::default(),
             cost: None,
@@ -228,6 +232,7 @@ impl TypicalRun {
             runs: runs.len(),
             run_seconds: middle(|run| Some(run.losses.seconds)),
             slowdown: slowdown(&Vec::from_iter(runs.iter().map(|run| run.losses))),
+            slowdown_is_upper_bound: runs.iter().any(|run| run.losses.limit_is_upper_bound),
             requested_core_hours: middle(|run| Some(Usage::of_run(run).requested? / SECONDS_PER_HOUR)),
             executor_cpu_seconds: middle(RunEvidence::executor_cpu_seconds),
         }
@@ -272,8 +277,8 @@ impl MeasuredChange {
             }
             None => format!(
                 "its slowdown is {} against {}",
-                figure::slowdown(after.slowdown),
-                figure::slowdown(before.slowdown)
+                figure::at_most(after.slowdown_is_upper_bound, figure::slowdown(after.slowdown)),
+                figure::at_most(before.slowdown_is_upper_bound, figure::slowdown(before.slowdown))
             ),
         };
         format!("Since {event} on {}, {result}.", figure::day_and_minute(self.changed_time_seconds))
@@ -286,6 +291,7 @@ fn history(runs: &[RunEvidence]) -> Vec<RunPoint> {
         state: run.state,
         run_seconds: run.losses.seconds,
         limit_delay_seconds: run.losses.limit,
+        limit_delay_is_upper_bound: run.losses.limit_is_upper_bound,
         contention_delay_seconds: run.losses.contention,
         settings_changed: index > 0 && !has_same_settings(run, &runs[index - 1]),
     };

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 pub use options::{ClusterAccess, LogOptions, Options, RecommendFormat};
 
-use crate::output::fail_above;
+use crate::output::{NamedSlowdown, fail_above};
 
 pub fn run(options: &Options) -> anyhow::Result<ExitCode> {
     let mut result = match &options.logs {
@@ -28,10 +28,10 @@ pub fn run(options: &Options) -> anyhow::Result<ExitCode> {
     };
     let hidden = result.jobs.split_off(options.top.unwrap_or(usize::MAX).min(result.jobs.len()));
     render::print(&result, options)?;
-    let slowdowns = result
-        .jobs
-        .iter()
-        .chain(&hidden)
-        .map(|job| (job.names.name.as_str(), job.slowdown.filter(|_| !job.lacks_executors)));
+    let slowdowns = result.jobs.iter().chain(&hidden).map(|job| NamedSlowdown {
+        name: &job.names.name,
+        ratio: job.slowdown.filter(|_| !job.lacks_executors),
+        is_upper_bound: job.slowdown_is_upper_bound,
+    });
     fail_above(options.fail_above, slowdowns, &result.gaps)
 }

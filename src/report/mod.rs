@@ -21,7 +21,7 @@ use crate::history::{RunSelection, SelectedRuns, await_present_minute};
 use crate::http::runtime;
 use crate::math::ratio;
 use crate::model::ObservedState;
-use crate::output::{Progress, ReportFormat, fail_above};
+use crate::output::{NamedSlowdown, Progress, ReportFormat, fail_above};
 use crate::prometheus::access::PrometheusAccess;
 use crate::prometheus::query::Prometheus;
 
@@ -64,8 +64,11 @@ fn report_ranking(options: &Options, mut prometheus: Prometheus) -> Result<ExitC
     options.format.print(&ranking, &ranking.warnings, render::csv::ranking, render::ranking)?;
     // A run that no agent saw is one that has yet to get a node.
     let findings = ranking.applications.iter().chain(&hidden).filter(|each| each.state != ObservedState::Unobserved);
-    let slowdowns = findings
-        .map(|each| (each.application_name.as_str(), each.estimated_slowdown.filter(|_| !each.lacks_executors)));
+    let slowdowns = findings.map(|each| NamedSlowdown {
+        name: &each.application_name,
+        ratio: each.estimated_slowdown.filter(|_| !each.lacks_executors),
+        is_upper_bound: each.limit_delay_is_upper_bound,
+    });
     fail_above(options.fail_above, slowdowns, &ranking.warnings)
 }
 
@@ -95,11 +98,12 @@ fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<Exit
     );
     let document = |comparison: &_| render::runs(comparison, options.top.unwrap_or(DEFAULT_STAGES));
     options.format.print(&comparison, &comparison.notes, render::csv::runs, document)?;
-    fail_above(
-        options.fail_above,
-        comparison.runs.last().map(|run| (run.application_name.as_str(), slowdown)),
-        &warnings,
-    )
+    let judged = comparison.runs.last().map(|run| NamedSlowdown {
+        name: &run.application_name,
+        ratio: slowdown,
+        is_upper_bound: inputs.len() == 1 && run.agent.as_ref().is_some_and(|agent| agent.limit_delay_is_upper_bound),
+    });
+    fail_above(options.fail_above, judged, &warnings)
 }
 
 /// Of the second run, or of its batches, against the first, or the agent's estimate for a single one.

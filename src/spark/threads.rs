@@ -1,6 +1,6 @@
-//! What the names of a HotSpot JVM's threads say. The kernel keeps their first 15 bytes.
+//! What the names of a HotSpot JVM's threads say. The kernel keeps 15 bytes of each.
 
-use crate::model::{Collector, ThreadKind};
+use crate::model::{Collector, ThreadRole};
 
 /// The name of the launcher, which a thread keeps unless the JVM gives it another.
 pub const JAVA: &str = "java";
@@ -9,10 +9,9 @@ const USUAL_NAMELESS_THREADS: usize = 2;
 
 // Each list below holds the beginnings of thread names.
 
-/// The writer threads count as tasks, because they compute the rows that they send to a Python worker or a pipe.
-const TASK: &[&str] = &["Executor task l", "stdout writer f", "stdin writer fo"];
+const TASK: &[&str] = &["Executor task l"];
+const WRITER: &[&str] = &["stdout writer f", "stdin writer fo"];
 const JIT: &[&str] = &["C1 Compiler", "C2 Compiler", "JVMCI", "Sweeper thread"];
-/// Runs every pause, and does all the work of the Serial collector.
 const VM_THREAD: &[&str] = &["VM Thread"];
 /// The Parallel collector's workers. G1 and CMS have such threads too, so those collectors are looked for first.
 const PARALLEL: &[&str] = &["GC Thread#", "ParGC Thread#"];
@@ -34,18 +33,22 @@ const ZGC: &[&str] = &[
     "XUncommitter",
     "XUnmapper",
 ];
-const GC_HELPERS: &[&str] = &["RuntimeWorker#", "StringDedup", "StrDedup"];
+const ZGC_PAUSES: &[&str] = &["RuntimeWorker#"];
+const DEDUPLICATION: &[&str] = &["StringDedup", "StrDedup"];
+/// From JDK 26, a long name keeps this many bytes of its beginning, then two dots, and then its end.
+const SHORTENED_HEAD_BYTES: usize = 7;
 
-pub fn kind(name: &str) -> ThreadKind {
-    if is_one_of(name, TASK) {
-        ThreadKind::Task
-    } else if is_one_of(name, JIT) {
-        ThreadKind::Jit
-    } else if [VM_THREAD, PARALLEL, G1, SHENANDOAH, CMS, ZGC, GC_HELPERS].iter().any(|names| is_one_of(name, names)) {
-        ThreadKind::Gc
-    } else {
-        ThreadKind::Other
-    }
+pub fn role(name: &str) -> ThreadRole {
+    let roles: [(&[&[&str]], ThreadRole); 6] = [
+        (&[TASK], ThreadRole::Task),
+        (&[WRITER], ThreadRole::Writer),
+        (&[JIT], ThreadRole::Jit),
+        (&[VM_THREAD], ThreadRole::Vm),
+        (&[PARALLEL, ZGC_PAUSES], ThreadRole::PauseWorker),
+        (&[G1, SHENANDOAH, CMS, ZGC, DEDUPLICATION], ThreadRole::ConcurrentGc),
+    ];
+    let found = roles.into_iter().find(|(lists, _)| lists.iter().any(|prefixes| is_one_of(name, prefixes)));
+    found.map_or(ThreadRole::Other, |(_, role)| role)
 }
 
 pub fn is_python(process_name: &str) -> bool {
@@ -87,7 +90,8 @@ pub fn gc<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Option<GcEvidence
 }
 
 fn is_one_of(name: &str, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
+    let head = name.split_once("..").map(|(head, _)| head).filter(|head| head.len() == SHORTENED_HEAD_BYTES);
+    prefixes.iter().any(|prefix| name.starts_with(prefix) || head.is_some_and(|head| prefix.starts_with(head)))
 }
 
 #[cfg(test)]
@@ -97,12 +101,18 @@ mod tests {
     #[test]
     fn threads_are_told_apart_by_their_shortened_names() {
         for (names, expected) in [
-            (&["Executor task l", "stdout writer f"][..], ThreadKind::Task),
-            (&["C1 CompilerThre", "C2 CompilerThre", "Sweeper thread"], ThreadKind::Jit),
-            (&["VM Thread", "GC Thread#12", "G1 Conc#0", "ZWorkerYoung#1", "Shenandoah GC T"], ThreadKind::Gc),
-            (&["java", "VM Periodic Tas", "executor-heartb", "ZooKeeper", "XNIO-1", ""], ThreadKind::Other),
+            (&["Executor task l", "Executo..rker-0", "Executo..ID 12)"][..], ThreadRole::Task),
+            (&["stdout writer f", "stdout ..ython3"], ThreadRole::Writer),
+            (&["C1 CompilerThre", "C2 CompilerThre", "C2 Comp..hread4", "Sweeper thread"], ThreadRole::Jit),
+            (&["VM Thread"], ThreadRole::Vm),
+            (&["GC Thread#12", "RuntimeWorker#1"], ThreadRole::PauseWorker),
+            (&["G1 Conc#0", "ZWorkerYoung#1", "Shenandoah GC T"], ThreadRole::ConcurrentGc),
+            (
+                &["java", "VM Periodic Tas", "executor-heartb", "executo..beater", "ZooKeeper", "..", ""],
+                ThreadRole::Other,
+            ),
         ] {
-            names.iter().for_each(|name| assert_eq!(kind(name), expected, "{name}"));
+            names.iter().for_each(|name| assert_eq!(role(name), expected, "{name}"));
         }
     }
 

@@ -8,7 +8,7 @@ use super::history::LossHistory;
 use super::rows::ContainerRow;
 use crate::advice::THRESHOLDS;
 use crate::model::{ErrorReason, Snapshot};
-use crate::output::figure::{cores, duration, or_unknown, shortened, slowdown};
+use crate::output::figure::{at_most, cores, duration, or_unknown, shortened, slowdown};
 use crate::output::{printable, table};
 
 const HEADER: [&str; 7] = ["APPLICATION", "EXEC", "CPU/LIMIT", "SLOWDOWN", "LOST", "CAUSE", "NEEDS"];
@@ -134,8 +134,8 @@ fn cells(row: &ContainerRow) -> Vec<String> {
         printable(&application),
         printable(&row.executor_id),
         cpu,
-        slowdown(row.slowdown_ratio),
-        duration(row.lost_seconds),
+        at_most(row.limit_delay_is_upper_bound, slowdown(row.slowdown_ratio)),
+        at_most(row.limit_delay_is_upper_bound, duration(row.lost_seconds)),
         or_unknown(row.cause, |cause| cause.as_str().to_owned()),
         needs(row),
     ]

@@ -58,7 +58,7 @@ fn a_damaged_recording_is_refused_with_its_place() {
 }
 
 #[test]
-fn what_the_agent_records_is_served_again_and_never_overwritten() {
+fn what_the_agent_records_is_served_again_and_outlives_its_restarts() {
     let (node, server, pod) = (Node::new(), ApiServer::start(), running_executor(1));
     node.run(&pod, 7);
     server.put(&pod);
@@ -67,10 +67,15 @@ fn what_the_agent_records_is_served_again_and_never_overwritten() {
     let agent = Exporter::start(node.agent(&server).arg("--record").arg(&path));
     agent.until("an estimate", |scrape| scrape.sum("limit_delay_seconds_total", &[]).is_some());
     drop(agent);
-    assert!(
-        refusal(node.agent(&server).args(["--web.listen-address=127.0.0.1:0", "--record"]).arg(&path))
-            .contains("already exists")
-    );
+    let first = fs::read(&path).unwrap();
+    for number in [2, 3] {
+        let restarted = Exporter::start(node.agent(&server).arg("--record").arg(&path));
+        restarted.until("an estimate", |scrape| scrape.sum("limit_delay_seconds_total", &[]).is_some());
+        drop(restarted);
+        let later = json(throttlescope("replay").arg(path.with_file_name(format!("node.{number}.jsonl.gz"))));
+        assert_eq!(later["snapshot"]["containers"][0]["counters"]["usage_seconds"], 7.0);
+    }
+    assert_eq!(fs::read(&path).unwrap(), first);
 
     let replaying = Exporter::start(throttlescope("agent").arg("--replay").arg(&path));
     let scrape = replaying.until("the executor", |scrape| usage(scrape, &pod) == Some(7.0));

@@ -19,11 +19,13 @@ fn copy_of_chart(directory: &tempfile::TempDir) -> std::path::PathBuf {
 
 #[test]
 #[ignore = "needs helm"]
-fn by_default_the_agent_is_this_version_and_sees_no_other_process() {
+fn by_default_the_agent_is_this_version_and_sees_threads_without_any_privilege() {
     let rendered = Rendered::new(&json!({}));
     let agent = pod(rendered.only("DaemonSet"));
     assert_eq!(agent["containers"][0]["image"], concat!("localhost/throttlescope:", env!("CARGO_PKG_VERSION")));
-    assert_eq!(agent["hostPID"], Value::Null);
+    assert_eq!((&agent["hostPID"], &agent["securityContext"]["runAsNonRoot"]), (&json!(true), &json!(true)));
+    assert_eq!(agent["containers"][0]["securityContext"]["capabilities"], json!({"drop": ["ALL"]}));
+    assert_eq!(pod(Rendered::new(&json!({"hostPID": false})).only("DaemonSet"))["hostPID"], Value::Null);
     assert_eq!(agent["containers"][0]["resources"]["limits"]["cpu"], Value::Null);
     assert_eq!(agent["tolerations"], json!([{"operator": "Exists"}]));
     assert!(rendered.all("Deployment").is_empty());
@@ -36,7 +38,6 @@ fn pod_settings_reach_their_own_pod_only() {
     let rendered = Rendered::new(&json!({
         "image": {"tag": "ignored", "digest": digest},
         "imagePullSecrets": [{"name": "pull"}],
-        "hostPID": true,
         "priorityClassName": "high",
         "extraArgs": ["--selector=team in (a, b): #1"],
         "podLabels": {"team": "data", "app.kubernetes.io/name": "not the selector's"},

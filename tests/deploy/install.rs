@@ -1,12 +1,13 @@
 //! The ways of installing the agent, and of getting an install wrong.
 
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{chown, symlink};
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::harness::helm::Release;
 use crate::harness::image;
+use crate::support::exporter::throttlescope;
 use crate::support::lab::{Namespace, cluster, curl};
 use crate::support::shell::{Run, eventually, repository};
 
@@ -91,6 +92,28 @@ fn a_missing_permission_is_named_and_the_agent_recovers_once_it_is_granted() {
     release.upgrade(&json!({"rbac": {"create": true}}));
     release.await_agent();
     assert_eq!(namespace.agent_field(".status.containerStatuses[0].restartCount"), "0");
+}
+
+#[test]
+#[ignore = "needs the lab cluster, buildah and helm"]
+fn a_recording_on_the_node_outlives_the_agents_pod() {
+    let (namespace, directory) = (Namespace::create("record"), tempfile::tempdir().unwrap());
+    chown(&directory, Some(65532), None).unwrap();
+    let values = json!({
+        "extraArgs": ["--record=/recordings/node.jsonl.gz"],
+        "extraVolumes": [{"name": "recordings", "hostPath": {"path": directory.path(), "type": "Directory"}}],
+        "extraVolumeMounts": [{"name": "recordings", "mountPath": "/recordings"}],
+    });
+    let release = Release::install(&namespace, &values);
+    release.await_agent();
+    namespace.kubectl("delete pod --selector app.kubernetes.io/component=agent").run();
+    let [first, second] = ["node.jsonl.gz", "node.2.jsonl.gz"].map(|name| directory.path().join(name));
+    for recording in [second, first] {
+        eventually("a recording with samples", || {
+            let snapshots = throttlescope("replay").arg("--every-sample").arg(&recording).attempt()?;
+            if snapshots.is_empty() { Err("it has none".to_owned()) } else { Ok(()) }
+        });
+    }
 }
 
 #[test]

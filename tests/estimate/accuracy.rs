@@ -26,7 +26,7 @@ fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
 }
 
-/// Of each Spark run at this limit, the slowdown of the most delayed executor; and of those, the median.
+/// Of each Spark run at this limit, the slowdown of the most delayed container; and of those, the median.
 fn spark_estimate(replayed: &Value, measured: &Value, limit: f64) -> f64 {
     let runs = measured["runs"].as_array().unwrap().iter().filter(|run| run["limit_cores"].as_f64() == Some(limit));
     let slowdown = |run: &Value| {

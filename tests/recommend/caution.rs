@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::fleet::Phase::{Busy, Idle, Starved, Throttled};
 use crate::fleet::{Container, Fleet, driver, executor};
 use crate::scene::{Scene, after_all, assert_near, nightly, oversized, proposed, throttled};
+use crate::support::shell::Run;
 
 const JOB: (&str, &str) = ("etl", "a");
 
@@ -19,6 +20,34 @@ fn requesting(cores: f64, container: Container) -> Vec<Container> {
 #[track_caller]
 fn assert_noted(job: &Value, words: &str) {
     assert!(job["notes"].to_string().contains(words), "{job}");
+}
+
+#[test]
+#[ignore = "needs prometheus"]
+fn one_node_with_neither_threads_nor_psi_makes_every_figure_an_upper_bound() {
+    let on_two_nodes = nightly(JOB, 0..3, |start| vec![throttled(start)]).into_iter();
+    let fleet = Fleet::new(on_two_nodes.flat_map(|each| [each.clone(), each.on("node-b")]));
+    for (blind_node, is_bound) in [("node-b", true), ("no-such-node", false)] {
+        let is_known = |line: &&str| !(line.contains(blind_node) && line.contains("contention"));
+        let scene =
+            Scene::of_samples(&String::from_iter(fleet.samples().split_inclusive('\n').filter(is_known)), fleet.end());
+        let result = scene.json(&[]);
+        let report: Value = serde_json::from_str(&scene.command("report", &["--output=json"]).run()).unwrap();
+        let (job, run) = (&result["jobs"][0], &report["applications"][0]);
+        let flags = [
+            &job["slowdown_is_upper_bound"],
+            &job["saving_is_upper_bound"],
+            &result["totals"]["saving_is_upper_bound"],
+            &run["limit_delay_is_upper_bound"],
+            &run["advice"]["saving_is_upper_bound"],
+        ];
+        assert_eq!(flags, [is_bound; 5]);
+        assert_eq!(proposed(job)[1], Some(2.0), "a higher limit is harmless");
+        for text in [scene.text(&[]), scene.command("report", &[]).run()] {
+            let text = Vec::from_iter(text.split_whitespace()).join(" ");
+            assert_eq!([text.contains('≤'), text.contains("save up to")], [is_bound; 2], "{text}");
+        }
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@
 //! | `spark-load` | eu, prod | 400 to 520 | 60 | A job that moved from YARN |
 //! | `application_1_0001` | YARN | 0 to 60 | 0 | That job, unbounded and with no cluster |
 //! | `application_1_0002` | YARN | 100 to 160 | unknown | An agent that sees no cgroup |
-//! | `spark-old` | us, ml | -660 to 120 | 90 | It is older than its agent, and its name needs escaping |
+//! | `spark-old` | us, ml | -660 to 120 | 90 | It is older than its agent, which has no PSI, and its name needs escaping |
 
 use serde_json::json;
 
@@ -66,8 +66,9 @@ fn in_us() -> String {
         etl(executor(0, &[Throttled(100)]), "dev", "dev").on("node-a"),
         executor(-660, &[Throttled(780)]).with(old).on("node-a"),
     ];
-    Fleet { target_labels: vec![r#"cluster="us""#], scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }
-        .samples()
+    let target_labels = vec![r#"cluster="us""#];
+    let samples = Fleet { target_labels, scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }.samples();
+    samples.split_inclusive('\n').filter(|line| !(line.contains("spark-old") && line.contains("contention"))).collect()
 }
 
 fn on_yarn() -> String {

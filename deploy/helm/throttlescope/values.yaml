@@ -46,8 +46,9 @@ extraVolumeMounts: []
 
 # ---- The agent only ----
 
-# Lets the agent see the node's processes, to split CPU time into task, JIT, GC and Python.
-hostPID: false
+# Lets the agent see how long each thread waits, which is what its estimates rest on. Without it they rest on PSI, and
+# on a kernel without that they are upper bounds.
+hostPID: true
 # Where the nodes mount their cgroups.
 cgroupPath: /sys/fs/cgroup
 # Keeps the proposals within each namespace's LimitRanges and the node's allocatable CPU. The agent may then list and

@@ -182,14 +182,14 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
     (
         Family::new(
             "throttlescope_estimate_info",
-            &["throttle_source", "pressure", "demand"],
+            &["throttle_source", "pressure", "threads", "demand"],
             "What the kernel offers to the estimates, and how well demand is known; always 1.",
         ),
         |row| {
-            if let Some(Evidence { throttle_source, pressure, demand }) = row.container.evidence {
-                let pressure = if pressure { "true" } else { "false" };
+            if let Some(Evidence { throttle_source, pressure, threads, demand }) = row.container.evidence {
+                let [pressure, threads] = [pressure, threads].map(|has_it| if has_it { "true" } else { "false" });
                 let demand = demand.map_or("", |demand| demand.as_str());
-                row.labelled(&[throttle_source.as_str(), pressure, demand], Some(1.0));
+                row.labelled(&[throttle_source.as_str(), pressure, threads, demand], Some(1.0));
             }
         },
     ),

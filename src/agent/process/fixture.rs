@@ -48,10 +48,6 @@ impl FakeProcfs {
         self.write(&format!("{}/stat", task.id), &stat_line(&task));
     }
 
-    pub fn thread(&self, pid: i32, task: Task) {
-        self.write(&format!("{pid}/task/{}/stat", task.id), &stat_line(&task));
-    }
-
     pub fn remove(&self, path: &str) {
         fs::remove_dir_all(self.path().join(path)).unwrap();
     }

@@ -3,11 +3,9 @@
 pub mod cgroups;
 mod finder;
 #[cfg(test)]
-mod fixture;
+pub mod fixture;
 mod identify;
 pub mod stat;
-mod threads;
 mod tick_counter;
 
 pub use finder::Finder;
-pub use threads::ThreadMeter;

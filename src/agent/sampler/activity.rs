@@ -34,6 +34,10 @@ impl Activity {
         self.is_waiting
     }
 
+    pub fn has_pressure(&self) -> bool {
+        self.last_full_read.as_ref().and_then(|(_, reading)| reading.pressure?.full_us).is_some()
+    }
+
     pub fn note_full_read(&mut self, clock: f64, reading: &CpuReading) {
         self.is_waiting = true;
         if let Some((earlier_clock, earlier)) = &self.last_full_read {

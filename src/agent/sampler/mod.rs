@@ -4,19 +4,18 @@
 mod activity;
 mod cgroup_search;
 mod description;
-mod queue_waits;
 mod schedule;
-mod thread_reads;
 mod watched;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::agent::process::Finder;
+use crate::agent::threads::Procfs;
 use crate::cgroup::{CgroupReader, Hierarchy, PodIndex};
 use crate::host;
 use crate::model::{ErrorReason, Reading, Sample, Target};
@@ -29,15 +28,11 @@ const RESERVED_DESCRIPTORS: u64 = 400;
 const MOST_HELD_DESCRIPTORS: u64 = 16_384;
 
 const LONGEST_SWEEP_SECONDS: f64 = 5.0;
-/// Without `hostPID` no pod ever shows a process, so looking for its threads again is all but useless.
-const SECONDS_BETWEEN_LOOKS_AT_HIDDEN_THREADS: f64 = 120.0;
 
 pub struct Sampler {
     reader: CgroupReader,
-    procfs: PathBuf,
+    procfs: Procfs,
     started: Instant,
-    /// Threads' waits are otherwise read only where there is no PSI.
-    pub always_read_queue_waits: bool,
     watched: BTreeMap<Arc<str>, Watched>,
     errors: BTreeMap<ErrorReason, u64>,
 }
@@ -55,11 +50,11 @@ struct SweepContext<'a> {
 
 impl Sampler {
     pub fn new(hierarchy: Hierarchy, procfs: &Path) -> Self {
+        let reader = CgroupReader::new(hierarchy, descriptors_to_hold());
         Self {
-            reader: CgroupReader::new(hierarchy, descriptors_to_hold()),
-            procfs: procfs.to_owned(),
+            procfs: Procfs { path: procfs.to_owned(), budget: reader.descriptor_budget() },
+            reader,
             started: Instant::now(),
-            always_read_queue_waits: false,
             watched: BTreeMap::new(),
             errors: BTreeMap::new(),
         }
@@ -93,7 +88,7 @@ impl Sampler {
         self.reader.begin_sweep();
         let mut sample =
             Sample { clock: self.started.elapsed().as_secs_f64(), unix_time: host::unix_time(), ..Sample::default() };
-        sample.node = host::read_cpu_totals(&self.procfs).ok();
+        sample.node = host::read_cpu_totals(&self.procfs.path).ok();
         if sample.node.is_none() {
             *self.errors.entry(ErrorReason::ProcRead).or_default() += 1;
         }
@@ -130,10 +125,7 @@ impl Sampler {
         // Threads take far longer to read, so they come last and leave the counters close together in time.
         for reading in &mut sample.readings {
             if let (Some(cpu), Some(watched)) = (&mut reading.cpu, self.watched.get_mut(&reading.container_id)) {
-                if self.always_read_queue_waits || cpu.pressure.is_none_or(|pressure| pressure.full_us.is_none()) {
-                    cpu.thread_times = watched.read_queue_waits(&self.procfs, cpu.usage_ns, sample.clock);
-                }
-                cpu.threads = watched.read_threads(&self.procfs, sample.clock);
+                watched.add_threads(cpu, &self.procfs, sample.clock);
             }
         }
         sample.errors = self.errors.clone();

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 /// While every container runs freely, a slice is as long as the default CFS period. It then shows what a limit would
 /// have had to let through in one period.
 pub const LONG_SLICE: Duration = Duration::from_millis(100);
-/// While one is frozen or queued at times, a slice is short enough to tell those times from the rest of a period.
+/// While one waits and its threads cannot be seen, PSI is read this often, so that threads which move do not dilute it.
 pub const SHORT_SLICE: Duration = Duration::from_millis(20);
 /// A longer interval between sweeps makes slices longer, because it asks for less cost.
 const MOST_SLICES: u32 = 100;

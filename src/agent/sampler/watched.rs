@@ -1,7 +1,6 @@
 //! Reads one workload in each sweep, and notices when it has gone.
 
 use std::io::ErrorKind;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,11 +8,10 @@ use super::SweepContext;
 use super::activity::Activity;
 use super::cgroup_search::{CgroupSearch, SearchResult};
 use super::description::Description;
-use super::queue_waits::QueueWaits;
 use super::schedule::{LONG_SLICE, SHORT_SLICE};
-use super::thread_reads::ThreadReads;
+use crate::agent::threads::{Procfs, ThreadReader};
 use crate::cgroup::{self, CgroupChain, CgroupPaths};
-use crate::model::{CpuReading, ErrorReason, Location, Target, ThreadTime, ThreadUsage, UsageAt, Workload};
+use crate::model::{CpuReading, ErrorReason, Location, Target, UsageAt, Workload};
 
 /// Why a sweep has no reading of a workload.
 pub enum NoReading {
@@ -36,8 +34,7 @@ pub struct Watched {
     activity: Activity,
     slices: Vec<UsageAt>,
     last_slice_clock: f64,
-    queue_waits: QueueWaits,
-    threads: ThreadReads,
+    threads: ThreadReader,
 }
 
 impl Watched {
@@ -54,8 +51,7 @@ impl Watched {
             activity: Activity::default(),
             slices: Vec::new(),
             last_slice_clock: 0.0,
-            queue_waits: QueueWaits::default(),
-            threads: ThreadReads::default(),
+            threads: ThreadReader::default(),
         }
     }
 
@@ -82,11 +78,17 @@ impl Watched {
     }
 
     pub fn wanted_slice_length(&self) -> Option<Duration> {
-        let slice = if self.activity.is_waiting() { SHORT_SLICE } else { LONG_SLICE };
+        let slice = if self.relies_on_pressure() { SHORT_SLICE } else { LONG_SLICE };
         (!self.is_idle()).then_some(slice)
     }
 
+    /// It is waiting, and only PSI can tell for how long.
+    fn relies_on_pressure(&self) -> bool {
+        self.activity.is_waiting() && self.activity.has_pressure() && !self.threads.tell_the_wait()
+    }
+
     pub fn slice(&mut self, clock: f64) {
+        let relies_on_pressure = self.relies_on_pressure();
         let (Some(wanted), Some(chain)) = (self.wanted_slice_length(), &mut self.chain) else { return };
         // Another workload may be why ticks come this often.
         if clock - self.last_slice_clock < (wanted - SHORT_SLICE / 2).as_secs_f64() {
@@ -94,7 +96,7 @@ impl Watched {
         }
         self.last_slice_clock = clock;
         self.slices.extend(chain.usage_ns().map(|usage_ns| (clock, usage_ns)));
-        if self.activity.is_waiting() {
+        if relies_on_pressure {
             chain.refresh_pressure();
         }
     }
@@ -124,30 +126,16 @@ impl Watched {
         Ok(CpuReading { limits_unknown: self.limits_unknown, ..reading })
     }
 
-    pub fn read_queue_waits(&mut self, procfs: &Path, usage_ns: u64, clock: f64) -> Vec<ThreadTime> {
+    pub fn add_threads(&mut self, reading: &mut CpuReading, procfs: &Procfs, clock: f64) {
         if self.is_idle() {
-            self.queue_waits.skip(usage_ns, clock);
-            return Vec::new();
+            return self.threads.skip(reading.usage_ns);
         }
-        let mut queue_waits = std::mem::take(&mut self.queue_waits);
-        let times = queue_waits.read(procfs, || self.pids(), usage_ns, clock);
-        self.queue_waits = queue_waits;
-        times
-    }
-
-    pub fn read_threads(&mut self, procfs: &Path, clock: f64) -> Option<ThreadUsage> {
-        if !self.threads.is_due(clock) {
-            return None;
-        }
-        let pids = self.pids();
-        self.threads.read(procfs, &pids, &self.target.location, clock)
-    }
-
-    fn pids(&self) -> Vec<i32> {
-        match self.target.location {
+        let pids = || match self.target.location {
             Location::Process { .. } => self.process_tree.clone(),
             _ => self.chain.as_ref().map(CgroupChain::pids).unwrap_or_default(),
-        }
+        };
+        reading.thread_times = self.threads.read(procfs, pids, reading.usage_ns, clock);
+        reading.threads = self.threads.usage();
     }
 
     fn read_cgroups(&mut self, context: &mut SweepContext) -> Result<CpuReading, NoReading> {

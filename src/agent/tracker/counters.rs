@@ -79,8 +79,9 @@ pub fn settings(reading: &CpuReading) -> Current {
     }
 }
 
-pub fn evidence(reading: &CpuReading, demand: Option<DemandEvidence>) -> Evidence {
+pub fn evidence(reading: &CpuReading, threads: bool, demand: Option<DemandEvidence>) -> Evidence {
     Evidence {
+        threads,
         demand,
         throttle_source: reading.local_throttled_ns.map_or(ThrottleSource::Levels, |_| ThrottleSource::Local),
         pressure: reading.pressure.is_some_and(|pressure| pressure.full_us.is_some()),

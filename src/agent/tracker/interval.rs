@@ -58,7 +58,11 @@ pub fn between(start: ReadingAt, end: ReadingAt, cpus: f64) -> Result<Interval, 
     };
     let full_seconds = pressure_rise_seconds(|pressure| pressure.full_us)?;
     let some_seconds = pressure_rise_seconds(|pressure| Some(pressure.some_us))?;
-    let thread = |time: &ThreadTime| ThreadSeconds { ran: seconds(time.ran_ns), queued: seconds(time.queued_ns) };
+    let thread = |time: &ThreadTime| ThreadSeconds {
+        role: time.role,
+        ran: seconds(time.ran_ns),
+        queued: seconds(time.queued_ns),
+    };
     Ok(Interval {
         seconds: end.clock - start.clock,
         usage_seconds,

@@ -57,11 +57,19 @@ impl NodeTotals {
 }
 
 impl NodeInterval {
-    /// Fills in the cores available to each throttled container. A limit is set for a role, so lifting it frees all of
+    /// Fills in what the rest of each container's run used, and the cores available to each throttled container. A limit is set for a role, so lifting it frees all of
     /// a run's executors on the node at once, and they then share what was idle.
     pub fn share_out<'a>(&self, containers: impl Iterator<Item = ContainerInterval<'a>>) {
+        let mut containers: Vec<_> = containers.collect();
+        let mut cores_by_run = HashMap::<&str, f64>::new();
+        for ContainerInterval { workload, interval, .. } in &containers {
+            *cores_by_run.entry(&workload.application_run).or_default() += interval.usage_cores();
+        }
+        for ContainerInterval { workload, interval, .. } in &mut containers {
+            interval.own_run_cores = cores_by_run[workload.application_run.as_str()] - interval.usage_cores();
+        }
         let mut by_role: BTreeMap<(&str, Role), Vec<ContainerInterval>> = BTreeMap::new();
-        for container in containers.filter(|container| container.interval.throttled().is_some()) {
+        for container in containers.into_iter().filter(|container| container.interval.throttled().is_some()) {
             let Workload { application_run, role, .. } = container.workload;
             by_role.entry((application_run, *role)).or_default().push(container);
         }

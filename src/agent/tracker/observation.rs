@@ -35,6 +35,7 @@ pub struct Observation {
     own_levels: OwnLevels,
     totals: Totals,
     threads: ThreadSplit,
+    has_thread_times: bool,
 }
 
 impl Observation {
@@ -54,6 +55,7 @@ impl Observation {
             own_levels: OwnLevels::default(),
             totals: Totals::default(),
             threads: ThreadSplit::default(),
+            has_thread_times: false,
         }
     }
 
@@ -102,6 +104,7 @@ impl Observation {
         let cpu_counts = reading.cpus.map(f64::from).into_iter().chain(now.node_cpus);
         self.cpus = cpu_counts.filter(|&cpus| cpus >= 1.0).fold(f64::INFINITY, f64::min);
         self.own_levels.update(&reading);
+        self.has_thread_times |= !reading.thread_times.is_empty();
         if let Some(threads) = reading.threads.take() {
             self.threads.update(&threads, seconds(reading.usage_ns));
         }
@@ -119,8 +122,8 @@ impl Observation {
         };
         // The slices and threads have been used, and would only take up memory.
         self.last = Some((now.clock, CpuReading { slices: Vec::new(), thread_times: Vec::new(), ..reading }));
-        let task_slots = self.workload.executor_cores;
-        Ok(interval?.map(|interval| Interval { task_slots, node: now.load, ..interval }))
+        let spark_cores = self.workload.executor_cores;
+        Ok(interval?.map(|interval| Interval { spark_cores, node: now.load, ..interval }))
     }
 
     /// Adds the estimates of the interval that [`Self::observe`] gave.
@@ -166,7 +169,8 @@ impl Observation {
             start_time_seconds: self.workload.started_at,
             end_time_seconds: self.end_unix_time,
             current: shown.filter(|_| !ended).map(current),
-            evidence: last.map(|reading| counters::evidence(reading, self.totals.demand_evidence())),
+            evidence: last
+                .map(|reading| counters::evidence(reading, self.has_thread_times, self.totals.demand_evidence())),
             counters: shown
                 .map(|reading| self.own_levels.counters(reading, self.totals.throttled_seconds))
                 .unwrap_or_default(),

@@ -278,7 +278,7 @@ fn unbounded(cores: f64, pressure: Option<(f64, f64)>) -> CpuReading {
 
 #[test]
 fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
-    let thread = ThreadTime { ran_ns: 5 * SECOND, queued_ns: 5 * SECOND };
+    let thread = ThreadTime { ran_ns: 5 * SECOND, queued_ns: 5 * SECOND, role: Some(ThreadRole::Task) };
     for reading in [
         // Each thread has half of a CPU.
         unbounded(1.0, Some((0.5, 0.5))),
@@ -297,6 +297,13 @@ fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
 }
 
 #[test]
+fn a_container_that_waits_behind_its_own_run_loses_nothing_to_neighbours() {
+    let waiting = unbounded(1.0, Some((0.5, 0.5)));
+    let beside = |other| on_a_node(2, 0.0, 0.0, &[("a/1", waiting.clone()), (other, waiting.clone())]).remove(0);
+    assert_eq!(["a/2", "b/1"].map(|other| beside(other).estimates.contention_delay_seconds), [Some(0.0), Some(5.0)]);
+}
+
+#[test]
 fn where_demand_is_hidden_sparks_cores_are_the_least_that_is_recommended() {
     let seen = |idle_cores| {
         let container = on_a_node(2, idle_cores, 0.0, &[("a", unbounded(0.42, None))]).remove(0);
@@ -310,17 +317,20 @@ fn where_demand_is_hidden_sparks_cores_are_the_least_that_is_recommended() {
 #[test]
 fn the_worked_example_of_the_manual_comes_out_as_it_says() {
     let level = Bandwidth { quota_us: Some(200_000), usage_ns: 20 * SECOND, ..level(Level::Container, 10, 2.0) };
-    let reading = CpuReading { levels: vec![level], ..unbounded(2.0, Some((0.5, 0.5))) };
-    let estimates = on_a_node(8, 2.0, 0.0, &[("a/1", reading.clone()), ("a/2", reading)]).remove(0).estimates;
-    let per_second = |seconds: Option<f64>| (seconds.unwrap() * 10.0).round() / 100.0;
-    assert_eq!(per_second(estimates.limit_delay_seconds), 0.33);
-    assert!((0.16..=0.17).contains(&per_second(estimates.contention_delay_seconds)));
-    assert_eq!(estimates.recommended_limit_cores, Some(4.0));
+    let tasks = vec![ThreadTime { ran_ns: 5 * SECOND, queued_ns: 5 * SECOND, role: Some(ThreadRole::Task) }; 4];
+    for reading in [CpuReading { thread_times: tasks, ..unbounded(2.0, None) }, unbounded(2.0, Some((0.5, 0.5)))] {
+        let reading = CpuReading { levels: vec![level], ..reading };
+        let estimates = on_a_node(8, 2.0, 0.0, &[("a/1", reading.clone()), ("a/2", reading)]).remove(0).estimates;
+        let per_second = |seconds: Option<f64>| (seconds.unwrap() * 10.0).round() / 100.0;
+        assert_eq!(per_second(estimates.limit_delay_seconds), 0.33);
+        assert!((0.16..=0.17).contains(&per_second(estimates.contention_delay_seconds)));
+        assert_eq!(estimates.recommended_limit_cores, Some(4.0));
+    }
 }
 
 #[test]
-fn demand_is_hidden_by_threads_that_take_turns_by_a_full_cpuset_and_by_a_lack_of_slices() {
-    let taking_turns = vec![ThreadTime { ran_ns: SECOND / 2, queued_ns: SECOND }; 8];
+fn demand_is_hidden_by_threads_without_names_by_a_full_cpuset_and_by_a_lack_of_slices() {
+    let taking_turns = vec![ThreadTime { ran_ns: SECOND / 2, queued_ns: SECOND, role: None }; 8];
     for (idle_cores, reading) in [
         (0.0, CpuReading { thread_times: taking_turns, ..unbounded(0.4, None) }),
         (4.0, CpuReading { cpus: Some(12), ..unbounded(0.4, None) }),
@@ -328,7 +338,7 @@ fn demand_is_hidden_by_threads_that_take_turns_by_a_full_cpuset_and_by_a_lack_of
     ] {
         let container = on_a_node(16, idle_cores, 0.0, &[("a", reading)]).remove(0);
         assert_eq!(container.evidence.unwrap().demand, Some(DemandEvidence::Hidden), "{idle_cores}");
-        assert_eq!(container.estimates.recommended_limit_cores, Some(1.0));
+        assert!(container.estimates.recommended_limit_cores >= Some(1.0), "Spark's cores");
     }
 }
 

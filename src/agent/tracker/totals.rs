@@ -6,7 +6,9 @@ use crate::advice::least_request_cores;
 use crate::estimate;
 use crate::estimate::run::ContainerStep;
 use crate::estimate::{Demand, Estimator, Interval};
-use crate::model::{DelaySeconds, DemandEvidence, Estimates, LIMIT_FACTORS, LimitSource, Role, Workload};
+use crate::model::{
+    DelaySeconds, DemandEvidence, Estimates, LIMIT_FACTORS, LimitSource, Role, Workload, is_upper_bound,
+};
 
 const RECENT_SECONDS: f64 = 60.0;
 
@@ -82,6 +84,7 @@ impl Totals {
         Estimates {
             observed_seconds: self.observed_seconds,
             limit_delay_seconds: limit,
+            limit_delay_is_upper_bound: is_upper_bound(limit, contention),
             contention_delay_seconds: contention,
             // The what-if delays are known all together or not at all.
             whatif_delay_seconds: whatif[0].map(|_| whatif.map(Option::unwrap_or_default)),

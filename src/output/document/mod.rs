@@ -37,6 +37,7 @@ pub struct TimelineBar {
     pub seconds: f64,
     /// The parts of `seconds` that the limit and the neighbours cost.
     pub limit_delay_seconds: Option<f64>,
+    pub limit_delay_is_upper_bound: bool,
     pub contention_delay_seconds: Option<f64>,
     /// The settings changed before this run.
     pub is_marked: bool,

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Timeline, TimelineBar};
-use crate::output::figure::{day_and_minute, duration};
+use crate::output::figure::{at_most, day_and_minute, duration};
 use crate::output::printable;
 
 pub fn markup(timelines: &[Timeline]) -> Markup {
@@ -42,8 +42,8 @@ fn bar_markup(bar: &TimelineBar, longest_seconds: f64) -> Markup {
     let height = |part: f64, whole: f64| format!("height:{:.1}%", 100.0 * part / whole.max(f64::MIN_POSITIVE));
     let (when, limit, neighbours) =
         (day_and_minute(bar.unix_seconds), bar.limit_delay_seconds, bar.contention_delay_seconds);
-    let title =
-        format!("{when}: {}; limit {}, neighbours {}", duration(bar.seconds), duration(limit), duration(neighbours));
+    let to_limit = at_most(bar.limit_delay_is_upper_bound, duration(limit));
+    let title = format!("{when}: {}; limit {to_limit}, neighbours {}", duration(bar.seconds), duration(neighbours));
     html! {
         @if bar.is_marked { i.mark {} }
         i.s1 style=(height(bar.seconds, longest_seconds)) title=(title) {

@@ -40,6 +40,7 @@ const LATER_COLUMNS: &[Column<Job>] = &[
     ("cause", |job| text(job.cause.as_str())),
     ("reason", |job| text(&job.reason)),
     ("selector", |job| text(&job.names.selector)),
+    ("slowdown_is_upper_bound", |job| job.slowdown_is_upper_bound.to_string()),
 ];
 
 const FORECAST_COLUMNS: &[Column<Forecast>] = &[

@@ -2,7 +2,7 @@
 
 use crate::advice::{CoresChange, JobStatus};
 use crate::output::document::{Block, Document, Timeline, TimelineBar};
-use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, duration, moment, shortened};
+use crate::output::figure::{UNKNOWN, at_most, core_hours, cores_as_set, duration, moment, shortened};
 use crate::recommend::job::Job;
 use crate::recommend::price::CoreHours;
 use crate::recommend::summary::Recommendations;
@@ -151,7 +151,7 @@ fn setting(change: CoresChange, absent: &str) -> String {
 }
 
 fn saving(seconds: Option<f64>, is_upper_bound: bool) -> String {
-    format!("{}{}", if is_upper_bound && seconds.is_some() { "≤" } else { "" }, duration(seconds))
+    at_most(is_upper_bound, duration(seconds))
 }
 
 fn core_hour_cells(hours: CoreHours, saving_is_upper_bound: bool) -> Vec<String> {
@@ -190,6 +190,7 @@ pub fn timeline(job: &Job) -> Timeline {
         unix_seconds: run.start_time_seconds,
         seconds: run.run_seconds,
         limit_delay_seconds: run.limit_delay_seconds,
+        limit_delay_is_upper_bound: run.limit_delay_is_upper_bound,
         contention_delay_seconds: run.contention_delay_seconds,
         is_marked: run.settings_changed,
     });

@@ -36,6 +36,8 @@ pub struct ApplicationFinding {
     pub duration_seconds: Option<f64>,
     pub lost_seconds: Option<f64>,
     pub limit_delay_seconds: Option<f64>,
+    /// So then are the time lost, the estimated slowdown and the savings.
+    pub limit_delay_is_upper_bound: bool,
     pub contention_delay_seconds: Option<f64>,
     pub waiting_seconds: Option<f64>,
     pub pending_reason: Option<ReportedWaitReason>,
@@ -118,6 +120,7 @@ pub fn describe_run(application: &ApplicationHistory, window: QueryWindow) -> Ap
         duration_seconds,
         lost_seconds: known_sum([delays.limit, delays.contention, waiting_seconds]),
         limit_delay_seconds: delays.limit,
+        limit_delay_is_upper_bound: run.losses.limit_is_upper_bound,
         contention_delay_seconds: delays.contention,
         waiting_seconds,
         pending_reason: application.waiting.as_ref().and_then(|waiting| waiting.reason.clone()),

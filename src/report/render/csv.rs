@@ -38,6 +38,7 @@ const COLUMNS: &[RankingColumn] = &[
     ("saving_is_upper_bound", |finding| {
         finding.advice.as_ref().map(|advice| advice.saving_is_upper_bound.to_string()).unwrap_or_default()
     }),
+    ("limit_delay_is_upper_bound", |finding| finding.limit_delay_is_upper_bound.to_string()),
 ];
 
 /// A row for each application. Each exported pod label has a column after the fixed ones.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::advice::{Advice, Cause, THRESHOLDS};
 use crate::model::{LimitSource, ObservedState, Role};
 use crate::output::document::{Block, Chart, Document, StackedBar};
-use crate::output::figure::{cores_as_set, day_and_minute, duration, moment, or_unknown, percent, slowdown};
+use crate::output::figure::{at_most, cores_as_set, day_and_minute, duration, moment, or_unknown, percent, slowdown};
 use crate::prometheus::query::POD_LABEL_PREFIX;
 use crate::report::ranking::{ApplicationFinding, Ranking};
 
@@ -41,7 +41,7 @@ fn label(finding: &ApplicationFinding) -> String {
 fn chart(findings: &[ApplicationFinding]) -> Chart {
     let bars =
         findings.iter().filter(|finding| finding.lost_seconds.is_some()).take(MAX_BARS).map(|finding| StackedBar {
-            label: label(finding),
+            label: label(finding) + if finding.limit_delay_is_upper_bound { ", at most" } else { "" },
             seconds: vec![finding.waiting_seconds, finding.contention_delay_seconds, finding.limit_delay_seconds],
         });
     Chart { series: vec!["Waiting for executors", "Neighbours", "CPU limit"], bars: bars.collect() }
@@ -62,10 +62,10 @@ pub(super) fn table<'a>(findings: impl Iterator<Item = (String, &'a ApplicationF
             finding.application_id.clone(),
             day_and_minute(finding.start_time_seconds),
             ran(finding),
-            duration(finding.limit_delay_seconds),
+            at_most(finding.limit_delay_is_upper_bound, duration(finding.limit_delay_seconds)),
             duration(finding.contention_delay_seconds),
             duration(finding.waiting_seconds),
-            slowdown(finding.estimated_slowdown),
+            at_most(finding.limit_delay_is_upper_bound, slowdown(finding.estimated_slowdown)),
             slowdown(finding.measured.map(|measured| measured.slowdown)),
             finding.verdict.as_str().to_owned(),
             limit(finding),
@@ -156,10 +156,11 @@ fn advice_sentence(advice: &Advice) -> String {
 fn limit_details(finding: &ApplicationFinding) -> Vec<String> {
     let mut sentences = Vec::new();
     if !finding.whatif.is_empty() {
+        let bound = if finding.limit_delay_is_upper_bound { "up to " } else { "" };
         let savings = finding
             .whatif
             .iter()
-            .map(|whatif| format!("{}x saves {}", whatif.limit_factor, duration(whatif.saving_seconds)));
+            .map(|whatif| format!("{}x saves {bound}{}", whatif.limit_factor, duration(whatif.saving_seconds)));
         sentences.push(format!("Other limits: {}.", savings.collect::<Vec<_>>().join(", ")));
     }
     if let Some(share) = finding.jit_and_gc_share {
@@ -179,7 +180,7 @@ fn remarks(finding: &ApplicationFinding) -> Vec<String> {
     let least_seconds = of_run(THRESHOLDS.severe_share).max(THRESHOLDS.severe_seconds);
     let on_driver =
         finding.uncounted_driver_seconds.filter(|&seconds| seconds >= least_seconds && !is_on_driver).map(|seconds| {
-            let lost = duration(seconds);
+            let lost = at_most(finding.limit_delay_is_upper_bound, duration(seconds));
             format!(
                 "The driver lost a further {lost} to its own limit while executors were busy, which is not counted."
             )
@@ -208,7 +209,7 @@ mod tests {
             let loss = RunLoss { by_driver: counted, ..RunLoss::default() };
             text(ApplicationHistory { loss, ..job(vec![driver, unbounded(5.0, 990.0)]) })
         };
-        assert!(with_driver_losing(805.0).contains("The driver lost a further 13m 20s"));
+        assert!(with_driver_losing(805.0).contains("The driver lost a further ≤13m 20s"));
         assert!(!with_driver_losing(100.0).contains("The driver lost"));
     }
 

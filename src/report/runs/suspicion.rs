@@ -14,8 +14,11 @@ pub fn possible_limit_note(run: &RunBreakdown) -> Option<String> {
     if agent_rules_out_limit(run) {
         return None;
     }
-    if let Some(seconds) = run.agent.as_ref().and_then(|agent| agent.limit_delay_seconds) {
-        return Some(format!("The limit has its part: the agent puts {seconds:.1} s down to it."));
+    if let Some(agent) = &run.agent
+        && let Some(seconds) = agent.limit_delay_seconds
+    {
+        let (verb, bound) = if agent.limit_delay_is_upper_bound { ("may have", "up to ") } else { ("has", "") };
+        return Some(format!("The limit {verb} its part: the agent puts {bound}{seconds:.1} s down to it."));
     }
     match run.limit_cores {
         Some(_) => suspect_limit_cores(run)

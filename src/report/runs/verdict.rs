@@ -151,14 +151,16 @@ fn from_agent(
         Some(_) => Cause::Limit,
     };
     let seconds = seconds_of(finding, cause).filter(|_| extra_seconds(cause) >= Some(min_extra_seconds))?;
+    let bound = if cause == Cause::Limit && finding.limit_delay_is_upper_bound { "up to " } else { "" };
     let (cause, description) = if cause == Cause::Limit {
         (RunCause::Limit, "the CPU limit")
     } else {
         (RunCause::Neighbours, "busy neighbours")
     };
     let name = if name == THE_RUN { "the run" } else { name };
-    let explanation =
-        format!("The main cause is {description}: by the agent's estimate, {name} lost {seconds:.1} s that way.");
+    let explanation = format!(
+        "The main cause is {description}: by the agent's estimate, {name} lost {bound}{seconds:.1} s that way."
+    );
     Some(RunVerdict::new(cause, explanation))
 }
 

@@ -95,6 +95,8 @@ fn threads_account_for_the_executors_cpu_time(scene: &Scene) {
     let usage = scene.prometheus.only(&peak("cpu_usage_seconds_total", LIMITED)).value;
     let share = kinds.iter().map(|sample| sample.value).sum::<f64>() / usage;
     assert!((0.5..1.1).contains(&share), "threads have {share} of the cgroup's CPU time");
+    let evidence = scene.prometheus.query(&peak("estimate_info", LIMITED));
+    assert!(evidence.iter().any(|sample| sample.labels["threads"] == "true"), "{evidence:?}");
 }
 
 fn only_the_limited_run_raises_a_limit_alert(scene: &Scene) {

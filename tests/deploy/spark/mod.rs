@@ -43,7 +43,6 @@ fn the_chart_shows_what_a_limit_costs_a_real_word_count() {
     let release = Release::install(
         &namespace,
         &json!({
-            "hostPID": true,
             "extraArgs": ["--linger=30m"],
             "podLabelsToExport": ["team"],
             "cluster": {"enabled": true},

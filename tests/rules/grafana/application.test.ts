@@ -28,6 +28,15 @@ test("Application gives one run's totals and advice", async () => {
   await expectNumbers(unbounded, { "Executor limit": "unbounded", "Proposed limit": "–", "If capped": 60 });
 });
 
+test("Application marks a loss that is an upper bound", async () => {
+  const page = await open("application", { run: "spark-old" });
+  expectValues((await page.panel("Slowdown")).bars(), { "at most": 2 });
+  expectValues((await page.panel("Estimated unbounded")).bars(), { "at least": 90 });
+  await expectTable(page, "Driver and executors", ["Caveat"], [["upper bound"]]);
+  await expectTable(page, HISTORY, ["Caveat"], [["upper bound"]]);
+  expectValues((await (await open("application", { run: "etl-0.first" })).panel("Slowdown")).bars(), { estimated: 1.75 });
+});
+
 test("Application's graphs count each executor once", async () => {
   const page = await open("application", { run: "etl-0.first" });
   const lines = async (title: string, second: number) => (await page.panel(title)).linesAt(at(second));

@@ -49,9 +49,22 @@ test("Fleet gives each run's figures, and a dash for those that are unknown", as
       ["spark-load", 60, 2, 120, 0, "–", 1, 2, "–"],
       ["application_1_0001", 0, 1, 60, 0, "–", "unbounded", "–", 60],
       ["application_1_0002", "–", "–", 60, "–", "–", "unbounded", "–", "–"],
-      ["spark-old", 90, 2, 180, 0, "–", 1, 2, "–"],
+      ["spark-old", 90, 2, 180, "–", "–", 1, 2, "–"],
     ],
   );
+});
+
+test("Fleet marks the losses that are upper bounds, and every sum of them", async () => {
+  const [all, inEurope] = [await open("fleet"), await open("fleet", { cluster: "eu" })];
+  expectValues((await all.panel("Lost to limits")).bars(), { "at most": 280 });
+  expectValues((await inEurope.panel("Lost to limits")).bars(), { estimated: 140 });
+  for (const title of [RUNS, JOBS]) {
+    const marked = (await all.panel(title)).rows().filter((row) => row.Caveat === "upper bound");
+    assert.deepEqual(
+      marked.map((row) => row.Job),
+      [AWKWARD],
+    );
+  }
 });
 
 test("Fleet says which drivers were not seen", async () => {
@@ -68,10 +81,10 @@ test("Fleet says which drivers were not seen", async () => {
 test("Fleet's tables have their columns in order, and the worst row first", async () => {
   const page = await open("fleet");
   const [jobs, runs] = [await page.panel(JOBS), await page.panel(RUNS)];
-  assert.equal(jobs.columns().join(), "Job,Namespace,Cluster,On,Runs,Lost to limit,Lost per run,Limit,Proposed");
+  assert.equal(jobs.columns().join(), "Job,Namespace,Cluster,On,Runs,Lost to limit,Lost per run,Caveat,Limit,Proposed");
   assert.equal(
     runs.columns().join(),
-    "Job,Application,Run,Namespace,Cluster,On,Lost to limit,Slowdown,Run time,Neighbours,Start-up wait," +
+    "Job,Application,Run,Namespace,Cluster,On,Lost to limit,Slowdown,Caveat,Run time,Neighbours,Start-up wait," +
       "Limit,Proposed,If capped,Driver,label_team",
   );
   assert.deepEqual([jobs.rows()[0].Job, runs.rows()[0].Job], [AWKWARD, AWKWARD]);

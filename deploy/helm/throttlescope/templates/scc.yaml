@@ -1,6 +1,6 @@
 {{- if .Values.openshift.enabled }}
 {{- $agent := (include "throttlescope.components" . | fromYaml).agent -}}
-# OpenShift's restricted-v2, plus the host path and, if asked for, the host's processes.
+# OpenShift's restricted-v2, plus the host path and, unless turned off, the host's processes.
 apiVersion: security.openshift.io/v1
 kind: SecurityContextConstraints
 metadata:
