@@ -44,6 +44,15 @@ def agent(binary: Path, *flags: str, script: str = CLUSTER) -> Iterator[None]:
             os.killpg(process.pid, signal.SIGTERM)
 
 
+def flag_that_hides_threads() -> str:
+    """Gives the agent a procfs with the node's counters and no process, which is what it has without `hostPID`."""
+    procfs = LAB / "procfs-without-processes"
+    procfs.mkdir(parents=True, exist_ok=True)
+    if not (procfs / "stat").exists():
+        (procfs / "stat").symlink_to("/proc/stat")
+    return f"--path.procfs={procfs}"
+
+
 def machine_ticks() -> tuple[int, int]:
     """The CPU time that the host kept from this machine so far, and all that the machine asked for."""
     user, nice, system, _, _, irq, softirq, steal = map(int, Path("/proc/stat").read_text().split()[1:9])

@@ -45,11 +45,12 @@ def timed_run(name: str, work: str, settings: Sequence[str], namespace: str = "s
     own = [f"namespace={namespace}", "driver.pod.name=driver", "submission.waitAppCompletion=false"]
     all_settings = [*(f"spark.kubernetes.{setting}" for setting in own), "spark.ui.enabled=false", *settings]
     flags = [word for setting in all_settings for word in ("--conf", setting)]
-    command = [CLUSTER, "spark-submit", "--name", name, *flags, "local:///jobs/benchmark.py", work]
+    command = [CLUSTER, "spark-submit", "--name", name, *flags, "local:///jobs/benchmark.py", *work.split()]
     others = containers()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as submit:
         lifetimes = lifetimes_until_all_end(submit, others)
     lab("kubectl", "-n", namespace, "wait", "pod/driver", "--for=jsonpath={.status.phase}=Succeeded")
     lab("kubectl", "-n", namespace, "delete", "pods", "--selector=spark-role")
-    print(f"{name} {' '.join(settings)}: {max(lifetimes.values())} s", flush=True)
+    limits = [setting for setting in settings if ".limit." in setting]
+    print(f"{name} {' '.join(limits)}: {max(lifetimes.values())} s", flush=True)
     return lifetimes

@@ -12,8 +12,10 @@ import sys
 from pathlib import Path
 
 from ..lab import ROOT, cluster
-from . import publish, spark, synthetic
-from .cases import CASES, RECORDINGS, Case, Guest
+from . import pressure_cases, publish, spark, synthetic, thread_cases
+from .case import RECORDINGS, Case, Guest
+
+CASES = thread_cases.CASES + pressure_cases.CASES
 
 
 def record_in_guest(guest: Guest, cases: list[Case], binary: Path) -> None:
@@ -32,7 +34,7 @@ def record(cases: list[Case], binary: Path, in_guest: bool) -> None:
         if guest and not in_guest:
             record_in_guest(guest, list(members), binary)
             continue
-        with cluster() if group == "spark" else contextlib.nullcontext():
+        with cluster() if group.endswith("spark") else contextlib.nullcontext():
             for case in members:
                 print(f"recording {case.path}", flush=True)
                 try:
@@ -60,7 +62,7 @@ def main() -> None:
     cases = [case for case in CASES if not args.only or {case.group, case.path} & set(args.only)]
     cases = [case for case in cases if case.tuning or not args.tuning]
     if not cases:
-        sys.exit("no such group or case; see cases.py")
+        sys.exit("no such group or case; see thread_cases.py and pressure_cases.py")
     if args.again:
         for case in cases:
             case.recording.unlink(missing_ok=True)

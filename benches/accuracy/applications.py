@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import prometheus
-from .cases import Case
-from .score import Json
+from .score import Json, Replayed, recording_without
 
 
-def reported_and_recorded(case: Case, binary: Path) -> tuple[dict[str, Json], dict[str, float]]:
+def reported_and_recorded(replayed: Replayed, binary: Path) -> tuple[dict[str, Json], dict[str, float]]:
     """By application id: the rows that `report --prometheus` prints, and the wall seconds that the rules give."""
-    command: list[str | Path] = [binary, "replay", f"--scrapes={prometheus.SCRAPE_SECONDS}s", case.recording]
-    *lines, _end_marker = subprocess.check_output(command).splitlines(keepends=True)
+    with recording_without(replayed.case, replayed.hidden) as recording:
+        command: list[str | Path] = [binary, "replay", f"--scrapes={prometheus.SCRAPE_SECONDS}s", recording]
+        *lines, _end_marker = subprocess.check_output(command).splitlines(keepends=True)
     first, last = (float(line.split()[-1]) for line in (lines[0], lines[-1]))
     end = last + prometheus.RECORDING_LAG_SECONDS
     with prometheus.new_directory() as directory:

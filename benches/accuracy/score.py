@@ -1,19 +1,24 @@
 """Replays a case's recording and sets each estimate beside what was measured."""
 
+import contextlib
 import gzip
 import json
 import math
 import subprocess
 import tempfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from .cases import Case
+from .case import Case
 
 Json = dict[str, Any]
+# The fields of each reading to hide, which is how a kernel or an agent that lacks them would have read.
+NO_PSI = ("pressure",)
+COUNTERS_ALONE = ("pressure", "thread_times")
 
 
 @dataclass(frozen=True)
@@ -23,13 +28,14 @@ class Run:
     seconds: float
     """Measured: the command's run time, or the life of the executor in `seen`."""
     seen: Json
-    """The agent's last view of the container. Of several Spark executors, the most delayed."""
+    """The agent's last view of the container. Of a Spark run's containers, the most delayed."""
     copies: list[Json]
     """The same of every copy of synthetic work."""
     throttled_period_ratio: float
     """Of whichever cgroup was throttled most."""
     application_seconds: float = math.nan
     """For Spark, the life of the driver."""
+    application_cpu_seconds: float = math.nan
 
     def estimate(self, name: str) -> Any:
         return self.seen["estimates"][name]
@@ -44,6 +50,7 @@ class Run:
 @dataclass(frozen=True)
 class Replayed:
     case: Case
+    hidden: tuple[str, ...]
     runs: list[Run]
 
     def at(self, limit: float | None) -> list[Run]:
@@ -78,6 +85,10 @@ class Replayed:
     def estimated_lost_seconds(self, limit: float) -> float:
         return float(median(copy["estimates"]["limit_delay_seconds"] for run in self.at(limit) for copy in run.copies))
 
+    def seconds_error(self) -> float:
+        limit = self.case.limits[0]
+        return self.estimated_lost_seconds(limit) / self.measured_lost_seconds(limit) - 1
+
 
 def first_recommendations(replayed: Replayed) -> dict[str, float]:
     """What a user would be told after one limited run, and after one unbounded run."""
@@ -85,30 +96,41 @@ def first_recommendations(replayed: Replayed) -> dict[str, float]:
     return {name: replayed.at(limit)[0].estimate("recommended_limit_cores") for name, limit in limits.items()}
 
 
-def replay(case: Case, binary: Path, without: tuple[str, ...] = (), slots_factor: int = 1) -> Replayed:
-    """`without` names fields of each reading to hide, which is how a kernel that lacks them would have read.
-
-    `slots_factor` multiplies Spark's cores, which gives the executors empty task slots.
-    """
+def read(case: Case) -> list[Json]:
     # Unlike `gzip`, this accepts the open stream that a stopped agent leaves.
-    records = list(map(json.loads, zlib.decompressobj(31).decompress(case.recording.read_bytes()).splitlines()))
-    ratios = {}
-    for record in records:
-        for workload in record.get("sample", {}).get("workloads", []):
-            workload["executor_cores"] = workload["executor_cores"] and workload["executor_cores"] * slots_factor
-        for reading in filter(lambda reading: reading["cpu"], record.get("sample", {}).get("readings", [])):
-            for field in without:
-                reading["cpu"].pop(field, None)
-            levels = reading["cpu"]["levels"]
-            ratios[reading["container_id"]] = max(each["nr_throttled"] / max(each["nr_periods"], 1) for each in levels)
+    return list(map(json.loads, zlib.decompressobj(31).decompress(case.recording.read_bytes()).splitlines()))
+
+
+def readings(records: list[Json]) -> list[Json]:
+    return [each for record in records for each in record.get("sample", {}).get("readings", []) if each["cpu"]]
+
+
+@contextlib.contextmanager
+def recording_without(case: Case, hidden: tuple[str, ...]) -> Iterator[str]:
+    records = read(case)
+    for reading in readings(records):
+        for field in hidden:
+            reading["cpu"].pop(field, None)
     with tempfile.NamedTemporaryFile(suffix=".gz") as copy:
         Path(copy.name).write_bytes(gzip.compress("".join(json.dumps(each) + "\n" for each in records).encode(), 1))
-        snapshot = json.loads(subprocess.check_output([binary, "replay", "--output=json", copy.name]))["snapshot"]
+        yield copy.name
+
+
+def replay(case: Case, binary: Path, hidden: tuple[str, ...] = ()) -> Replayed:
+    with recording_without(case, hidden) as recording:
+        snapshot = json.loads(subprocess.check_output([binary, "replay", "--output=json", recording]))["snapshot"]
     seen = {container["container_id"]: container for container in snapshot["containers"]}
+    records = read(case)
+    ratios = {
+        each["container_id"]: max(
+            level["nr_throttled"] / max(level["nr_periods"], 1) for level in each["cpu"]["levels"]
+        )
+        for each in readings(records)
+    }
     if case.on_spark:
         measured = json.loads(case.measurements.read_text())["runs"]
-        return Replayed(case, [spark_run(run, seen, ratios) for run in measured])
-    return Replayed(case, [compared_run(record["run"], seen, ratios) for record in records if "run" in record])
+        return Replayed(case, hidden, [spark_run(run, seen, ratios) for run in measured])
+    return Replayed(case, hidden, [compared_run(record["run"], seen, ratios) for record in records if "run" in record])
 
 
 def compared_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run:
@@ -121,8 +143,7 @@ def spark_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run
     lifetimes = run["lifetimes"]
     containers = [seen[container] for container in lifetimes if container in seen]
     (driver,) = (each for each in containers if each["role"] == "driver")
-    executors = (each for each in containers if each["role"] == "executor")
-    executor = max(executors, key=lambda each: each["estimates"]["limit_delay_seconds"])
+    executor = max(containers, key=lambda each: (each["estimates"]["limit_delay_seconds"], each["role"] == "executor"))
     seconds, application_seconds = (lifetimes[each["container_id"]] for each in (executor, driver))
     return Run(
         run["round"],
@@ -132,4 +153,5 @@ def spark_run(run: Json, seen: dict[str, Json], ratios: dict[str, float]) -> Run
         [executor],
         ratios[executor["container_id"]],
         application_seconds,
+        sum(each["counters"]["usage_seconds"] for each in containers),
     )

@@ -4,18 +4,19 @@ import json
 import subprocess
 from pathlib import Path
 
-from ..lab import agent
+from .. import tpc
+from ..lab import agent, flag_that_hides_threads
 from ..spark_runs import timed_run
-from .cases import Case, ladder
+from .case import Case, ladder
 
 
 def run(case: Case, limit: float | None, round_number: int) -> dict[str, object]:
     settings = [
         *case.options.split(),
         # The same request in every run, so that only the limit differs.
-        f"spark.kubernetes.executor.request.cores={case.limits[0]}",
+        f"spark.kubernetes.{case.limited_role}.request.cores={case.limits[0]}",
         "spark.scheduler.minRegisteredResourcesRatio=1",
-        *([f"spark.kubernetes.executor.limit.cores={limit}"] if limit else []),
+        *([f"spark.kubernetes.{case.limited_role}.limit.cores={limit}"] if limit else []),
     ]
     return {"round": round_number, "limit_cores": limit, "lifetimes": timed_run(case.name, case.work, settings)}
 
@@ -28,7 +29,12 @@ def recommended_so_far(case: Case, binary: Path) -> float:
 
 def record(case: Case, binary: Path) -> None:
     measured: dict[str, object] = {}
-    with agent(binary, f"--record={case.recording}", "--log.level=warn"):
+    flags = [
+        f"--record={case.recording}",
+        "--log.level=warn",
+        *([] if case.sees_threads else [flag_that_hides_threads()]),
+    ]
+    with tpc.prepared(case.work), agent(binary, *flags):
         runs = [run(case, case.limits[0], 1)]
         limits = case.limits
         if case.ladder:

@@ -11,8 +11,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..lab import ROOT
-from .cases import Case, Neighbour, ladder
+from ..lab import ROOT, flag_that_hides_threads
+from .case import Case, Neighbour, ladder
 from .score import first_recommendations, replay
 
 CGROUPS = Path("/sys/fs/cgroup")
@@ -54,6 +54,7 @@ def seconds_alone(case: Case, binary: Path) -> float:
 def compare(case: Case, binary: Path, limits: tuple[float, ...], *extra: str) -> str:
     flags = [f"--limit={limit}" for limit in dict.fromkeys(limits)]
     flags += [f"--executors={case.executors}", *([f"--executor-cores={case.slots}"] if case.slots else [])]
+    flags += [] if case.sees_threads else [flag_that_hides_threads()]
     command = [str(binary), "compare", *flags, *case.options.split(), *extra, "--output=json"]
     command += ["--", "sh", "-c", script(case, binary)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)

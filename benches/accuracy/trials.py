@@ -8,13 +8,14 @@ from ..tables import table
 from .score import Replayed, first_recommendations, replay
 from .targets import Row, verdict
 
-BUSY_NODE_TARGET, QUIET_NODE_TARGET, HALF_TARGET = 1.15, 1.10, 1.05
+FOLLOWED_TARGET, HALF_TARGET = 1.10, 1.05
 DRIFT = 0.05
 
 
 @dataclass(frozen=True)
 class Trial:
     name: str
+    sees_threads: bool
     on_a_busy_node: bool
     recommended_now: float
     run_at: float
@@ -36,6 +37,7 @@ def of(replayed: Replayed, binary: Path) -> list[Trial]:
     return [
         Trial(
             f"{source.path}, {run}",
+            source.sees_threads,
             bool(source.neighbour),
             now[run],
             cores,
@@ -48,12 +50,11 @@ def of(replayed: Replayed, binary: Path) -> list[Trial]:
 
 def summary(trials: list[Trial]) -> list[Row]:
     rows = []
-    for node, is_busy, target in (("busy", True, BUSY_NODE_TARGET), ("quiet", False, QUIET_NODE_TARGET)):
+    for node, is_busy in (("busy", True), ("quiet", False)):
         if slowdowns := [trial.slowdown for trial in trials if trial.on_a_busy_node == is_busy]:
             figure, worst = f"Slowdown at a limit recommended on a {node} node", max(slowdowns)
-            rows.append(
-                [figure, str(len(slowdowns)), f"under {target:.2f}x", f"worst {worst:.3f}x", verdict(worst < target)]
-            )
+            cells = [f"under {FOLLOWED_TARGET:.2f}x", f"worst {worst:.3f}x", verdict(worst < FOLLOWED_TARGET)]
+            rows.append([figure, str(len(slowdowns)), *cells])
     if trials:
         least = min(trial.slowdown_at_half for trial in trials)
         cells = [str(len(trials)), f"above {HALF_TARGET:.2f}x", f"least {least:.2f}x", verdict(least > HALF_TARGET)]

@@ -18,31 +18,52 @@ from .measure import agent, floor, millicores
 Rows = list[tuple[str, str, str]]
 ESSENTIAL = ROOT / "deploy/helm/throttlescope/files/essential-metrics.txt"
 CPU_BUDGET = "3 times the floor"
+JVMS, THREADS_IN_A_JVM = 32, 150
 
 
 def against_the_floor(cpu: float, floor_cpu: float) -> str:
     return f"{cpu:.1f} millicores: {cpu / floor_cpu:.1f} times the floor of {floor_cpu:.1f}"
 
 
-def waking_and_busy(binary: Path, scrapes: int) -> Rows:
-    def measured(busy: int, psi: bool = True) -> str:
-        waking = [binary, "spin", "--work=50us", "--sleep=500ms", "--rounds=1000000"]
-        with (
-            node.containers(100, waking) as paths,
-            node.kept_throttled(paths[:busy], [binary, "spin", "--threads=2", "--work=1h"]),
-            node.api_server(100) as config,
-            agent(binary, config, host_pid=True, psi=psi) as watching,
-            floor(paths) as floor_pid,
-        ):
-            watching.expect("limit_delay_seconds_total", 100)
-            time.sleep(5)
-            return against_the_floor(*millicores([watching], [floor_pid], scrapes))
+def nearly_idle(binary: Path, scrapes: int) -> Rows:
+    waking = [binary, "spin", "--work=50us", "--sleep=500ms", "--rounds=1000000"]
+    with (
+        node.containers(100, waking) as paths,
+        node.api_server(100) as config,
+        agent(binary, config, host_pid=True) as watching,
+        floor(paths) as floor_pid,
+    ):
+        watching.expect("limit_delay_seconds_total", 100)
+        time.sleep(5)
+        measured = against_the_floor(*millicores([watching], [floor_pid], scrapes))
+    return [("CPU, 100 containers that wake twice a second", "3 millicores", measured)]
 
+
+def throttled_jvms(binary: Path, scrapes: int) -> Rows:
+    options = ["-Xmx32m", "-XX:+UseG1GC", "-XX:ActiveProcessorCount=8", "-XX:-UseDynamicNumberOfGCThreads"]
+    with tempfile.TemporaryDirectory() as classes:
+        subprocess.run(["javac", "-d", classes, Path(__file__).with_name("Threads.java")], check=True)
+        with (
+            node.containers(JVMS, ["java", *options, "-cp", classes, "Threads"]) as paths,
+            node.api_server(JVMS) as config,
+            agent(binary, config, host_pid=True) as usual,
+            agent(binary, config, host_pid=True, psi=False) as without_psi,
+            agent(binary, config) as without_threads,
+        ):
+            node.wait_for_threads(paths, THREADS_IN_A_JVM)
+            node.keep_throttled(paths)
+            usual.expect("jvm_info", JVMS)
+            time.sleep(15)
+            agents = [usual, without_psi, without_threads]
+            # All threads are listed every two minutes, so the measurement must span that.
+            cpu = millicores(agents, [], max(scrapes, 8))
+            used = [
+                f"{each:.1f} millicores and {one.peak_mib():.1f} MiB" for each, one in zip(cpu, agents, strict=True)
+            ]
     return [
-        ("CPU, 100 containers that wake twice a second", CPU_BUDGET, measured(0)),
-        ("The same with 8 of them busy and throttled", "", measured(8)),
-        ("That again without PSI, so reading threads' waits", "", measured(8, psi=False)),
-        ("With PSI, and 32 of them busy and throttled", "", measured(32)),
+        (f"{JVMS} throttled JVMs of {THREADS_IN_A_JVM} threads", "8 millicores and 20 MiB", used[0]),
+        ("The same without PSI", "8 millicores and 20 MiB", used[1]),
+        ("The same with PSI, and without `hostPID`", "", used[2]),
     ]
 
 
@@ -68,8 +89,8 @@ def at_scale(binary: Path, scrapes: int) -> Rows:
         with (
             node.containers(count, active),
             node.api_server(count) as config,
-            agent(binary, config) as usual,
-            agent(binary, config, open_files=1024) as cramped,
+            agent(binary, config, host_pid=True) as usual,
+            agent(binary, config, host_pid=True, open_files=1024) as cramped,
         ):
             agents = [usual, cramped]
             for each in agents:
@@ -87,36 +108,26 @@ def at_scale(binary: Path, scrapes: int) -> Rows:
     ]
 
 
-def with_threads(binary: Path, scrapes: int) -> Rows:
-    with tempfile.TemporaryDirectory() as classes:
-        subprocess.run(["javac", "-d", classes, Path(__file__).with_name("Threads.java")], check=True)
-        with (
-            node.containers(16, ["java", "-Xmx32m", "-cp", classes, "Threads"]),
-            node.api_server(16) as config,
-            agent(binary, config) as without,
-            agent(binary, config, host_pid=True) as counting,
-        ):
-            counting.expect("jvm_info", 16)
-            time.sleep(10)
-            base, more = millicores([without, counting], [], scrapes)
-    return [("Thread figures, 16 JVMs of 300 threads", "15 millicores more", f"{more - base:.1f} millicores more")]
+PARTS = {"idle": nearly_idle, "jvms": throttled_jvms, "pods": on_the_lab, "scale": at_scale}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m benches.cost", description=__doc__)
     parser.add_argument("--binary", type=Path, default=ROOT / "target/image/throttlescope")
     parser.add_argument("--scrapes", type=int, default=3, help="how many 15 s scrape intervals each measurement lasts")
+    parser.add_argument("--part", choices=PARTS, action="append", help="print only this, and leave the docs alone")
     args = parser.parse_args()
     binary = args.binary.resolve()
     rows = [("Stripped binary", "25 MB", f"{binary.stat().st_size / 1e6:.1f} MB")]
-    for part in (waking_and_busy, on_the_lab, at_scale, with_threads):
-        rows += (measured := part(binary, args.scrapes))
+    for part in args.part or PARTS:
+        rows += (measured := PARTS[part](binary, args.scrapes))
         print(
             *(f"{figure}: {value} (budget: {budget or 'none'})" for figure, budget, value in measured),
             sep="\n",
             flush=True,
         )
-    fill(ROOT / "docs/performance.md", {"cost": table(["Figure", "Budget", "Measured"], rows)})
+    if not args.part:
+        fill(ROOT / "docs/performance.md", {"cost": table(["Figure", "Budget", "Measured"], rows)})
 
 
 main()

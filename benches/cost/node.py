@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from ..pending_pods import kubeconfig
-from .measure import CGROUPS, background
+from .measure import CGROUPS, background, wait_for
 
 POD = Path(__file__).resolve().parents[2] / "tests/fixtures/pods/executor-limitrange.json"
 MOUNTS = [CGROUPS / name for name in ("cpu", "cpuacct", "unified")]
@@ -73,14 +73,15 @@ def containers(count: int, command: Sequence[object]) -> Iterator[list[Path]]:
         yield paths
 
 
-@contextlib.contextmanager
-def kept_throttled(paths: Sequence[Path], command: Sequence[object]) -> Iterator[None]:
-    """Adds a busy process to each container, and lowers their limits to 1.2 cores in all, which fits the machine."""
-    with contextlib.ExitStack() as cleanup:
-        for path in paths:
-            for level in (path, path.parent):
-                (MOUNTS[0] / level / "cpu.cfs_quota_us").write_text(str(120_000 // len(paths)))
-            pid = cleanup.enter_context(background(command))
-            for mount in MOUNTS:
-                (mount / path / "cgroup.procs").write_text(str(pid))
-        yield
+def wait_for_threads(paths: Sequence[Path], count: int) -> None:
+    def all_have_them() -> bool:
+        return all(len((MOUNTS[0] / path / "tasks").read_text().split()) >= count for path in paths)
+
+    wait_for(f"{count} threads in each container", all_have_them, 1)
+
+
+def keep_throttled(paths: Sequence[Path]) -> None:
+    """Lowers the containers' limits to 1.2 cores in all, which fits the machine."""
+    for path in paths:
+        for level in (path, path.parent):
+            (MOUNTS[0] / level / "cpu.cfs_quota_us").write_text(str(120_000 // len(paths)))

@@ -1,7 +1,9 @@
-"""The Spark jobs of the benchmarks. Each makes its own input, and is chosen by the first argument."""
+"""The Spark jobs of the benchmarks. The first argument chooses one. All but `tpc` make their own input."""
 
+import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
@@ -99,6 +101,20 @@ def queries(spark: SparkSession) -> None:
         print(chosen.groupBy(key).agg({"id": ("max", "avg")[number % 2], "customer": "sum"}).orderBy(key).take(1))
 
 
+def tpc(spark: SparkSession) -> None:
+    """The further arguments are `tpch` or `tpcds`, `disk` or `s3`, and the queries. benches/tpc.py makes the input."""
+    suite, storage, *names = sys.argv[2:]
+    directory = Path("/jobs/tpc") / suite
+    texts = {name: (directory / "queries" / f"{name}.sql").read_text() for name in names}
+    words = set(re.findall(r"\w+", " ".join(texts.values())))
+    for table in sorted(path for path in (directory / "tables").iterdir() if path.stem in words):
+        address = f"s3a://{suite}/{table.name}" if storage == "s3" else f"file://{table}"
+        spark.read.parquet(address).createOrReplaceTempView(table.stem)
+    for name, text in texts.items():
+        spark.sparkContext.setJobDescription(f"{suite} {name}")
+        print(name, len(spark.sql(text).collect()))
+
+
 JOBS: dict[str, Callable[[SparkSession], None]] = {
     job.__name__: job
     for job in (
@@ -116,6 +132,7 @@ JOBS: dict[str, Callable[[SparkSession], None]] = {
         steady,
         pywords,
         queries,
+        tpc,
     )
 }
 

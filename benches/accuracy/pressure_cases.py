@@ -1,76 +1,8 @@
-"""What the accuracy benchmark runs. Only the cases marked `tuning` may be looked at while changing the estimator."""
+"""The cases in which the agent does not see the threads, and has PSI or only the cgroup's counters to go by."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
-from ..lab import ROOT
-
-RECORDINGS = ROOT / "benches/recordings"
-
-
-@dataclass(frozen=True)
-class Neighbour:
-    spin: str
-    weight: float
-    """As a multiple of the measured workload's."""
-
-
-@dataclass(frozen=True)
-class Guest:
-    kernel: str
-    cpus: int = 2
-
-    @property
-    def counts_instructions(self) -> bool:
-        """A guest with more CPUs than its host needs a clock of its own."""
-        return self.cpus > 2
-
-
-@dataclass(frozen=True)
-class Case:
-    group: str
-    name: str
-    work: str
-    """Arguments of `throttlescope spin`, with `;` between phases; `java` and those of Allocating.java; or a Spark job."""
-    limits: tuple[float, ...]
-    options: str = ""
-    """For `throttlescope compare`, or Spark settings."""
-    neighbour: Neighbour | None = None
-    tuning: bool = False
-    ladder: bool = False
-    """Also run at the what-if multiples of the first limit, at the recommended limit, and at 70% of that."""
-    on_spark: bool = False
-    rounds: int = 3
-    executors: int = 1
-    """How many copies of synthetic work run side by side, as one run's executors."""
-    slots: int | None = None
-    """What the agent is told that `spark.executor.cores` is. Without it, the first limit."""
-    also_alone: bool = False
-    """Also time the work without its neighbour, which gives the true contention delay."""
-    waits_for_io: bool = False
-    guest: Guest | None = None
-    advised_by: "Case | None" = None
-    """This case runs that one's work on a quiet node, at the limits that were recommended there and at their halves."""
-    repeats_a_job: bool = False
-    """Another Spark case runs the same job, so this one stays out of the headline."""
-
-    @property
-    def on_a_jvm(self) -> bool:
-        return self.work.startswith("java ")
-
-    @property
-    def path(self) -> str:
-        return f"{self.group}/{self.name}"
-
-    @property
-    def recording(self) -> Path:
-        return RECORDINGS / self.group / f"{self.name}.jsonl.gz"
-
-    @property
-    def measurements(self) -> Path:
-        """What was measured or chosen outside the recording."""
-        return RECORDINGS / self.group / f"{self.name}.json"
-
+from .case import BOTH, PARENT, Case, Guest, Neighbour, bursts, hotspot_collectors, io, trial
 
 ONE = "--work 1600ms"
 TWO = "--threads 2 --work 1600ms"
@@ -86,7 +18,6 @@ MODEST = "--work 20ms --sleep 60ms --rounds 30"
 BUSY = "--threads 2 --work 1h"
 HALF_BUSY = "--work 1h"
 FITFUL = "--threads 2 --work 130ms --sleep 90ms --rounds 1000000"
-BOTH, PARENT = "--quota-on both", "--quota-on parent"
 
 SYNTHETIC = [
     Case("synthetic", "one-thread", ONE, (0.5,), tuning=True),
@@ -143,15 +74,6 @@ _GUEST = [
     Case("", "unslowed-modest", MODEST, (0.6,), BOTH),
 ]
 GUESTS = [replace(case, group=f"linux-{kernel}", guest=Guest(kernel)) for kernel in ("6.12", "6.1") for case in _GUEST]
-
-
-def io(threads: int, work_ms: int, wait_ms: int, rounds: int) -> str:
-    """Tasks that compute, and wait for storage in between."""
-    return f"--threads {threads} --work {work_ms}ms --sleep {wait_ms}ms --vary --rounds {rounds}"
-
-
-def bursts(threads: int, work_ms: int, pause_ms: int, rounds: int) -> str:
-    return f"--threads {threads} --together --work {work_ms}ms --sleep {pause_ms}ms --vary --rounds {rounds}"
 
 
 def with_gc(threads: int, work_ms: int, collectors: int, collect_ms: int, rounds: int) -> str:
@@ -267,8 +189,7 @@ BURSTS = [
 
 
 def wide(kernel: str, cpus: int) -> list[Case]:
-    # HotSpot's number of collector threads on such a node.
-    collectors = 8 + (cpus - 8) * 5 // 8
+    collectors = hotspot_collectors(cpus)
     tuning = [
         Case("", "6-threads", "--threads 6 --work 1500ms", (3,), slots=6),
         Case("", "3-threads-gc", with_gc(3, 200, collectors, 30, 7), (2,), slots=3),
@@ -332,21 +253,15 @@ LADDERS = [
 
 CASES = SYNTHETIC + NEIGHBOURS + HIERARCHY + GUESTS + SPARK + LADDERS
 CASES += SEVERAL_EXECUTORS + CONTENTION + WAITING_FOR_IO + BURSTS + WIDE + JVM
-WHATIF_FACTORS = (1.5, 2.0, 4.0)
-TOO_LITTLE_FACTOR = 0.7
 
 
-def trial(path: str) -> Case:
+def followed(path: str) -> Case:
     (source,) = (case for case in CASES if case.path == path)
-    group = "recommended-wide" if source.guest else "recommended"
-    name = f"{source.name}-{'busy' if source.neighbour else 'quiet'}"
-    return replace(
-        source, group=group, name=name, advised_by=source, neighbour=None, also_alone=False, waits_for_io=False
-    )
+    return trial(source, "recommended-wide" if source.guest else "recommended")
 
 
 CASES += map(
-    trial,
+    followed,
     [
         "contention/two-threads-higher",
         "contention/one-thread-higher",
@@ -364,9 +279,3 @@ CASES += map(
         "wide-16-linux-6.12/6-threads-crowded",
     ],
 )
-
-
-def ladder(base: float, recommended: float) -> tuple[float, ...]:
-    """The limits of a ladder; the last two are the recommendation and what should be too little."""
-    too_little = round(recommended * TOO_LITTLE_FACTOR, 2)
-    return (base, *(round(base * factor, 3) for factor in WHATIF_FACTORS), recommended, too_little)
