@@ -138,7 +138,10 @@ def with_neither(results: Results) -> str:
         cells("Loads on 2 CPUs", seconds_errors(results.loads(is_narrow, COUNTERS_ALONE))),
         cells("Loads on 16 and 32 CPUs", seconds_errors(results.loads(is_wide, COUNTERS_ALONE))),
     ]
-    return table(["Seconds lost", "Points", "Least", "Median", "Most", f"Over {NOISE_SHARE:.0%} too low"], rows)
+    return table(
+        ["Seconds lost", "Points", "Least", "Median", "Most", f"Over {NOISE_SHARE:.0%} too low"],
+        (cells for cells in rows if cells[1]),
+    )
 
 
 def every_load(results: Results) -> str:
@@ -193,6 +196,11 @@ def plotted(results: Results) -> dict[str, list[tuple[float, float]]]:
     }
 
 
+def figures(rows: list[Row]) -> str:
+    """Leaves out those for which none of the chosen cases counts."""
+    return table(HEADER, (cells for cells in rows if cells[1] != "0"))
+
+
 def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
     by_threads, by_psi = Results(cases, binary, sees_threads=True), Results(cases, binary, sees_threads=False)
     every_case = {
@@ -204,10 +212,9 @@ def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
     }
     overview = {
         "neither": with_neither(by_threads),
-        "psi-alone": table(HEADER, with_psi_alone(by_psi)),
-        "applications": spark_results.details(by_threads.spark()),
-        "other-figures": table(HEADER, other_figures(by_threads)),
-        "summary": table(HEADER, summary(by_threads)),
+        "psi-alone": figures(with_psi_alone(by_psi)),
+        "other-figures": figures(other_figures(by_threads)),
+        "summary": figures(summary(by_threads)),
     }
     print(*every_case.values(), *overview.values(), sep="\n")
     if to_docs:

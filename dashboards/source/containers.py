@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .panels import CORES, SECONDS, TIMES
-from .promql import slowdown, upper_bounds
+from .promql import slowdown
 from .tables import Column, upper_bound
 
 Query = Callable[[str], str]
@@ -16,7 +16,8 @@ def container_columns(total: Query, last: Query, labelled: Query) -> list[Column
     return [
         Column("Lost to limit", lost, SECONDS),
         Column("Slowdown", slowdown(observed, lost), TIMES),
-        upper_bound(upper_bounds(f"({lost})", f"({contended})")),
+        # An agent with neither threads nor PSI has no contention delay.
+        upper_bound(f"(({lost}) > 0 unless ({contended})) ^ 0 or 0 * ({lost})"),
         Column("Observed", labelled(observed), SECONDS),
         Column("Neighbours", contended, SECONDS),
         Column("Request", last("cpu_request_cores"), CORES),

@@ -42,7 +42,7 @@ CONTENDED = f"({in_range('contention')} and on ({RUN_KEY}) {HAS_CONTENTION})"
 LIMIT = latest(f"application:throttlescope_executor_limit_cores:max{{{CHOSEN}}}")
 STARTED = latest(f"application:throttlescope_executor_start_time_seconds:min{{{CHOSEN}}}")
 PROPOSED = proposed_limit(CHOSEN)
-BOUNDED = bounded_runs(CHOSEN)
+BOUNDED = f"({bounded_runs(IN_NAMESPACE)} and on ({RUN_KEY}) {peak(running(CHOSEN))})"
 
 
 def build() -> model.Dashboard:
@@ -99,7 +99,7 @@ def by_job() -> table.Panel:
     """The queries give one row for each run, with its job's total beside it, and the steps keep each job's last."""
     keys = {"job_name": "Job", **tables.PLACE}
     of_last_run = {title: (title, "last") for title in ("Lost to limit", "Limit", "Proposed")}
-    of_any_run = {tables.UPPER_BOUND: (tables.UPPER_BOUND, "lastNotNull")}
+    of_any_run = {tables.UPPER_BOUND: (tables.UPPER_BOUND, "max")}
     return tables.listing(
         "Jobs, by time lost to limits",
         "Each job's runs within the time range. The limit and the proposed limit are per executor, and are those "

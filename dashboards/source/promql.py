@@ -71,24 +71,16 @@ def slowdown(observed: str, lost: str) -> str:
     return f"1 / (1 - {lost} / {observed} > 0)"
 
 
-def upper_bounds(lost: str, contended: str) -> str:
-    """1 for each loss that is an upper bound. An agent with neither threads nor PSI has no contention delay either."""
-    return f"({lost} > 0 unless {contended}) ^ 0"
-
-
 def bounded_runs(where: str, window: str = "$__range") -> str:
-    lost, contended = (
-        f"max by ({RUN_KEY}) (last_over_time({wall(measure, where)}[{window}] {AS_RECORDED}))"
-        for measure in ("limit_delay", "contention_delay")
-    )
-    return upper_bounds(lost, contended)
+    """1 for each run whose loss to its limit is an upper bound, and 0 for the others."""
+    return latest(f"throttlescope_run_limit_delay_is_upper_bound{{{where}}}", window=window)
 
 
 def qualified(expr: str, bounded: str, word: str = "at most") -> str:
-    """Labels one figure with this word if `bounded` has any series, and else as an estimate."""
+    """Labels one figure with this word if any series of `bounded` is 1, and else as an estimate."""
     as_bound, as_estimate = (
         f'label_replace({zero}, "qualifier", "{text}", "", "")'
-        for zero, text in ((f"0 * count({bounded})", word), ("vector(0)", "estimated"))
+        for zero, text in ((f"0 * count({bounded} == 1)", word), ("vector(0)", "estimated"))
     )
     return f"({expr}) + on () group_left (qualifier) ({as_bound} or on () {as_estimate})"
 

@@ -39,8 +39,9 @@ class Column:
 
 
 def upper_bound(expr: str) -> Column:
-    """Marks the rows for which `promql.upper_bounds` has a series."""
-    mark = model.ValueMap(options={"1": model.ValueMappingResult(text="upper bound")})
+    """Marks the rows for which the query is 1, and not 0."""
+    texts = {"0": panels.UNKNOWN, "1": "upper bound"}
+    mark = model.ValueMap(options={value: model.ValueMappingResult(text=text) for value, text in texts.items()})
     return Column(UPPER_BOUND, expr, panels.COUNT, words=[mark])
 
 

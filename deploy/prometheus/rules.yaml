@@ -6,7 +6,6 @@ groups:
   - record: application:throttlescope_seconds:increase1m
     expr: |
       # What each role of a run lost in one minute. The agents stop their counters at the whole minute.
-      # "now - before or now" is what a counter gained: a new one counts from zero.
       label_join(last_over_time(((
       # 1. The share of their busy time that a role's nodes lost. Those that were busy longest weigh most.
       sum without (node, observation) (
@@ -43,7 +42,6 @@ groups:
               unless last_over_time(throttlescope_run_end_time_seconds[1h]) unless on (cluster, application_run) last_over_time(throttlescope_run_slot_busy_seconds[2m])
           ), "role", "driver", "", "")
         ), "bound", "elapsed", "", "")), 0)
-      # kind="observed" is the time in which the run had a container on any node.
       or label_replace(clamp_min(min by (cluster, application_run) (
         topk by (cluster, application_run) (1,
           sum without (slot) (max by (cluster, application_run, role, slot) (last_over_time(throttlescope_run_slot_busy_seconds[1m])))
@@ -53,7 +51,6 @@ groups:
         - max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m)
           or clamp_min(min by (cluster, application_run) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - 3600))
       ), 0), "kind", "observed", "", "")
-      # These kinds are summed over executors. Of two replicas, one that catches up is ignored.
       or label_replace(sum by (cluster, application_run) (min by (cluster, application_run, node, observation) (
         last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_contention_delay_container_seconds_total[1h] offset 1m)
         or last_over_time(throttlescope_run_contention_delay_container_seconds_total{role="executor"}[1m]) and throttlescope_run_first_observed_time_seconds > time() - 3600
@@ -66,7 +63,6 @@ groups:
         last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) - last_over_time(throttlescope_run_observed_container_seconds_total[1h] offset 1m)
         or last_over_time(throttlescope_run_observed_container_seconds_total{role="executor"}[1m]) and throttlescope_run_first_observed_time_seconds > time() - 3600
       )), "kind", "executors_observed", "", ""))
-      # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
       * on (cluster, application_run) group_left () (clamp(1 + (
         max by (cluster, application_run) (last_over_time(throttlescope_run_last_observed_time_seconds[1h] offset 1m))
         - max by (cluster, application_run) (max_over_time(application:throttlescope_counted_time_seconds:max[1h] offset -30s))
@@ -90,7 +86,6 @@ groups:
         last_over_time(throttlescope_run_pod_labels{role="executor"}[5m]) + 0.5 or last_over_time(throttlescope_run_pod_labels{role="driver"}[5m]))) ^ 0
   - record: application:throttlescope_seconds:increase5m
     expr: |
-      # The latest minute may not be written yet, so five or six are scaled down to 300 s.
       sum without (names) (max by (cluster, application_run, role, kind, names) (
         sum_over_time(application:throttlescope_seconds:increase1m{kind=~"limit|contention|observed"}[5m30s])))
       / on (cluster, application_run) group_left clamp_min(sum without (names) (max by (cluster, application_run, names) (
@@ -101,7 +96,6 @@ groups:
   rules:
   - record: application:throttlescope_seconds:total
     expr: |
-      # The last hour, added to the total of an hour ago. The latest minute may not be written yet.
       sum without (names) (
         max by (cluster, application_run, role, kind, limit_factor, names) (sum_over_time(application:throttlescope_seconds:increase1m[1h] offset 30s))
         or label_replace(max by (cluster, application_run, role, kind, limit_factor) (
@@ -112,7 +106,6 @@ groups:
   - record: application:throttlescope_contention_delay_wall_seconds:total
     expr: |
       sum without (kind, role) (application:throttlescope_seconds:total{kind="contention"})
-      # The driver's part alone must not pass for the whole.
       unless on (cluster, application_run) (application:throttlescope_seconds:total{kind="limit", role="executor"}
         unless on (cluster, application_run) application:throttlescope_seconds:total{kind="contention", role="executor"})
   - record: application:throttlescope_whatif_delay_wall_seconds:total
@@ -165,7 +158,7 @@ groups:
     annotations:
       summary: A LimitRange gave a Spark application a CPU limit that slows it.
       description: >-
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
         {{- range printf `topk by (role) (1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", limit_source="limitrange"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopeslowedbylimitrange"
@@ -180,7 +173,7 @@ groups:
     annotations:
       summary: A Spark application is slowed by its executors' CPU limit.
       description: >-
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
         {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopeslowedbylimit"
@@ -195,7 +188,7 @@ groups:
     annotations:
       summary: A Spark driver is slowed by its CPU limit.
       description: >-
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
         {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
       runbook_url: "docs/runbook.md#throttlescopedriverthrottled"

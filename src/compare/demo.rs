@@ -43,8 +43,14 @@ pub fn run(paths: &KernelPaths, format: Format, serve: Option<server::Options>) 
 fn experiment(paths: &KernelPaths) -> anyhow::Result<Experiment> {
     let mut command = vec![std::env::current_exe()?.into()];
     command.extend(WORK.split(' ').map(Into::into));
-    let plan =
-        Plan { name: "demo".into(), command, cgroup_parent: PathBuf::new(), executors: 1, executor_cores: THREADS };
+    let plan = Plan {
+        name: "demo".into(),
+        command,
+        cgroup_parent: PathBuf::new(),
+        executors: 1,
+        executor_cores: THREADS,
+        cores_are_assumed: false,
+    };
     Experiment::new(plan, paths, None)
 }
 

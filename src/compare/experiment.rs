@@ -37,6 +37,7 @@ pub struct Plan {
     pub executors: u16,
     /// Stands for `spark.executor.cores`.
     pub executor_cores: f64,
+    pub cores_are_assumed: bool,
 }
 
 pub struct Experiment {
@@ -207,6 +208,7 @@ impl Experiment {
             executor_id: executor.to_string(),
             container_id: format!("throttlescope-{}-{}-{executor}", self.run_id, self.runs_begun),
             executor_cores: Some(self.plan.executor_cores),
+            cores_are_assumed: self.plan.cores_are_assumed,
             declared_limit: if limit.is_some() { LimitSource::Spec } else { LimitSource::None },
             ..Workload::unnamed(Manager::Standalone, Role::Executor)
         }

@@ -51,6 +51,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         cgroup_parent: options.cgroup_parent.strip_prefix("/").unwrap_or(&options.cgroup_parent).to_owned(),
         executors: options.executors,
         executor_cores: options.executor_cores.unwrap_or(options.limits[0].cores),
+        cores_are_assumed: options.executor_cores.is_none(),
         command: options.command,
     };
     let mut experiment = Experiment::new(plan, &options.paths, options.record.as_deref())?;

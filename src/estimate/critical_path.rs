@@ -3,17 +3,22 @@
 //! A busy task slot goes through its own thread, that thread's helpers and the collector's pauses in turn. Slots run
 //! side by side, so the work waits as long as one of them does. Nothing waits for the JIT or for a concurrent collector.
 
-use std::ops::{Add, Mul};
-
+use super::thread_time::{Time, busiest_seconds, count_by_work, longest_waiting_first, sum, typical, without_light};
 use super::{Interval, ThreadSeconds};
-use crate::math::ratio;
-use crate::model::ThreadRole::{self, Other, PauseWorker, Python, Task, Vm, Writer};
-use crate::model::{TELLING_THREADS_SHARE, UNREAD_THREADS_SHARE};
+use crate::math::{known_min, ratio};
+use crate::model::ThreadRole::{self, ConcurrentGc, Jit, Other, PauseWorker, Python, Task, Vm, Writer};
+use crate::model::UNREAD_THREADS_SHARE;
 
-/// A thread with less than this share of the busiest one's CPU time is a timer or the like. It wakes in every freeze,
-/// and holds nothing up.
-const LIGHT_THREAD_SHARE: f64 = 0.15;
-const HELPERS: [ThreadRole; 3] = [Writer, Python, Other];
+/// Beside a busy JIT, the busiest of the other threads is taken to have used at least this share of what that did.
+/// Otherwise the timers of an executor that has no work would pass for its work.
+const LEAST_WORK_SHARE: f64 = 0.2;
+/// The kernel now and then counts a thread's sleep as a wait, as seen on Linux 6.12. So this share of a collector's
+/// workers, those with the longest waits, is left out.
+const OUTLIER_SHARE: f64 = 0.15;
+/// Work that waits for I/O still loses about this share of its freezes.
+const LEAST_FROZEN_SHARE: f64 = 0.5;
+/// No executor has more, and the time taken grows with their square.
+const MOST_SLOTS: f64 = 1024.0;
 
 /// The time of one busy slot.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,54 +31,58 @@ pub struct CriticalPath {
     pub is_named: bool,
 }
 
-/// Seconds on a CPU, and seconds ready to run but frozen or behind other threads.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Time {
-    pub ran: f64,
-    pub queued: f64,
+/// One interval's threads by what they do, without the light ones.
+struct Threads {
+    tasks: Vec<Time>,
+    /// Python workers, and the writers that feed them.
+    python: Vec<Time>,
+    others: Vec<Time>,
+    pause_workers: Vec<Time>,
+    vm: Vec<Time>,
+    background: Vec<Time>,
 }
 
 impl CriticalPath {
-    /// `None` unless the threads that were read account for most of the CPU time.
+    /// `None` unless the threads that were read did most of the work.
     pub fn of(interval: &Interval) -> Option<Self> {
-        let seen_seconds: f64 = interval.threads.iter().map(|thread| thread.ran).sum();
-        if seen_seconds <= TELLING_THREADS_SHARE * interval.usage_seconds {
+        let ran_seconds = |threads: Vec<Time>| sum(&threads).ran;
+        let seen_seconds = ran_seconds(with_roles(interval, &[Task, Writer, Python, Other, PauseWorker, Vm]));
+        let background_seconds = ran_seconds(with_roles(interval, &[Jit, ConcurrentGc]));
+        let exited_seconds = (1.0 - UNREAD_THREADS_SHARE) * interval.usage_seconds - background_seconds - seen_seconds;
+        if interval.threads.is_empty() || exited_seconds > seen_seconds {
             return None;
         }
-        let with_roles = |roles: &[ThreadRole]| -> Vec<Time> {
-            let chosen = interval.threads.iter().filter(|thread| roles.contains(&thread.role.unwrap_or(Task)));
-            chosen.map(|thread| Time::within(thread, interval.seconds)).collect()
-        };
-        let workers = with_roles(&[Task, Writer, Python, Other]);
-        let (tasks, helpers) = (with_roles(&[Task]), HELPERS.map(|role| without_light(with_roles(&[role]), &workers)));
-        let tasks = without_light(tasks.clone(), &tasks);
-        let is_named = interval.threads.iter().any(|thread| thread.role.is_some());
-        let most_slots = if is_named { count_by_work(&workers) } else { interval.spark_cores.unwrap_or(1.0) };
-        let busy_slots = count_by_work(&tasks).min(most_slots).max(1.0);
-
-        let work = if tasks.is_empty() {
-            // A driver's threads hand the work on from one to the next, as do those of an executor that starts.
-            sum(&helpers.concat())
-        } else {
-            let own = typical(&tasks) * (count_by_work(&tasks) / busy_slots);
-            own + sum(&helpers.clone().map(|of_one_role| slowest(of_one_role, busy_slots)))
-        };
-        let pauses = slowest(with_roles(&[PauseWorker]), 1.0) + sum(&with_roles(&[Vm]));
+        // Threads that have exited took their times with them, and are taken to have fared like the rest.
+        let with_exited = 1.0 + ratio(exited_seconds.max(0.0), seen_seconds).unwrap_or(0.0);
+        let (threads, is_named) = (Threads::of(interval), interval.threads.iter().any(|thread| thread.role.is_some()));
+        let most_slots = if is_named { interval.most_slots } else { interval.most_slots.or(Some(1.0)) };
+        let busy_slots =
+            known_min([Some(threads.busy_slots(most_slots.is_some())), most_slots])?.clamp(1.0, MOST_SLOTS);
+        let (work, pauses) = (
+            threads.work_of_one_slot(
+                busy_slots,
+                interval
+                    .throttled()
+                    .map(|each| each.frozen_seconds(each.min_throttled_cpu_seconds, interval.usable_cpus())),
+            ),
+            threads.pauses(),
+        );
         // A pause holds up the task that caused it, and of the others those that are not waiting for I/O.
         let at_work = ratio(work.seconds(), interval.seconds - pauses.seconds()).map_or(1.0, |share| share.min(1.0));
         let time = work + pauses * (1.0 - (1.0 - at_work) * (1.0 - 1.0 / busy_slots));
-        // Threads that have exited took their times with them, and are taken to have fared like the rest.
-        let with_exited = ((1.0 - UNREAD_THREADS_SHARE) * interval.usage_seconds / seen_seconds).max(1.0);
-
-        let background = without_light(with_roles(&[Vm, ThreadRole::Jit, ThreadRole::ConcurrentGc]), &workers);
-        let all_threads = sum(&[tasks, helpers.concat(), with_roles(&[PauseWorker]), background].concat());
-        Some(Self { time, busy_slots, all_threads, is_named }.scaled(with_exited, interval.seconds))
+        let (time, all_threads) = ((time * with_exited).within(interval.seconds), threads.all() * with_exited);
+        Some(Self { time, busy_slots, all_threads, is_named })
     }
 
-    /// The path of `factor` times as much work. What would take more time than there was has overlapped.
-    pub fn scaled(self, factor: f64, interval_seconds: f64) -> Self {
-        let time = self.time * ratio(interval_seconds, self.time.seconds()).map_or(factor, |most| factor.min(most));
-        Self { time, all_threads: self.all_threads * factor, ..self }
+    /// The path of like work that ran and waited so many times as long.
+    pub fn scaled(self, ran_factor: f64, queued_factor: f64, interval_seconds: f64) -> Self {
+        let scaled = |time: Time| Time { ran: time.ran * ran_factor, queued: time.queued * queued_factor };
+        Self { time: scaled(self.time).within(interval_seconds), all_threads: scaled(self.all_threads), ..self }
+    }
+
+    /// How many CPUs had work, on average.
+    pub fn occupied_cpus(&self, interval: &Interval) -> f64 {
+        (self.all_threads.seconds() / interval.seconds).clamp(1.0, interval.usable_cpus())
     }
 
     /// How much of its wait would go if it had this many cores and no limit. Slots that want a CPU at the same moment
@@ -83,11 +92,9 @@ impl CriticalPath {
         // The chance that so many slots want a CPU, for each number from none to all.
         let mut chances = vec![1.0];
         for _ in 0..self.busy_slots.round() as usize {
-            chances.push(0.0);
-            for count in (0..chances.len()).rev() {
-                let with_one_fewer = count.checked_sub(1).map_or(0.0, |fewer| chances[fewer]);
-                chances[count] = chances[count] * (1.0 - chance) + with_one_fewer * chance;
-            }
+            let if_idle = chances.iter().map(|each| each * (1.0 - chance)).chain([0.0]);
+            let if_at_work = [0.0].into_iter().chain(chances.iter().map(|each| each * chance));
+            chances = if_idle.zip(if_at_work).map(|(idle, at_work)| idle + at_work).collect();
         }
         let mean_up_to =
             |most: f64| chances.iter().zip(0_u32..).map(|(chance, count)| chance * most.min(count.into())).sum();
@@ -96,59 +103,56 @@ impl CriticalPath {
     }
 }
 
-impl Time {
-    /// A thread that was not read in the last sweep has waits from longer ago too.
-    fn within(thread: &ThreadSeconds, interval_seconds: f64) -> Self {
-        Self { ran: thread.ran, queued: thread.queued.min(interval_seconds) }
+impl Threads {
+    fn of(interval: &Interval) -> Self {
+        let busiest_of = |roles| busiest_seconds(&with_roles(interval, roles));
+        let busiest =
+            busiest_of(&[Task, Writer, Python, Other]).max(LEAST_WORK_SHARE * busiest_of(&[Jit, ConcurrentGc]));
+        let working = |roles| without_light(&with_roles(interval, roles), busiest);
+        Self {
+            // A task whose helpers do all its work is still one that waits for them.
+            tasks: without_light(&with_roles(interval, &[Task]), busiest_of(&[Task])),
+            python: working(&[Python, Writer]),
+            others: working(&[Other]),
+            pause_workers: with_roles(interval, &[PauseWorker]),
+            vm: with_roles(interval, &[Vm]),
+            background: working(&[Jit, ConcurrentGc]),
+        }
     }
 
-    pub fn seconds(self) -> f64 {
-        self.ran + self.queued
+    /// Tasks that sleep throughout show by their Python workers. Several that all wait for one thread count as one.
+    fn busy_slots(&self, is_executor: bool) -> f64 {
+        let one_for_each = if self.tasks.is_empty() && is_executor { &self.python } else { &self.tasks };
+        count_by_work(one_for_each).min(count_by_work(&[&self.tasks[..], &self.python, &self.others].concat()))
+    }
+
+    /// With no task at work, as in a driver or in an executor that starts, all threads hand the work on in turn.
+    fn work_of_one_slot(&self, busy_slots: f64, frozen_seconds: Option<f64>) -> Time {
+        let (tasks, python) = (typical(&self.tasks) * count_by_work(&self.tasks), sum(&self.python));
+        let in_turn = (tasks + python + sum(&self.others)) * (1.0 / busy_slots);
+        // Of threads that work for it side by side, a slot waits for the slowest.
+        let mut slowest = longest_waiting_first(self.others.clone());
+        slowest.truncate(busy_slots.round() as usize);
+        let side_by_side = (tasks + python + sum(&slowest)) * (1.0 / busy_slots);
+        // A pool that passes the work around leaves each of its threads too little of the freezes.
+        let explains_freezes = side_by_side.queued >= LEAST_FROZEN_SHARE * frozen_seconds.unwrap_or(0.0);
+        if explains_freezes && !self.tasks.is_empty() { side_by_side } else { in_turn }
+    }
+
+    fn pauses(&self) -> Time {
+        let workers = longest_waiting_first(self.pause_workers.clone());
+        let slowest = workers.get((OUTLIER_SHARE * workers.len() as f64) as usize);
+        slowest.copied().unwrap_or_default() + sum(&self.vm)
+    }
+
+    fn all(&self) -> Time {
+        sum(&[&self.tasks, &self.python, &self.others, &self.pause_workers, &self.vm, &self.background]
+            .map(|each| sum(each)))
     }
 }
 
-impl Add for Time {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { ran: self.ran + other.ran, queued: self.queued + other.queued }
-    }
-}
-
-impl Mul<f64> for Time {
-    type Output = Self;
-
-    fn mul(self, factor: f64) -> Self {
-        Self { ran: self.ran * factor, queued: self.queued * factor }
-    }
-}
-
-fn sum(threads: &[Time]) -> Time {
-    threads.iter().copied().fold(Time::default(), Time::add)
-}
-
-fn without_light(mut threads: Vec<Time>, compared_with: &[Time]) -> Vec<Time> {
-    let busiest_seconds = compared_with.iter().map(|thread| thread.ran).fold(0.0, f64::max);
-    threads.retain(|thread| thread.ran > LIGHT_THREAD_SHARE * busiest_seconds);
-    threads
-}
-
-/// The mean thread. Each counts by the time in which it had work, so that one which ended early counts for less.
-fn typical(threads: &[Time]) -> Time {
-    let weighted: Vec<_> = threads.iter().map(|&thread| thread * thread.seconds()).collect();
-    sum(&weighted) * ratio(1.0, sum(threads).seconds()).unwrap_or(0.0)
-}
-
-/// How many typical threads it takes to do the work of these.
-fn count_by_work(threads: &[Time]) -> f64 {
-    let threads = without_light(threads.to_vec(), threads);
-    ratio(sum(&threads).ran, typical(&threads).ran).unwrap_or(0.0)
-}
-
-/// What one slot waits for. Of threads that work for it side by side, that is the slowest.
-fn slowest(mut threads: Vec<Time>, busy_slots: f64) -> Time {
-    threads.sort_by(|a, b| b.queued.total_cmp(&a.queued));
-    let slots = busy_slots.round();
-    threads.truncate(slots as usize);
-    sum(&threads) * (1.0 / slots)
+/// Threads without names count as tasks. One that was not read in the last sweep has waits from longer ago too.
+fn with_roles(interval: &Interval, roles: &[ThreadRole]) -> Vec<Time> {
+    let time = |thread: &ThreadSeconds| Time { ran: thread.ran, queued: thread.queued.min(interval.seconds) };
+    interval.threads.iter().filter(|thread| roles.contains(&thread.role.unwrap_or(Task))).map(time).collect()
 }

@@ -16,6 +16,7 @@ pub struct Estimate {
     /// Throttled time, summed over CPUs.
     pub throttled_cpu_seconds: f64,
     pub limit_delay_seconds: f64,
+    /// Absent with neither threads nor PSI. The limit delay is then an upper bound.
     pub contention_delay_seconds: Option<f64>,
     /// The total length of the throttled periods.
     throttled_periods_seconds: f64,
@@ -41,13 +42,20 @@ pub fn wanted_cores(interval: &Interval) -> f64 {
 /// Estimates one container's intervals, in order.
 #[derive(Debug, Clone, Default)]
 pub struct Estimator {
-    /// The last interval's path and CPU time. They stand in for one interval at whose end the threads had exited.
-    last_path: Option<(CriticalPath, f64)>,
+    /// It stands in for one interval at whose end the threads had exited.
+    last_path: Option<PastPath>,
     /// Pressure that is not yet explained. It counts a freeze as it happens and `cpu.stat` only when it ends, so up to
     /// a period of it belongs to the next interval.
     pending_stall_seconds: f64,
     /// Delay that did not fit its interval, because a freeze is reported whole and can be longer than that.
     pending_delay_seconds: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct PastPath {
+    path: CriticalPath,
+    usage_seconds: f64,
+    throttled_cpu_seconds: f64,
 }
 
 impl Estimator {
@@ -89,11 +97,17 @@ impl Estimator {
     }
 
     fn path_in(&mut self, interval: &Interval) -> Option<CriticalPath> {
-        let path = CriticalPath::of(interval);
-        let earlier = std::mem::replace(&mut self.last_path, path.map(|path| (path, interval.usage_seconds)));
+        let (path, usage_seconds) = (CriticalPath::of(interval), interval.usage_seconds);
+        let throttled_cpu_seconds = interval.throttled().map_or(0.0, |throttling| throttling.min_throttled_cpu_seconds);
+        let present = path.map(|path| PastPath { path, usage_seconds, throttled_cpu_seconds });
+        let past = std::mem::replace(&mut self.last_path, present);
         path.or_else(|| {
-            let (path, usage_seconds) = earlier?;
-            Some(path.scaled(ratio(interval.usage_seconds, usage_seconds)?, interval.seconds))
+            let past = past?;
+            let ran_factor = ratio(usage_seconds, past.usage_seconds)?;
+            let is_throttled = throttled_cpu_seconds + past.throttled_cpu_seconds > 0.0;
+            let queued_factor =
+                if is_throttled { ratio(throttled_cpu_seconds, past.throttled_cpu_seconds)? } else { ran_factor };
+            Some(past.path.scaled(ran_factor, queued_factor, interval.seconds))
         })
     }
 }
@@ -104,8 +118,8 @@ fn limit_delay_seconds(interval: &Interval, throttling: &Throttling, freeze: &Fr
     // Unfrozen, the work would still run no faster than the node allows.
     let recoverable_on = |cores: f64| (throttling.length_seconds - throttling.cpu_seconds / cores).max(0.0);
     if let Some(Wait::Threads(path)) = wait {
-        let avoidable_seconds = path.avoidable_wait_seconds(available_cores, interval.seconds);
-        return avoidable_seconds.min(freeze.seconds).min(recoverable_on(available_cores));
+        let cores = within_reach(interval, available_cores, path.occupied_cpus(interval));
+        return path.avoidable_wait_seconds(cores, interval.seconds).min(freeze.seconds).min(recoverable_on(cores));
     }
     let stopped_seconds = freeze.stopped_seconds(interval, throttling, wait);
     let recoverable_seconds =
@@ -115,11 +129,21 @@ fn limit_delay_seconds(interval: &Interval, throttling: &Throttling, freeze: &Fr
     freeze.seconds.min(recoverable_seconds).midpoint(stopped_seconds.min(recoverable_seconds))
 }
 
-/// A run is not its own neighbour. With the node to itself it would have had only the cores that others used.
+/// A few threads get less than their share of a full node, because each shares its CPU with the neighbour's thread that
+/// is there. The scheduler makes up for about half of that by moving those away.
+fn within_reach(interval: &Interval, available_cores: f64, threads: f64) -> f64 {
+    let Some(node) = interval.node else { return available_cores };
+    let share = available_cores / interval.usable_cpus();
+    let on_shared_cpus = share / (share / threads + (1.0 - share) / interval.usable_cpus());
+    available_cores.midpoint(on_shared_cpus).max(available_cores.min(interval.usage_cores() + node.idle_cores))
+}
+
+/// A run is not its own neighbour. With the node to itself it would have had only the cores that others used, and
+/// those of its containers that waited would have shared them.
 fn most_lost_to_neighbours(interval: &Interval, unbounded_seconds: f64) -> f64 {
     let on_all_cpus_seconds = unbounded_seconds - interval.usage_seconds / interval.usable_cpus();
     let Some(neighbours_cores) = interval.neighbours_cores() else { return on_all_cpus_seconds };
-    let run_cores = interval.usage_seconds / unbounded_seconds + interval.own_run_cores;
+    let run_cores = interval.usage_seconds / unbounded_seconds + interval.own_run.waiting_cores;
     let with_their_cores_seconds = unbounded_seconds * neighbours_cores / (run_cores + neighbours_cores).max(1.0);
     on_all_cpus_seconds.min(with_their_cores_seconds)
 }
@@ -169,7 +193,7 @@ mod tests {
             seconds: 1.0,
             usage_seconds: 1.0,
             cpus: 32.0,
-            spark_cores: Some(8.0),
+            most_slots: Some(8.0),
             throttling: Some(throttling),
             stalled_seconds: Some(0.5),
             slices: vec![WorkSpan { seconds: 0.02, cpu_seconds: 0.02 }; 50],

@@ -22,11 +22,8 @@ pub struct Freeze {
 impl Freeze {
     pub fn new(interval: &Interval, throttling: &Throttling, wait: Option<Wait>) -> Self {
         let throttled_cpu_seconds = reconcile_levels(throttling, interval.usable_cpus(), wait);
-        // Threads on P CPUs use up the quota and are frozen for the rest of a period, which the kernel counts P times.
-        let occupied_cpus = (throttled_cpu_seconds + throttling.cpu_seconds) / throttling.length_seconds;
-        let occupied_cpus = occupied_cpus.clamp(1.0, interval.usable_cpus());
-        // That holds for threads that are always busy. Any that wake up during a freeze make it seem longer.
-        let longest_seconds = throttled_cpu_seconds / occupied_cpus;
+        let occupied_cpus = throttling.occupied_cpus(throttled_cpu_seconds, interval.usable_cpus());
+        let longest_seconds = throttling.frozen_seconds(throttled_cpu_seconds, interval.usable_cpus());
         let plain = Self { throttled_cpu_seconds, occupied_cpus, seconds: longest_seconds };
 
         let seconds = match wait {
@@ -35,10 +32,7 @@ impl Freeze {
             }
             Some(Wait::Pressure { seconds }) => seconds.min(longest_seconds),
             // The threads say how many CPUs had work, also where they queued for those or woke during a freeze.
-            Some(Wait::Threads(path)) => {
-                let cpus = (path.all_threads.seconds() / interval.seconds).clamp(1.0, interval.usable_cpus());
-                path.time.queued.min(throttled_cpu_seconds / cpus)
-            }
+            Some(Wait::Threads(path)) => path.time.queued.min(throttled_cpu_seconds / path.occupied_cpus(interval)),
             None => longest_seconds,
         };
         Self { seconds, ..plain }

@@ -7,6 +7,9 @@ use crate::model::ThreadRole;
 /// Slices up to this long show the freezes within a period, and leave threads no time to dilute PSI by moving.
 const SHORT_SLICE_SECONDS: f64 = 0.05;
 
+/// The kubelet, the runtime and the like use about this much of any node, and are no neighbours.
+const NODE_OWN_CORES: f64 = 0.1;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Interval {
     pub seconds: f64,
@@ -14,8 +17,8 @@ pub struct Interval {
     pub usage_seconds: f64,
     /// The CPUs that the container may run on.
     pub cpus: f64,
-    /// The cores that Spark believes it has.
-    pub spark_cores: Option<f64>,
+    /// How many tasks Spark runs in it at most.
+    pub most_slots: Option<f64>,
     pub throttling: Option<Throttling>,
     /// PSI `full`: the time in which a CPU had the container's work and ran none of it, as a mean over CPUs.
     pub stalled_seconds: Option<f64>,
@@ -26,10 +29,17 @@ pub struct Interval {
     /// The interval in finer parts, where those were measured.
     pub slices: Vec<WorkSpan>,
     pub node: Option<NodeLoad>,
-    /// What the other containers of its run used on the node.
-    pub own_run_cores: f64,
+    pub own_run: OwnRun,
     /// The cores that it would have got if all its run's containers on the node had had no limit.
     pub available_cores: Option<f64>,
+}
+
+/// What the other containers of its run used on the node.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct OwnRun {
+    pub cores: f64,
+    /// The part of that which was held back as much as this container was.
+    pub waiting_cores: f64,
 }
 
 /// The periods of an interval in which the quota ran out.
@@ -85,6 +95,18 @@ pub struct NodeLoad {
     pub steal_share: f64,
 }
 
+impl Throttling {
+    /// Threads on P CPUs use up the quota and are frozen for the rest of a period, which the kernel counts P times.
+    pub(super) fn occupied_cpus(&self, throttled_cpu_seconds: f64, cpus: f64) -> f64 {
+        ((throttled_cpu_seconds + self.cpu_seconds) / self.length_seconds).clamp(1.0, cpus)
+    }
+
+    /// This holds for threads that are always busy. Any that wake up during a freeze make it seem longer.
+    pub(super) fn frozen_seconds(&self, throttled_cpu_seconds: f64, cpus: f64) -> f64 {
+        throttled_cpu_seconds / self.occupied_cpus(throttled_cpu_seconds, cpus)
+    }
+}
+
 impl Interval {
     pub fn usage_cores(&self) -> f64 {
         self.usage_seconds / self.seconds
@@ -103,8 +125,10 @@ impl Interval {
         self.slices.len() as f64 * SHORT_SLICE_SECONDS > self.seconds.max(SHORT_SLICE_SECONDS)
     }
 
-    /// What the node used for anything but the container's run.
+    /// What others than its run used of its CPUs. They are taken to have filled those outside its cpuset first.
     pub(super) fn neighbours_cores(&self) -> Option<f64> {
-        self.node.map(|node| (node.busy_cores - self.usage_cores() - self.own_run_cores).max(0.0))
+        let node = self.node?;
+        let out_of_reach = ((node.busy_cores + node.idle_cores - self.cpus).round() - self.own_run.cores).max(0.0);
+        Some((node.busy_cores - self.usage_cores() - self.own_run.cores - out_of_reach - NODE_OWN_CORES).max(0.0))
     }
 }

@@ -19,10 +19,11 @@ mod share;
 mod simulation;
 #[cfg(test)]
 mod thread_tests;
+mod thread_time;
 
 pub use delay::{Estimator, wanted_cores};
 pub use demand::{Demand, WorkSpan};
-pub use interval::{Interval, NodeLoad, ThreadSeconds, Throttling};
+pub use interval::{Interval, NodeLoad, OwnRun, ThreadSeconds, Throttling};
 pub use share::{Cap, FreedContainer, GroupUsage, Shares};
 
 /// Observed time over the time that the same work would have taken without the delay.

@@ -20,6 +20,11 @@ impl ContainerStep {
         self.usage_seconds / self.seconds
     }
 
+    /// The limit delay, if there were neither threads nor PSI to tell a contention delay from.
+    pub fn delay_by_counters_alone_seconds(&self) -> f64 {
+        self.delays.limit.filter(|_| self.delays.contention.is_none()).unwrap_or(0.0)
+    }
+
     fn share_lost(&self, kind: DelayKind) -> f64 {
         self.delays.get(kind).unwrap_or(0.0) / self.seconds
     }

@@ -1,7 +1,7 @@
 //! The delays of one second in which the threads were seen.
 
 use super::delay::Estimate;
-use super::{Estimator, Interval, NodeLoad, ThreadSeconds, Throttling};
+use super::{Estimator, Interval, NodeLoad, OwnRun, ThreadSeconds, Throttling};
 use crate::model::ThreadRole::{self, ConcurrentGc, Jit, Other, PauseWorker, Python, Task, Vm};
 
 /// How many threads have this role, and each one's milliseconds on a CPU and in a queue.
@@ -44,13 +44,13 @@ fn milliseconds(seconds: f64) -> u32 {
     (seconds * 1e3).round() as u32
 }
 
-/// On a wide node. Neither PSI nor Spark's cores may change the answer.
+/// On a wide node. Neither PSI nor empty slots may change the answer.
 #[track_caller]
 fn lost_ms(threads: &[Threads]) -> u32 {
     let interval = throttled(64.0, threads);
     let lost_seconds = estimate(&interval).limit_delay_seconds;
-    for (stalled_seconds, spark_cores) in [(Some(0.05), Some(1.0)), (Some(0.9), Some(16.0))] {
-        let other = Interval { stalled_seconds, spark_cores, ..interval.clone() };
+    for (stalled_seconds, most_slots) in [(Some(0.05), Some(4.0)), (Some(0.9), Some(16.0))] {
+        let other = Interval { stalled_seconds, most_slots, ..interval.clone() };
         assert_eq!(estimate(&other).limit_delay_seconds, lost_seconds);
     }
     milliseconds(lost_seconds)
@@ -72,14 +72,44 @@ fn timers_idle_slots_and_background_work_hold_nothing_up() {
 
 #[test]
 fn a_pause_lasts_as_long_as_its_slowest_worker() {
-    let threads = [(2, Task, 300, 200), (12, PauseWorker, 100, 250), (1, PauseWorker, 100, 300), (1, Vm, 50, 50)];
+    let threads = [(2, Task, 300, 200), (10, PauseWorker, 100, 250), (2, PauseWorker, 100, 300), (1, Vm, 50, 50)];
     assert_eq!(lost_ms(&threads), 200 + 300 + 50);
+    assert_eq!(lost_ms(&[&threads[..], &[(1, PauseWorker, 100, 900)]].concat()), 550, "one miscounted wait");
 }
 
 #[test]
 fn a_slot_waits_for_its_python_worker_and_for_the_slowest_of_its_native_threads() {
     assert_eq!(lost_ms(&[(3, Task, 40, 60), (3, Python, 250, 300)]), 360);
+    let with_sleeping_tasks = Interval { most_slots: Some(4.0), ..throttled(64.0, &[(3, Python, 250, 300)]) };
+    assert_eq!(milliseconds(estimate(&with_sleeping_tasks).limit_delay_seconds), 300);
     assert_eq!(lost_ms(&[(2, Task, 40, 60), (6, Other, 250, 250), (2, Other, 250, 300)]), 360);
+}
+
+#[test]
+fn threads_that_pass_one_slots_work_around_lose_the_sum_of_their_waits() {
+    assert_eq!(lost_ms(&[(1, Task, 20, 20), (4, Python, 120, 120)]), 500);
+    assert_eq!(lost_ms(&[(1, Task, 20, 20), (16, Other, 30, 30)]), 500);
+    let more_tasks_than_slots = Interval { most_slots: Some(4.0), ..throttled(64.0, &[(8, Task, 250, 250)]) };
+    assert_eq!(milliseconds(estimate(&more_tasks_than_slots).limit_delay_seconds), 500);
+}
+
+#[test]
+fn an_executor_without_work_loses_nothing_while_its_jit_is_frozen() {
+    assert_eq!(lost_ms(&[(2, Jit, 490, 500), (10, Other, 2, 60)]), 0);
+}
+
+#[test]
+fn work_that_was_not_seen_is_not_taken_to_have_lost_nothing() {
+    let with_exited = |seen: Interval| Interval {
+        usage_seconds: 1.0,
+        threads: seen.threads,
+        ..throttled(64.0, &[(2, Task, 500, 500)])
+    };
+    let only_the_jit_is_left = with_exited(free(64.0, &[(1, Task, 10, 10), (2, Jit, 270, 270)]));
+    let mut estimator = Estimator::default();
+    estimator.step(&free(64.0, &[(1, Task, 200, 0)]));
+    let Estimate { limit_delay_seconds, contention_delay_seconds, .. } = estimator.step(&only_the_jit_is_left);
+    assert_eq!((limit_delay_seconds, contention_delay_seconds), (0.5, None));
 }
 
 #[test]
@@ -105,6 +135,16 @@ fn the_queueing_that_would_remain_without_a_limit_is_not_lost_to_it() {
 }
 
 #[test]
+fn a_few_threads_do_not_reach_their_whole_share_of_a_full_node() {
+    let lost_with = |idle_cores| {
+        let node = Some(NodeLoad { busy_cores: 16.0 - idle_cores, idle_cores, steal_share: 0.0 });
+        let interval = Interval { node, available_cores: Some(4.0), ..throttled(16.0, &[(4, Task, 250, 750)]) };
+        milliseconds(estimate(&interval).limit_delay_seconds)
+    };
+    assert_eq!([3.0, 0.0].map(lost_with), [750, 682]);
+}
+
+#[test]
 fn threads_that_have_exited_are_taken_to_have_fared_as_they_did_before_but_only_once() {
     let seen = throttled(64.0, &[(4, Task, 200, 300), (1, Jit, 200, 900)]);
     let unseen = Interval { threads: Vec::new(), ..seen.clone() };
@@ -119,14 +159,16 @@ fn a_run_is_not_its_own_neighbour() {
     let by_threads = free(2.0, &[(2, Task, 400, 600), (1, Jit, 400, 600)]);
     let by_psi = Interval { threads: Vec::new(), stalled_seconds: Some(0.4), ..by_threads.clone() };
     for alone in [by_threads, by_psi] {
-        let lost_beside = |own_run_cores| {
+        let lost_beside = |cores| {
             let node = Some(NodeLoad { busy_cores: 2.0, ..NodeLoad::default() });
-            let interval = Interval { node, own_run_cores, ..alone.clone() };
+            let interval = Interval { node, own_run: OwnRun { cores, waiting_cores: cores }, ..alone.clone() };
             milliseconds(estimate(&interval).contention_delay_seconds.unwrap())
         };
         assert_eq!(estimate(&alone).contention_delay_seconds, Some(0.0), "behind its own threads");
         assert_eq!(lost_beside(0.8), 0, "behind its own driver");
-        assert_eq!(lost_beside(0.76), 20, "and a little behind the node's daemons");
-        assert_eq!(lost_beside(0.0), 400, "behind another run");
+        assert_eq!(lost_beside(0.72), 0, "and the node's daemons");
+        assert_eq!(lost_beside(0.0), 368, "behind another run");
+        let node = Some(NodeLoad { busy_cores: 17.2, idle_cores: 14.8, steal_share: 0.0 });
+        assert_eq!(estimate(&Interval { node, ..alone }).contention_delay_seconds, Some(0.0), "on CPUs of its own");
     }
 }

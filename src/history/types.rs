@@ -6,9 +6,7 @@ use serde::Serialize;
 
 use super::loss::RunLoss;
 use crate::math::{known_min, ratio};
-use crate::model::{
-    CpuBounds, CpuLimit, JobName, LimitSource, Manager, OperatorObject, Role, WaitReason, is_upper_bound,
-};
+use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, Manager, OperatorObject, Role, WaitReason};
 use crate::spark::JobIdentity;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -80,6 +78,7 @@ pub struct RunPartHistory {
     pub limit_source: Option<LimitSource>,
     pub has_default_profile: bool,
     pub client_mode: bool,
+    pub is_marked_upper_bound: bool,
     /// When its oldest container started, which may be before it was observed.
     pub started_unix_seconds: Option<f64>,
     /// The totals cover `seconds` up to this moment.
@@ -114,8 +113,9 @@ impl RunPartHistory {
         parts.max_by(|a, b| delay(a).total_cmp(&delay(b)))
     }
 
+    /// Earlier agents made no mark. One that had neither threads nor PSI shows by its lack of a contention delay.
     pub fn limit_delay_is_upper_bound(&self) -> bool {
-        is_upper_bound(self.limit_delay_seconds, self.contention_delay_seconds)
+        self.is_marked_upper_bound || (self.limit_delay_seconds > Some(0.0) && self.contention_delay_seconds.is_none())
     }
 
     /// The mean of one container.

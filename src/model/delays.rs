@@ -37,10 +37,12 @@ impl DelayKind {
     }
 }
 
-/// Whether a container's limit delay rests on the cgroup's counters alone, which take every freeze for lost time. It
-/// then has no contention delay, which needs the threads or PSI too. That holds for the series of every release.
-pub fn is_upper_bound(limit_delay_seconds: Option<f64>, contention_delay_seconds: Option<f64>) -> bool {
-    limit_delay_seconds > Some(0.0) && contention_delay_seconds.is_none()
+/// A limit delay is an upper bound if this share of it rests on the cgroup's counters alone, with neither threads nor
+/// PSI. Those take every freeze for lost time.
+const UPPER_BOUND_SHARE: f64 = 0.2;
+
+pub fn is_upper_bound(limit_delay_seconds: Option<f64>, by_counters_alone_seconds: f64) -> bool {
+    by_counters_alone_seconds > UPPER_BOUND_SHARE * limit_delay_seconds.unwrap_or(f64::INFINITY)
 }
 
 /// A figure for each [`DelayKind`].

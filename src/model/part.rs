@@ -44,6 +44,8 @@ pub struct RunPart {
     pub least_request_cores: Option<f64>,
     /// The largest of its running containers' slowdowns over the last minute.
     pub recent_slowdown: Option<f64>,
+    #[serde(default)]
+    pub limit_delay_is_upper_bound: bool,
     pub jit_and_gc_share: Option<f64>,
     /// The most containers that it had at once.
     pub most_containers: u32,

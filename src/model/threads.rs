@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Collector, ThreadKind, label_enum};
 
-/// The threads that were read tell how long the work waited if they account for this share of the container's CPU time.
-pub const TELLING_THREADS_SHARE: f64 = 0.5;
-/// Threads that use this share of it between them may go unread.
+/// Threads that use this share of a container's CPU time between them may go unread.
 pub const UNREAD_THREADS_SHARE: f64 = 0.1;
 
 label_enum!(

@@ -86,6 +86,9 @@ pub struct Workload {
     pub request_cores: Option<f64>,
     /// The cores that Spark believes it has.
     pub executor_cores: Option<f64>,
+    /// `compare` was not told how many tasks its command runs, so those say nothing of its threads.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cores_are_assumed: bool,
     /// What the manager says about the limit. The kernel decides whether there is one.
     pub declared_limit: LimitSource,
     /// The limit in the pod's spec, which the node may not enforce or may scale. Earlier recordings lack it.
@@ -126,6 +129,7 @@ impl Workload {
             queue: String::new(),
             request_cores: None,
             executor_cores: None,
+            cores_are_assumed: false,
             declared_limit: LimitSource::None,
             declared_limit_cores: None,
             bounds: CpuBounds::default(),

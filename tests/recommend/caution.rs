@@ -25,12 +25,11 @@ fn assert_noted(job: &Value, words: &str) {
 #[test]
 #[ignore = "needs prometheus"]
 fn one_node_with_neither_threads_nor_psi_makes_every_figure_an_upper_bound() {
-    let on_two_nodes = nightly(JOB, 0..3, |start| vec![throttled(start)]).into_iter();
-    let fleet = Fleet::new(on_two_nodes.flat_map(|each| [each.clone(), each.on("node-b")]));
-    for (blind_node, is_bound) in [("node-b", true), ("no-such-node", false)] {
-        let is_known = |line: &&str| !(line.contains(blind_node) && line.contains("contention"));
-        let scene =
-            Scene::of_samples(&String::from_iter(fleet.samples().split_inclusive('\n').filter(is_known)), fleet.end());
+    for is_bound in [true, false] {
+        let on_two_nodes =
+            |each: Container| [each.clone(), if is_bound { each.without_psi() } else { each }.on("node-b")];
+        let fleet = Fleet::new(nightly(JOB, 0..3, |start| vec![throttled(start)]).into_iter().flat_map(on_two_nodes));
+        let scene = Scene::of(&fleet, fleet.end());
         let result = scene.json(&[]);
         let report: Value = serde_json::from_str(&scene.command("report", &["--output=json"]).run()).unwrap();
         let (job, run) = (&result["jobs"][0], &report["applications"][0]);

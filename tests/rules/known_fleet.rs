@@ -64,11 +64,10 @@ fn in_us() -> String {
     });
     let containers = [
         etl(executor(0, &[Throttled(100)]), "dev", "dev").on("node-a"),
-        executor(-660, &[Throttled(780)]).with(old).on("node-a"),
+        executor(-660, &[Throttled(780)]).with(old).without_psi().on("node-a"),
     ];
-    let target_labels = vec![r#"cluster="us""#];
-    let samples = Fleet { target_labels, scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }.samples();
-    samples.split_inclusive('\n').filter(|line| !(line.contains("spark-old") && line.contains("contention"))).collect()
+    Fleet { target_labels: vec![r#"cluster="us""#], scrape_seconds: SCRAPE_SECONDS as i64, ..Fleet::new(containers) }
+        .samples()
 }
 
 fn on_yarn() -> String {

@@ -51,6 +51,7 @@ pub struct Container {
     phases: Vec<Phase>,
     node: Option<&'static str>,
     limit_cores: Option<u32>,
+    has_psi: bool,
     /// As in a recording.
     workload: Value,
 }
@@ -63,7 +64,7 @@ pub fn executor(start: i64, phases: &[Phase]) -> Container {
         "resource_profile": "0", "queue": "", "request_cores": 1.0, "executor_cores": 1.0, "declared_limit": "spec",
         "started_at": EPOCH + start,
     });
-    Container { start, phases: phases.to_vec(), node: None, limit_cores: Some(1), workload }
+    Container { start, phases: phases.to_vec(), node: None, limit_cores: Some(1), has_psi: true, workload }
 }
 
 pub fn driver(start: i64, phases: &[Phase]) -> Container {
@@ -84,6 +85,10 @@ impl Container {
     /// Not for a container with a [`Phase::Throttled`], whose counters are those of a limit of one core.
     pub fn limited_to(self, cores: u32) -> Self {
         Self { limit_cores: Some(cores), ..self }
+    }
+
+    pub fn without_psi(self) -> Self {
+        Self { has_psi: false, ..self }
     }
 
     pub fn unbounded(self) -> Self {
@@ -119,7 +124,7 @@ impl Container {
         });
         json!({
             "group": group, "usage_ns": usage_ns, "local_throttled_ns": throttled_ns, "levels": [level],
-            "pressure": {"some_us": stalled_us, "full_us": stalled_us},
+            "pressure": self.has_psi.then(|| json!({"some_us": stalled_us, "full_us": stalled_us})),
         })
     }
 }

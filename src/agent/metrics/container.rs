@@ -127,7 +127,7 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
         Family::new(
             "throttlescope_contention_delay_seconds_total",
             &[],
-            "Estimated further wall time that an otherwise idle node would have saved.",
+            "Estimated further wall time that a node with only its run on it would have saved.",
         ),
         |row| row.value(row.container.estimates.contention_delay_seconds),
     ),

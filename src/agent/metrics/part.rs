@@ -36,6 +36,14 @@ pub const FAMILIES: &[(Family, FillRunPart)] = &[
         |part, add| add(&[], part.client_mode.then_some(1.0)),
     ),
     (
+        Family::new(
+            "throttlescope_run_limit_delay_is_upper_bound",
+            &[],
+            "1 if its limit delay is an upper bound, for lack of both threads and PSI; else 0.",
+        ),
+        |part, add| add(&[], Some(f64::from(part.limit_delay_is_upper_bound))),
+    ),
+    (
         Family::new("throttlescope_run_start_time_seconds", &[], "Unix time at which its oldest container started."),
         |part, add| add(&[], part.start_time_seconds),
     ),

@@ -16,7 +16,7 @@ use listing_schedule::ListingSchedule;
 
 use crate::agent::process::stat::TaskInstance;
 use crate::cgroup::{DescriptorBudget, HeldFile};
-use crate::model::{TELLING_THREADS_SHARE, ThreadKind, ThreadRole, ThreadTime, ThreadUsage, UNREAD_THREADS_SHARE};
+use crate::model::{ThreadKind, ThreadRole, ThreadTime, ThreadUsage, UNREAD_THREADS_SHARE};
 use crate::spark::threads::{self, GcEvidence, JAVA};
 
 /// A thread whose name says nothing is followed once it uses this share of the container's CPU time.
@@ -96,7 +96,7 @@ impl ThreadReader {
         }
         self.stop_following(|followed| followed.until_clock < clock);
         let seen_ns: f64 = times.iter().map(|time| time.ran_ns as f64).sum();
-        self.accounts_for_usage = seen_ns + SKEW_NS > TELLING_THREADS_SHARE * used_ns;
+        self.accounts_for_usage = used_ns - seen_ns < 2.0 * UNREAD_THREADS_SHARE * used_ns + SKEW_NS;
         times
     }
 

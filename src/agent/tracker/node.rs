@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::interval::seconds;
-use crate::estimate::{self, Cap, FreedContainer, GroupUsage, Interval, NodeLoad, Shares};
+use crate::estimate::{self, Cap, FreedContainer, GroupUsage, Interval, NodeLoad, OwnRun, Shares};
+use crate::math::ratio;
 use crate::model::{GroupId, NodeReading, Role, Sample, Workload};
 
 /// The node's counters in one sample.
@@ -60,30 +61,44 @@ impl NodeInterval {
     /// Fills in what the rest of each container's run used, and the cores available to each throttled container. A limit is set for a role, so lifting it frees all of
     /// a run's executors on the node at once, and they then share what was idle.
     pub fn share_out<'a>(&self, containers: impl Iterator<Item = ContainerInterval<'a>>) {
-        let mut containers: Vec<_> = containers.collect();
-        let mut cores_by_run = HashMap::<&str, f64>::new();
-        for ContainerInterval { workload, interval, .. } in &containers {
-            *cores_by_run.entry(&workload.application_run).or_default() += interval.usage_cores();
+        let mut by_run: BTreeMap<&str, Vec<(f64, ContainerInterval)>> = BTreeMap::new();
+        for container in containers {
+            let wanted_cores = estimate::wanted_cores(container.interval);
+            by_run.entry(&container.workload.application_run).or_default().push((wanted_cores, container));
         }
-        for ContainerInterval { workload, interval, .. } in &mut containers {
-            interval.own_run_cores = cores_by_run[workload.application_run.as_str()] - interval.usage_cores();
-        }
-        let mut by_role: BTreeMap<(&str, Role), Vec<ContainerInterval>> = BTreeMap::new();
-        for container in containers.into_iter().filter(|container| container.interval.throttled().is_some()) {
-            let Workload { application_run, role, .. } = container.workload;
-            by_role.entry((application_run, *role)).or_default().push(container);
+        by_run.values_mut().for_each(|containers| add_own_run(containers));
+        let mut by_role: BTreeMap<(&str, Role), Vec<(f64, ContainerInterval)>> = BTreeMap::new();
+        for each in by_run.into_values().flatten().filter(|(_, container)| container.interval.throttled().is_some()) {
+            let Workload { application_run, role, .. } = each.1.workload;
+            by_role.entry((application_run, *role)).or_default().push(each);
         }
         for containers in by_role.into_values() {
-            let freed = containers.iter().map(|container| FreedContainer {
+            let freed = containers.iter().map(|&(wanted_cores, ref container)| FreedContainer {
                 group: container.group,
                 cap: container.cap,
                 used_cores: container.interval.usage_cores(),
-                wanted_cores: estimate::wanted_cores(container.interval),
+                wanted_cores,
             });
             let available = self.shares.available_together(&freed.collect::<Vec<_>>());
-            for (container, cores) in containers.into_iter().zip(available) {
+            for ((_, container), cores) in containers.into_iter().zip(available) {
                 container.interval.available_cores = Some(cores);
             }
         }
+    }
+}
+
+/// Takes one run's containers, each with the cores that it wanted.
+fn add_own_run(containers: &mut [(f64, ContainerInterval)]) {
+    let used_and_held_back = |(wanted_cores, container): &(f64, ContainerInterval)| {
+        let cores = container.interval.usage_cores();
+        (cores, ratio(cores, *wanted_cores).map_or(0.0, |share| (1.0 - share).max(0.0)))
+    };
+    let all: Vec<_> = containers.iter().map(used_and_held_back).collect();
+    let all_cores: f64 = all.iter().map(|(cores, _)| cores).sum();
+    let all_held_back_cores: f64 = all.iter().map(|(cores, share)| cores * share).sum();
+    for ((_, container), (own_cores, own_share)) in containers.iter_mut().zip(all) {
+        let cores = (all_cores - own_cores).max(0.0);
+        let waiting_cores = ratio(all_held_back_cores - own_cores * own_share, own_share).unwrap_or(cores);
+        container.interval.own_run = OwnRun { cores, waiting_cores: waiting_cores.max(0.0).min(cores) };
     }
 }

@@ -122,8 +122,8 @@ impl Observation {
         };
         // The slices and threads have been used, and would only take up memory.
         self.last = Some((now.clock, CpuReading { slices: Vec::new(), thread_times: Vec::new(), ..reading }));
-        let spark_cores = self.workload.executor_cores;
-        Ok(interval?.map(|interval| Interval { spark_cores, node: now.load, ..interval }))
+        let most_slots = self.workload.executor_cores.filter(|_| !self.workload.cores_are_assumed);
+        Ok(interval?.map(|interval| Interval { most_slots, node: now.load, ..interval }))
     }
 
     /// Adds the estimates of the interval that [`Self::observe`] gave.

@@ -8,7 +8,7 @@ use crate::estimate::run::{self, ContainerStep};
 use crate::math::{known_max, known_min, known_sum, ratio};
 use crate::model::{
     Container, CpuBounds, CpuLimit, CpuSettings, DelaySeconds, LimitSource, Manager, OperatorObject, RunPart,
-    RunPartNames, RunPartTotals, ThreadKind, Workload, minute_before,
+    RunPartNames, RunPartTotals, ThreadKind, Workload, is_upper_bound, minute_before,
 };
 
 /// How long an ended part waits for a scrape, so that a run that ends while Prometheus is away is not lost.
@@ -21,6 +21,8 @@ pub struct RunPartTracker {
     client_mode: bool,
     most_containers: u32,
     totals: RunPartTotals,
+    /// Summed over containers.
+    delay_by_counters_alone_seconds: f64,
     minutes: Minutes,
     /// The clocks between which the totals were counted. Absent until the first step.
     counted_clocks: Option<(f64, f64)>,
@@ -58,6 +60,7 @@ impl RunPartTracker {
                 last_observed_time_seconds: now.unix_time,
                 ..RunPartTotals::default()
             },
+            delay_by_counters_alone_seconds: 0.0,
             minutes: Minutes::default(),
             counted_clocks: None,
             steps: Vec::new(),
@@ -93,6 +96,7 @@ impl RunPartTracker {
         let lost = DelaySeconds::from_fn(|kind| Some(wall_seconds * run::share_lost(&self.steps, kind)?));
         totals.wall_delays = totals.wall_delays.plus(&lost);
         for step in self.steps.drain(..) {
+            self.delay_by_counters_alone_seconds += step.delay_by_counters_alone_seconds();
             totals.usage_seconds += step.usage_seconds;
             totals.container_observed_seconds += step.seconds;
             totals.container_limit_delay_seconds = known_sum([totals.container_limit_delay_seconds, step.delays.limit]);
@@ -166,6 +170,10 @@ impl RunPartTracker {
             recommended_limit_cores: all.recommended_limit_cores,
             least_request_cores: all.least_request_cores,
             recent_slowdown: all.recent_slowdown,
+            limit_delay_is_upper_bound: is_upper_bound(
+                self.totals.container_limit_delay_seconds,
+                self.delay_by_counters_alone_seconds,
+            ),
             jit_and_gc_share: all.jit_and_gc_cpu_seconds.and_then(|seconds| ratio(seconds, all.thread_cpu_seconds)),
             most_containers: self.most_containers,
             operator_object: self.operator_object.clone(),

@@ -7,7 +7,7 @@ use crate::advice::{
     most_request_cores,
 };
 use crate::math::known_sum;
-use crate::model::{CpuBounds, CpuLimit, Manager, ObservedState, RunPart, is_upper_bound};
+use crate::model::{CpuBounds, CpuLimit, Manager, ObservedState, RunPart};
 use crate::spark::is_default_profile;
 
 /// What one part's containers ask for at their most, and how much more they would use.
@@ -65,7 +65,7 @@ fn evidence(part: &RunPart, node_cores: Option<f64>) -> RunEvidence {
     let losses = Losses {
         seconds: totals.observed_seconds,
         limit: delays.limit,
-        limit_is_upper_bound: is_upper_bound(delays.limit, delays.contention),
+        limit_is_upper_bound: part.limit_delay_is_upper_bound,
         contention: delays.contention,
         waiting: None,
         recent_slowdown: part.recent_slowdown,

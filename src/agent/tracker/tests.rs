@@ -288,7 +288,8 @@ fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
     ] {
         let Estimates { recommended_limit_cores, contention_delay_seconds, capped_delay_seconds, .. } =
             on_a_node(2, 0.0, 0.0, &[("a", reading)]).remove(0).estimates;
-        assert_eq!((recommended_limit_cores, contention_delay_seconds), (Some(2.0), Some(5.0)));
+        assert_eq!(recommended_limit_cores, Some(2.0));
+        assert!((4.7..=5.0).contains(&contention_delay_seconds.unwrap()), "{contention_delay_seconds:?}");
         assert!(
             (capped_delay_seconds.unwrap() - 5.0).abs() < 1e-6,
             "a limit of one core would double its time on a quiet node"
@@ -300,7 +301,30 @@ fn two_busy_threads_want_two_cores_however_the_neighbours_hold_them_back() {
 fn a_container_that_waits_behind_its_own_run_loses_nothing_to_neighbours() {
     let waiting = unbounded(1.0, Some((0.5, 0.5)));
     let beside = |other| on_a_node(2, 0.0, 0.0, &[("a/1", waiting.clone()), (other, waiting.clone())]).remove(0);
-    assert_eq!(["a/2", "b/1"].map(|other| beside(other).estimates.contention_delay_seconds), [Some(0.0), Some(5.0)]);
+    assert_eq!(
+        ["a/2", "b/1"].map(|other| beside(other).estimates.contention_delay_seconds),
+        [Some(0.0), Some(9.0 / 1.9)]
+    );
+}
+
+#[test]
+fn a_small_container_beside_its_own_large_one_can_still_lose_to_neighbours() {
+    let (starved, large) = (unbounded(0.2, Some((0.8, 0.8))), unbounded(12.0, Some((0.001, 0.0))));
+    let contention = on_a_node(16, 0.0, 0.0, &[("a/1", starved), ("a/2", large)])[0].estimates.contention_delay_seconds;
+    assert!(contention > Some(7.9), "{contention:?}");
+}
+
+#[test]
+fn a_few_samples_with_threads_do_not_make_an_upper_bound_an_estimate() {
+    let mut node = TestNode::new(0.0);
+    let thread_times = vec![ThreadTime { ran_ns: SECOND / 2, queued_ns: SECOND / 2, role: Some(ThreadRole::Task) }];
+    let thread_times = [thread_times.clone(), thread_times].concat();
+    let is_marked = |container: Container, node: &TestNode| {
+        [container.estimates.limit_delay_is_upper_bound, node.tracker.snapshot().parts[0].limit_delay_is_upper_bound]
+    };
+    assert_eq!(is_marked(node.read(1.0, CpuReading { thread_times, ..halved(1) }), &node), [false; 2]);
+    node.read(2.0, halved(2));
+    assert_eq!(is_marked(node.read(60.0, halved(60)), &node), [true; 2]);
 }
 
 #[test]

@@ -25,6 +25,7 @@ pub struct Totals {
     estimator: Estimator,
     observed_seconds: f64,
     delays: DelaySeconds,
+    delay_by_counters_alone_seconds: f64,
     demand: Demand,
     recent: VecDeque<RecentInterval>,
     /// Reconciled from the levels, for kernels without `cpu.stat.local`.
@@ -68,7 +69,9 @@ impl Totals {
             usage_seconds: interval.usage_seconds as f32,
             limit_delay_seconds: estimate.limit_delay_seconds as f32,
         });
-        ContainerStep { seconds: interval.seconds, usage_seconds: interval.usage_seconds, delays }
+        let step = ContainerStep { seconds: interval.seconds, usage_seconds: interval.usage_seconds, delays };
+        self.delay_by_counters_alone_seconds += step.delay_by_counters_alone_seconds();
+        step
     }
 
     pub fn demand_evidence(&self) -> Option<DemandEvidence> {
@@ -84,7 +87,7 @@ impl Totals {
         Estimates {
             observed_seconds: self.observed_seconds,
             limit_delay_seconds: limit,
-            limit_delay_is_upper_bound: is_upper_bound(limit, contention),
+            limit_delay_is_upper_bound: is_upper_bound(limit, self.delay_by_counters_alone_seconds),
             contention_delay_seconds: contention,
             // The what-if delays are known all together or not at all.
             whatif_delay_seconds: whatif[0].map(|_| whatif.map(Option::unwrap_or_default)),

@@ -48,6 +48,7 @@ struct RunPartAnswers {
     least_request_cores: Option<f64>,
     jit_and_gc_share: Option<f64>,
     client_mode: Option<f64>,
+    is_upper_bound: Option<f64>,
 }
 
 /// A metric, and the field that takes its value.
@@ -61,7 +62,8 @@ const COUNTERS: [Figure; 5] = [
     ("throttlescope_run_limit_delay_container_seconds_total", |part| &mut part.limit_delay_seconds),
     ("throttlescope_run_contention_delay_container_seconds_total", |part| &mut part.contention_delay_seconds),
 ];
-const GAUGES: [Figure; 11] = [
+const GAUGES: [Figure; 12] = [
+    ("throttlescope_run_limit_delay_is_upper_bound", |part| &mut part.is_upper_bound),
     ("throttlescope_run_declared_limit_cores", |part| &mut part.declared_limit_cores),
     ("throttlescope_run_client_mode", |part| &mut part.client_mode),
     ("throttlescope_run_start_time_seconds", |part| &mut part.started_unix_seconds),
@@ -90,6 +92,7 @@ impl RunPartAnswers {
             limit_source: self.limit_source(),
             has_default_profile: is_default_profile(identity.label(QueryLabel::ResourceProfile)),
             client_mode: self.client_mode.is_some(),
+            is_marked_upper_bound: self.is_upper_bound == Some(1.0),
             started_unix_seconds: self.started_unix_seconds,
             until_unix_seconds: kept.until_unix_seconds,
             seconds: kept.seconds(),

@@ -10,6 +10,7 @@ pub const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, second
 pub fn executor(start: f64, seconds: f64, delay: f64) -> RunPartHistory {
     RunPartHistory {
         client_mode: false,
+        is_marked_upper_bound: false,
         role: Role::Executor,
         limit_source: Some(LimitSource::Spec),
         has_default_profile: true,

@@ -38,6 +38,21 @@ tests:
               description: >-
                 wc lost 90 s in the last 5 minutes to its executors' CPU limit. Leave strict mode.
 
+  - name: a loss is an upper bound if it is one on any node
+    parts:
+      - {limit_source: spec, rates: {limit: 0.5}, gauges: {limit_delay_is_upper_bound: 0}}
+      - {limit_source: spec, rates: {limit: 0.5}, gauges: {limit_delay_is_upper_bound: 1}}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: ThrottlescopeSlowedByLimit
+        exp_alerts:
+          - exp_labels: {severity: warning, manager: kubernetes, namespace: etl, application_id: a1, application_name: wc, application_run: r1, job_name: wc}
+            exp_annotations:
+              summary: A Spark application is slowed by its executors' CPU limit.
+              runbook_url: docs/runbook.md#throttlescopeslowedbylimit
+              description: >-
+                etl/wc lost up to 90 s in the last 5 minutes to its executors' CPU limit.
+
   - name: a run with the same id in another cluster neither mutes nor advises this one
     parts:
       - {limit_source: spec, rates: {limit: 0.5}, gauges: {'advice_cores{cause="limit",limit_source="spec",setting="limit.cores",explanation="Why."}': 2}}

@@ -34,7 +34,9 @@ test("Application marks a loss that is an upper bound", async () => {
   expectValues((await page.panel("Estimated unbounded")).bars(), { "at least": 90 });
   await expectTable(page, "Driver and executors", ["Caveat"], [["upper bound"]]);
   await expectTable(page, HISTORY, ["Caveat"], [["upper bound"]]);
-  expectValues((await (await open("application", { run: "etl-0.first" })).panel("Slowdown")).bars(), { estimated: 1.75 });
+  expectValues((await (await open("application", { run: "etl-0.first" })).panel("Slowdown")).bars(), {
+    estimated: 1.75,
+  });
 });
 
 test("Application's graphs count each executor once", async () => {

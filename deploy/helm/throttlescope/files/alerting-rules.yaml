@@ -13,7 +13,7 @@ rules:
     annotations:
       summary: A LimitRange gave a Spark application a CPU limit that slows it.
       description: |
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to a CPU limit that it did not ask for.
         {{- range printf `topk by (role) (1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", limit_source="limitrange"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
@@ -24,7 +24,7 @@ rules:
     annotations:
       summary: A Spark application is slowed by its executors' CPU limit.
       description: |
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to its executors' CPU limit.
         {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="executor"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 
@@ -35,7 +35,7 @@ rules:
     annotations:
       summary: A Spark driver is slowed by its CPU limit.
       description: |
-        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
+        {{ with or $labels.exported_namespace $labels.namespace }}{{ . }}/{{ end }}{{ $labels.application_name }} lost {{ if printf `last_over_time(throttlescope_run_limit_delay_is_upper_bound{application_run=%q, cluster=%q}[10m]) > 0` $labels.application_run (or $labels.cluster "") | query }}up to {{ end }}{{ printf "%.0f" $value }} s in the last 5 minutes to its driver's CPU limit.
         {{- range printf `topk(1, last_over_time(throttlescope_run_advice_cores{application_run=%q, cluster=%q, cause="limit", role="driver"}[10m]))` $labels.application_run (or $labels.cluster "") | query }}
         {{ if .Labels.setting }}Set {{ .Labels.setting }}={{ .Value }}. {{ end }}{{ .Labels.explanation }}{{ end }}
 

@@ -11,10 +11,10 @@ groups:
           {{- $until := printf "max by (%s) (last_over_time(throttlescope_run_last_observed_time_seconds[2m]))" .run }}
           {{- $before := replace "[2m]" (printf "[%s] offset 1m" .lookback) $until }}
           # What each role of a run lost in one minute. The agents stop their counters at the whole minute.
-          # "now - before or now" is what a counter gained: a new one counts from zero.
+          {{- /* "now - before or now" is what a counter gained: a new one counts from zero. */}}
           label_join(last_over_time(((
           {{ include "throttlescope.minuteDelay" . }}
-          # kind="observed" is the time in which the run had a container on any node.
+          {{- /* kind="observed" is the time in which the run had a container on any node. */}}
           or label_replace(clamp_min(min by ({{ .run }}) (
             topk by ({{ .run }}) (1,
               sum without (slot) (max by ({{ .run }}, role, slot) (last_over_time(throttlescope_run_slot_busy_seconds[1m])))
@@ -24,7 +24,7 @@ groups:
             - max by ({{ .run }}) (last_over_time(throttlescope_run_last_observed_time_seconds[{{ .lookback }}] offset 1m)
               or clamp_min(min by ({{ .run }}) (last_over_time(throttlescope_run_first_observed_time_seconds[2m])), time() - {{ .lookbackSeconds }}))
           ), 0), "kind", "observed", "", "")
-          # These kinds are summed over executors. Of two replicas, one that catches up is ignored.
+          {{- /* These kinds are summed over executors. Of two replicas, one that catches up is ignored. */}}
           {{- range $kind, $metric := dict "limit" "limit_delay" "contention" "contention_delay" "observed" "observed" }}
           {{- $now := printf `last_over_time(throttlescope_run_%s_container_seconds_total{role="executor"}[1m])` $metric }}
           or label_replace(sum by ({{ $.run }}) (min by ({{ $.run }}, node, observation) (
@@ -32,7 +32,7 @@ groups:
             or {{ $now }} and throttlescope_run_first_observed_time_seconds > time() - {{ $.lookbackSeconds }}
           )), "kind", "executors_{{ $kind }}", "", "")
           {{- end }})
-          # This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated.
+          {{- /* This minute stands in for up to three that Prometheus scraped, but stopped before it evaluated. */}}
           * on ({{ .run }}) group_left () (clamp(1 + (
             {{ $before }}
             - max by ({{ .run }}) (max_over_time(application:throttlescope_counted_time_seconds:max[{{ .lookback }}] offset -30s))
@@ -52,7 +52,7 @@ groups:
           {{ include "throttlescope.runLabels" . }}
       - record: application:throttlescope_seconds:increase5m
         expr: |
-          # The latest minute may not be written yet, so five or six are scaled down to 300 s.
+          {{/* The latest minute may not be written yet, so five or six are scaled down to 300 s. */ -}}
           sum without (names) (max by ({{ .run }}, role, kind, names) (
             sum_over_time(application:throttlescope_seconds:increase1m{kind=~"limit|contention|observed"}[5m30s])))
           / on ({{ .run }}) group_left clamp_min(sum without (names) (max by ({{ .run }}, names) (
@@ -63,7 +63,7 @@ groups:
     rules:
       - record: application:throttlescope_seconds:total
         expr: |
-          # The last hour, added to the total of an hour ago. The latest minute may not be written yet.
+          {{/* The last hour, added to the total of an hour ago. The latest minute may not be written yet. */ -}}
           sum without (names) (
             max by ({{ .run }}, role, kind, limit_factor, names) (sum_over_time(application:throttlescope_seconds:increase1m[1h] offset 30s))
             or label_replace(max by ({{ .run }}, role, kind, limit_factor) (
@@ -75,7 +75,7 @@ groups:
       - record: application:throttlescope_contention_delay_wall_seconds:total
         expr: |
           sum without (kind, role) (application:throttlescope_seconds:total{kind="contention"})
-          # The driver's part alone must not pass for the whole.
+          {{- /* The driver's part alone must not pass for the whole. */}}
           unless on ({{ .run }}) (application:throttlescope_seconds:total{kind="limit", role="executor"}
             unless on ({{ .run }}) application:throttlescope_seconds:total{kind="contention", role="executor"})
       - record: application:throttlescope_whatif_delay_wall_seconds:total

@@ -60,6 +60,7 @@ impl ContainerAnswers {
             .map(|(node, request)| most_request_cores(request, likely_room_cores(node) - request, 1.0));
         Some(RunPartHistory {
             client_mode: false,
+            is_marked_upper_bound: false,
             role: identity.parsed_label(QueryLabel::Role)?,
             limit_source: info.and_then(|info| info.parsed_label(QueryLabel::LimitSource)),
             has_default_profile: info.is_none_or(|info| is_default_profile(info.label(QueryLabel::ResourceProfile))),
