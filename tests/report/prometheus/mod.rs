@@ -109,7 +109,7 @@ fn finished_applications_are_ranked_with_their_cause_and_cure() {
     );
     assert!(
         ask(&server, &["--output", "markdown"])
-            .contains("| word-count | etl | slow | 11-14 22:13 | 3m 20s | 100.0 s | - | 5.0 s |")
+            .contains("| word-count | etl | slow | 11-14 22:13 | 3m 20s | ≤100.0 s | - | 5.0 s |")
     );
     assert!(ask(&server, &["--output", "html"]).contains("CPU limit: 100.0 s"));
 }
