@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import prometheus
-from .score import Json, Replayed, recording_without
+from .score import Json, Replayed, read, recording_without
 
 
 def reported_and_recorded(replayed: Replayed, binary: Path) -> tuple[dict[str, Json], dict[str, float]]:
     """By application id: the rows that `report --prometheus` prints, and the wall seconds that the rules give."""
-    with recording_without(replayed.case, replayed.hidden) as recording:
+    with recording_without(read(replayed.case), replayed.hidden) as recording:
         command: list[str | Path] = [binary, "replay", f"--scrapes={prometheus.SCRAPE_SECONDS}s", recording]
         *lines, _end_marker = subprocess.check_output(command).splitlines(keepends=True)
     first, last = (float(line.split()[-1]) for line in (lines[0], lines[-1]))

@@ -9,6 +9,9 @@ RECORDINGS = ROOT / "benches/recordings"
 WHATIF_FACTORS = (1.5, 2.0, 4.0)
 TOO_LITTLE_FACTOR = 0.7
 BOTH, PARENT = "--quota-on both", "--quota-on parent"
+# What a neighbour does.
+BUSY, HALF_BUSY = "--threads 2 --work 1h", "--work 1h"
+FITFUL = "--threads 2 --work 130ms --sleep 90ms --rounds 1000000"
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,11 @@ class Case:
     def measurements(self) -> Path:
         """What was measured or chosen outside the recording."""
         return RECORDINGS / self.group / f"{self.name}.json"
+
+    @property
+    def event_logs(self) -> Path | None:
+        """The directory of the runs' event logs, which are kept for TPC queries."""
+        return RECORDINGS / self.group / self.name if self.work.startswith("tpc ") else None
 
 
 def io(threads: int, work_ms: int, wait_ms: int, rounds: int) -> str:

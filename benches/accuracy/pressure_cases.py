@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .case import BOTH, PARENT, Case, Guest, Neighbour, bursts, hotspot_collectors, io, trial
+from .case import BOTH, BUSY, FITFUL, HALF_BUSY, PARENT, Case, Guest, Neighbour, bursts, hotspot_collectors, io, trial
 
 ONE = "--work 1600ms"
 TWO = "--threads 2 --work 1600ms"
@@ -15,9 +15,6 @@ PHASED = "--work 600ms; --threads 2 --work 700ms; --work 1ms --sleep 400ms; --th
 LIGHT = "--work 1600ms --light 4"
 MANY_LIGHT = "--threads 2 --together --work 330ms --sleep 120ms --rounds 4 --light 12"
 MODEST = "--work 20ms --sleep 60ms --rounds 30"
-BUSY = "--threads 2 --work 1h"
-HALF_BUSY = "--work 1h"
-FITFUL = "--threads 2 --work 130ms --sleep 90ms --rounds 1000000"
 
 SYNTHETIC = [
     Case("synthetic", "one-thread", ONE, (0.5,), tuning=True),

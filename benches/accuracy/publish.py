@@ -207,7 +207,8 @@ def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
         "loads": every_load(by_threads),
         "recommended": trials.details(by_threads.trials() + by_psi.trials()),
         "contention": every_contention_error(by_threads, by_psi),
-        "applications": spark_results.details(by_psi.spark()),
+        "applications": spark_results.details(by_threads.spark()),
+        "applications-by-psi": spark_results.details(by_psi.spark()),
         "points": every_point([replayed(case, binary, ()) for case in cases]),
     }
     overview = {

@@ -106,8 +106,8 @@ def readings(records: list[Json]) -> list[Json]:
 
 
 @contextlib.contextmanager
-def recording_without(case: Case, hidden: tuple[str, ...]) -> Iterator[str]:
-    records = read(case)
+def recording_without(records: list[Json], hidden: tuple[str, ...]) -> Iterator[str]:
+    """Takes the hidden fields out of the records, and gives a file that holds the rest."""
     for reading in readings(records):
         for field in hidden:
             reading["cpu"].pop(field, None)
@@ -117,10 +117,10 @@ def recording_without(case: Case, hidden: tuple[str, ...]) -> Iterator[str]:
 
 
 def replay(case: Case, binary: Path, hidden: tuple[str, ...] = ()) -> Replayed:
-    with recording_without(case, hidden) as recording:
+    records = read(case)
+    with recording_without(records, hidden) as recording:
         snapshot = json.loads(subprocess.check_output([binary, "replay", "--output=json", recording]))["snapshot"]
     seen = {container["container_id"]: container for container in snapshot["containers"]}
-    records = read(case)
     ratios = {
         each["container_id"]: max(
             level["nr_throttled"] / max(level["nr_periods"], 1) for level in each["cpu"]["levels"]

@@ -1,13 +1,21 @@
 """Records a Spark case on the lab cluster."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
 from .. import tpc
-from ..lab import agent, flag_that_hides_threads
+from ..lab import LAB, agent, flag_that_hides_threads
 from ..spark_runs import timed_run
 from .case import Case, ladder
+
+EVENT_LOGS = LAB / "jobs/accuracy-logs"
+EVENT_LOG_SETTINGS = [
+    "spark.eventLog.enabled=true",
+    "spark.eventLog.rolling.enabled=false",
+    f"spark.eventLog.dir=file:///jobs/{EVENT_LOGS.name}",
+]
 
 
 def run(case: Case, limit: float | None, round_number: int) -> dict[str, object]:
@@ -16,6 +24,7 @@ def run(case: Case, limit: float | None, round_number: int) -> dict[str, object]
         # The same request in every run, so that only the limit differs.
         f"spark.kubernetes.{case.limited_role}.request.cores={case.limits[0]}",
         "spark.scheduler.minRegisteredResourcesRatio=1",
+        *(EVENT_LOG_SETTINGS if case.event_logs else []),
         *([f"spark.kubernetes.{case.limited_role}.limit.cores={limit}"] if limit else []),
     ]
     return {"round": round_number, "limit_cores": limit, "lifetimes": timed_run(case.name, case.work, settings)}
@@ -34,6 +43,10 @@ def record(case: Case, binary: Path) -> None:
         "--log.level=warn",
         *([] if case.sees_threads else [flag_that_hides_threads()]),
     ]
+    shutil.rmtree(EVENT_LOGS, ignore_errors=True)
+    EVENT_LOGS.mkdir()
+    # The driver is not root.
+    EVENT_LOGS.chmod(0o777)
     with tpc.prepared(case.work), agent(binary, *flags):
         runs = [run(case, case.limits[0], 1)]
         limits = case.limits
@@ -44,4 +57,7 @@ def record(case: Case, binary: Path) -> None:
         for round_number in range(1, case.rounds + 1):
             runs += [run(case, limit, round_number) for limit in order[1 if round_number == 1 else 0 :]]
             order.reverse()
+    if case.event_logs:
+        shutil.rmtree(case.event_logs, ignore_errors=True)
+        shutil.copytree(EVENT_LOGS, case.event_logs, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile)
     case.measurements.write_text(json.dumps(measured | {"runs": runs}) + "\n")

@@ -6,10 +6,7 @@ Only those marked `tuning` may be looked at while changing the estimator, and on
 from dataclasses import replace
 
 from .. import tpc
-from .case import BOTH, Case, Guest, Neighbour, bursts, hotspot_collectors, io, trial
-
-BUSY, HALF_BUSY = "--threads 2 --work 1h", "--work 1h"
-FITFUL = "--threads 2 --work 130ms --sleep 90ms --rounds 1000000"
+from .case import BOTH, BUSY, FITFUL, Case, Guest, Neighbour, bursts, hotspot_collectors, io, trial
 
 
 def busy(threads: int, rounds: int) -> str:
@@ -144,8 +141,23 @@ SPARK = in_group(
         replace(job("wordcount-two-slots", "wordcount", 0.8, 2), rounds=3),
         replace(job("pywords-one-slot", "pywords", 0.6, 1), rounds=3),
         replace(job("tpch-q6-q14-s3", "tpc tpch s3 q6 q14", 0.8, 3), rounds=3),
+        replace(job("tpch-q2-q7-q13-q21", "tpc tpch disk q2 q7 q13 q21", 0.9, 2), rounds=3),
+        replace(job("tpcds-q15-q26-q52-q96", "tpc tpcds disk q15 q26 q52 q96", 0.7, 1), rounds=3),
     ],
-    held_out=[],
+    held_out=[
+        job("tpch-comet", "tpc tpch disk q1 q3 q10", 0.7, 2, settings=tpc.COMET_SETTINGS),
+        replace(job("tpcds-limited-driver", "tpc tpcds disk q27 q43 q55", 0.5, 1), limited_role="driver"),
+        job("tpch-two-slots", "tpc tpch disk q1 q3 q5 q9 q18", 1, 2),
+        job("tpcds-two-executors", "tpc tpcds disk q3 q7 q19 q42 q68", 0.5, 1, executors=2),
+        job("tpch-s3-four-slots", "tpc tpch s3 q4 q12 q19", 0.7, 4),
+        job("join-two-cpus-a-task", "join", 0.7, 4, settings="spark.task.cpus=2"),
+        job("garbage-two-slots-2g", "garbage", 1, 2, settings="spark.executor.memory=2g"),
+        job("udf-two-slots", "udf", 1, 2),
+        job("skew-two-executors", "skew", 0.6, 1, executors=2),
+        job("sort-two-executors", "sort", 0.5, 1, executors=2),
+        job("window-three-executors", "window", 0.4, 1, executors=3),
+        job("fetch-four-slots", "fetch", 0.6, 4),
+    ],
 )
 
 CASES = TWO_CPUS + WIDE + SPARK

@@ -12,14 +12,12 @@ Query = Callable[[str], str]
 def container_columns(total: Query, last: Query, labelled: Query) -> list[Column]:
     """`total` and `last` query a counter and a gauge by name. `labelled` adds the labels that identify a row."""
     lost, observed = total("limit_delay_seconds_total"), total("observed_seconds_total")
-    contended = total("contention_delay_seconds_total")
     return [
         Column("Lost to limit", lost, SECONDS),
         Column("Slowdown", slowdown(observed, lost), TIMES),
-        # An agent with neither threads nor PSI has no contention delay.
-        upper_bound(f"(({lost}) > 0 unless ({contended})) ^ 0 or 0 * ({lost})"),
+        upper_bound(last("limit_delay_is_upper_bound")),
         Column("Observed", labelled(observed), SECONDS),
-        Column("Neighbours", contended, SECONDS),
+        Column("Neighbours", total("contention_delay_seconds_total"), SECONDS),
         Column("Request", last("cpu_request_cores"), CORES),
         Column("Limit", last("cpu_limit_cores"), CORES),
         Column("Bursts need", last("recommended_limit_cores"), CORES),

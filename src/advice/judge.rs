@@ -151,7 +151,7 @@ fn reason_to_change(job: &JobEvidence, judgement: &Judgement) -> Option<String> 
         (Outlook::Slower, _) => "The limit would slow it.",
         (Outlook::Unsure, _) => "Its logs cannot rule out that a limit slows it.",
         (Outlook::Unknown, cause @ (Cause::Limit | Cause::Neighbours | Cause::Waiting)) => {
-            return Some(loss_in_words(&judgement.runs, cause));
+            return Some(loss_in_words(judgement, cause));
         }
         _ => match first_advice?.cause {
             Cause::Limit if job.planned.is_some() => "It needs a higher limit than it has or may have.",
@@ -164,8 +164,8 @@ fn reason_to_change(job: &JobEvidence, judgement: &Judgement) -> Option<String> 
     Some(reason.to_owned())
 }
 
-fn loss_in_words(runs: &SortedRuns, cause: Cause) -> String {
-    let losses = losses_of(&runs.current);
+fn loss_in_words(judgement: &Judgement, cause: Cause) -> String {
+    let losses = losses_of(&judgement.runs.current);
     let share = material_share(&losses, cause).unwrap_or(0.0);
     let is_typical = typical_loss(&losses, cause).is_some_and(|loss| loss.share() == share);
     let what = match cause {
@@ -173,7 +173,7 @@ fn loss_in_words(runs: &SortedRuns, cause: Cause) -> String {
         Cause::Neighbours => "to other work on its nodes",
         _ => "waiting for executors",
     };
-    let bound = if cause == Cause::Limit && losses.iter().any(|run| run.limit_is_upper_bound) { "up to " } else { "" };
+    let bound = if cause == Cause::Limit && judgement.slowdown_is_upper_bound { "up to " } else { "" };
     format!(
         "{} loses {bound}{:.0}% of its time {what}.",
         if is_typical { "It" } else { "At its worst it" },

@@ -62,7 +62,7 @@ impl Advice {
             setting: None,
             value: None,
             saving_seconds: None,
-            saving_is_upper_bound: cause != Cause::Limit,
+            saving_is_upper_bound: matches!(cause, Cause::Neighbours | Cause::Waiting),
             explanation: explanation.to_owned(),
             cause,
             cores: None,

@@ -1,7 +1,7 @@
 //! `agent`: samples this node's Spark containers and serves what it finds.
 //!
-//! [`discovery`] lists the drivers and executors, [`sampler`] reads their cgroups and [`threads`] into a sample, [`tracker`] turns
-//! samples into a snapshot with the estimates, and [`metrics`] writes that for Prometheus.
+//! [`discovery`] lists the drivers and executors, [`sampler`] reads their cgroups and [`threads`] into a sample,
+//! [`tracker`] turns samples into a snapshot with the estimates, and [`metrics`] writes that for Prometheus.
 
 mod discovery;
 pub mod live;

@@ -58,15 +58,10 @@ impl CriticalPath {
         let most_slots = if is_named { interval.most_slots } else { interval.most_slots.or(Some(1.0)) };
         let busy_slots =
             known_min([Some(threads.busy_slots(most_slots.is_some())), most_slots])?.clamp(1.0, MOST_SLOTS);
-        let (work, pauses) = (
-            threads.work_of_one_slot(
-                busy_slots,
-                interval
-                    .throttled()
-                    .map(|each| each.frozen_seconds(each.min_throttled_cpu_seconds, interval.usable_cpus())),
-            ),
-            threads.pauses(),
-        );
+        let frozen_seconds = interval
+            .throttled()
+            .map_or(0.0, |each| each.frozen_seconds(each.min_throttled_cpu_seconds, interval.usable_cpus()));
+        let (work, pauses) = (threads.work_of_one_slot(busy_slots, frozen_seconds), threads.pauses());
         // A pause holds up the task that caused it, and of the others those that are not waiting for I/O.
         let at_work = ratio(work.seconds(), interval.seconds - pauses.seconds()).map_or(1.0, |share| share.min(1.0));
         let time = work + pauses * (1.0 - (1.0 - at_work) * (1.0 - 1.0 / busy_slots));
@@ -127,7 +122,7 @@ impl Threads {
     }
 
     /// With no task at work, as in a driver or in an executor that starts, all threads hand the work on in turn.
-    fn work_of_one_slot(&self, busy_slots: f64, frozen_seconds: Option<f64>) -> Time {
+    fn work_of_one_slot(&self, busy_slots: f64, frozen_seconds: f64) -> Time {
         let (tasks, python) = (typical(&self.tasks) * count_by_work(&self.tasks), sum(&self.python));
         let in_turn = (tasks + python + sum(&self.others)) * (1.0 / busy_slots);
         // Of threads that work for it side by side, a slot waits for the slowest.
@@ -135,7 +130,7 @@ impl Threads {
         slowest.truncate(busy_slots.round() as usize);
         let side_by_side = (tasks + python + sum(&slowest)) * (1.0 / busy_slots);
         // A pool that passes the work around leaves each of its threads too little of the freezes.
-        let explains_freezes = side_by_side.queued >= LEAST_FROZEN_SHARE * frozen_seconds.unwrap_or(0.0);
+        let explains_freezes = side_by_side.queued >= LEAST_FROZEN_SHARE * frozen_seconds;
         if explains_freezes && !self.tasks.is_empty() { side_by_side } else { in_turn }
     }
 
@@ -153,6 +148,6 @@ impl Threads {
 
 /// Threads without names count as tasks. One that was not read in the last sweep has waits from longer ago too.
 fn with_roles(interval: &Interval, roles: &[ThreadRole]) -> Vec<Time> {
-    let time = |thread: &ThreadSeconds| Time { ran: thread.ran, queued: thread.queued.min(interval.seconds) };
+    let time = |thread: &ThreadSeconds| Time { queued: thread.time.queued.min(interval.seconds), ..thread.time };
     interval.threads.iter().filter(|thread| roles.contains(&thread.role.unwrap_or(Task))).map(time).collect()
 }

@@ -1,7 +1,7 @@
 //! What is known of one container between two samples.
 
-use super::WorkSpan;
 use super::critical_path::CriticalPath;
+use super::{Time, WorkSpan};
 use crate::model::ThreadRole;
 
 /// Slices up to this long show the freezes within a period, and leave threads no time to dilute PSI by moving.
@@ -58,8 +58,7 @@ pub struct Throttling {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ThreadSeconds {
     pub role: Option<ThreadRole>,
-    pub ran: f64,
-    pub queued: f64,
+    pub time: Time,
 }
 
 /// The wall time in which the work was ready and stood still, by the best evidence that there is.

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::simulation::{SimulatedNode, SimulatedStage, run};
-use super::{Estimator, Interval, ThreadSeconds, Throttling};
+use super::{Estimator, Interval, ThreadSeconds, Throttling, Time};
 use crate::model::ThreadRole;
 
 /// A job on a node of up to 192 CPUs, of which neighbours take up to half, and a limit that may bind.
@@ -35,8 +35,10 @@ fn any_interval() -> impl Strategy<Value = Interval> {
     );
     let unknown_or = prop::option::of;
     let thread = (prop::option::of(prop::sample::select(ThreadRole::ALL)), amount(), amount());
-    let threads =
-        prop::collection::vec(thread.prop_map(|(role, ran, queued)| ThreadSeconds { role, ran, queued }), 0..6);
+    let threads = prop::collection::vec(
+        thread.prop_map(|(role, ran, queued)| ThreadSeconds { role, time: Time { ran, queued } }),
+        0..6,
+    );
     (
         1e-6..100.0,
         amount(),

@@ -1,7 +1,7 @@
 //! The delays of one second in which the threads were seen.
 
 use super::delay::Estimate;
-use super::{Estimator, Interval, NodeLoad, OwnRun, ThreadSeconds, Throttling};
+use super::{Estimator, Interval, NodeLoad, OwnRun, ThreadSeconds, Throttling, Time};
 use crate::model::ThreadRole::{self, ConcurrentGc, Jit, Other, PauseWorker, Python, Task, Vm};
 
 /// How many threads have this role, and each one's milliseconds on a CPU and in a queue.
@@ -10,13 +10,11 @@ type Threads = (usize, ThreadRole, u32, u32);
 /// An unbounded container, alone on a node.
 fn free(cpus: f64, threads: &[Threads]) -> Interval {
     let each = |&(count, role, ran_ms, queued_ms): &Threads| {
-        vec![
-            ThreadSeconds { role: Some(role), ran: f64::from(ran_ms) / 1e3, queued: f64::from(queued_ms) / 1e3 };
-            count
-        ]
+        let time = Time { ran: f64::from(ran_ms) / 1e3, queued: f64::from(queued_ms) / 1e3 };
+        vec![ThreadSeconds { role: Some(role), time }; count]
     };
     let threads: Vec<_> = threads.iter().flat_map(each).collect();
-    let usage_seconds = threads.iter().map(|thread| thread.ran).sum();
+    let usage_seconds = threads.iter().map(|thread| thread.time.ran).sum();
     let node = Some(NodeLoad { busy_cores: usage_seconds, idle_cores: cpus - usage_seconds, steal_share: 0.0 });
     Interval { seconds: 1.0, usage_seconds, cpus, threads, node, ..Interval::default() }
 }
@@ -24,7 +22,7 @@ fn free(cpus: f64, threads: &[Threads]) -> Interval {
 /// Its quota ran out in every period. Each thread had a CPU of its own, as far as there were enough.
 fn throttled(cpus: f64, threads: &[Threads]) -> Interval {
     let interval = free(cpus, threads);
-    let queued_seconds: f64 = interval.threads.iter().map(|thread| thread.queued).sum();
+    let queued_seconds: f64 = interval.threads.iter().map(|thread| thread.time.queued).sum();
     let throttled_seconds = queued_seconds.min(cpus - interval.usage_seconds);
     let throttling = Throttling {
         period_seconds: 0.1,

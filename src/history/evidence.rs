@@ -20,7 +20,7 @@ pub fn run_evidence(application: &ApplicationHistory, window: QueryWindow) -> Ru
         losses: Losses {
             seconds: covered_seconds(parts).unwrap_or(0.0),
             limit: delays.limit,
-            limit_is_upper_bound: parts.iter().any(RunPartHistory::limit_delay_is_upper_bound),
+            limit_is_upper_bound: parts.iter().any(|part| part.limit_delay_is_upper_bound),
             contention: delays.contention,
             waiting: duration_and_waiting(application).1,
             recent_slowdown: None,
@@ -70,7 +70,7 @@ fn role_evidence(application: &ApplicationHistory, role: Role, has_default_profi
         losses: Losses {
             seconds: covered_seconds(parts.iter().copied()).unwrap_or(0.0),
             limit: own_delays.limit,
-            limit_is_upper_bound: parts.iter().any(|part| part.limit_delay_is_upper_bound()),
+            limit_is_upper_bound: parts.iter().any(|part| part.limit_delay_is_upper_bound),
             contention: own_delays.contention,
             ..Losses::default()
         },

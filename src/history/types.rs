@@ -78,7 +78,7 @@ pub struct RunPartHistory {
     pub limit_source: Option<LimitSource>,
     pub has_default_profile: bool,
     pub client_mode: bool,
-    pub is_marked_upper_bound: bool,
+    pub limit_delay_is_upper_bound: bool,
     /// When its oldest container started, which may be before it was observed.
     pub started_unix_seconds: Option<f64>,
     /// The totals cover `seconds` up to this moment.
@@ -111,11 +111,6 @@ impl RunPartHistory {
     pub fn most_throttled<'a>(parts: impl Iterator<Item = &'a Self>) -> Option<&'a Self> {
         let delay = |part: &Self| part.limit_delay_seconds.unwrap_or(f64::NEG_INFINITY) / part.most_containers as f64;
         parts.max_by(|a, b| delay(a).total_cmp(&delay(b)))
-    }
-
-    /// Earlier agents made no mark. One that had neither threads nor PSI shows by its lack of a contention delay.
-    pub fn limit_delay_is_upper_bound(&self) -> bool {
-        self.is_marked_upper_bound || (self.limit_delay_seconds > Some(0.0) && self.contention_delay_seconds.is_none())
     }
 
     /// The mean of one container.

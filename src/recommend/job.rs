@@ -193,7 +193,7 @@ impl Job {
             seconds_saved: seconds_saved_per_run.map(|seconds| (seconds * runs.working.len() as f64).min(lost_seconds)),
             saving_is_upper_bound: judgement
                 .advice()
-                .any(|advice| advice.saving_is_upper_bound && advice.cause != Cause::Neither && advice.cores.is_some()),
+                .any(|advice| advice.saving_is_upper_bound && advice.cores.is_some()),
             core_hours: CoreHours::of_job(&Vec::from_iter(evidence.runs.iter().map(Usage::of_run)), effect),
             per_30_days: CoreHours::default(),
             cost: None,

@@ -125,6 +125,14 @@ pub const FAMILIES: &[(Family, FillContainer)] = &[
     ),
     (
         Family::new(
+            "throttlescope_limit_delay_is_upper_bound",
+            &[],
+            "1 if the limit delay is an upper bound, for lack of both threads and PSI; else 0.",
+        ),
+        |row| row.value(Some(f64::from(row.container.estimates.limit_delay_is_upper_bound))),
+    ),
+    (
+        Family::new(
             "throttlescope_contention_delay_seconds_total",
             &[],
             "Estimated further wall time that a node with only its run on it would have saved.",

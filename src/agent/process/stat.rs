@@ -3,13 +3,11 @@
 use std::fs::File;
 use std::io;
 use std::io::Read;
-use std::os::fd::AsFd;
 use std::os::unix::fs::DirEntryExt;
 use std::path::Path;
 
 use procfs::FromRead;
 use procfs::process::{Stat, StatFlags};
-use rustix::fs::{CWD, Mode, OFlags, openat};
 use rustix::io::Errno;
 
 /// A process or a thread, both of which the kernel calls a task. Times are in clock ticks.
@@ -41,14 +39,10 @@ impl Task {
     }
 
     pub fn read(procfs: &Path, pid: i32) -> io::Result<Self> {
-        Self::read_at(CWD, &procfs.join(format!("{pid}/stat")))
-    }
-
-    /// Makes only three system calls (open, read and close), because it runs for thousands of threads.
-    pub fn read_at(directory: impl AsFd, path: &Path) -> io::Result<Self> {
-        let mut file = File::from(openat(directory, path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?);
+        let path = procfs.join(format!("{pid}/stat"));
+        // One read is enough, and this runs for every process of the node.
         let mut buffer = [0; 2048];
-        let length = file.read(&mut buffer)?;
+        let length = File::open(&path)?.read(&mut buffer)?;
         let malformed = || io::Error::new(io::ErrorKind::InvalidData, format!("{} is malformed", path.display()));
         Self::parse(&buffer[..length]).ok_or_else(malformed)
     }

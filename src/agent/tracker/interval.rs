@@ -1,6 +1,6 @@
 //! The difference between two readings of a container, in the estimator's terms.
 
-use crate::estimate::{Interval, ThreadSeconds, Throttling, WorkSpan};
+use crate::estimate::{Interval, ThreadSeconds, Throttling, Time, WorkSpan};
 use crate::model::{Bandwidth, CpuReading, Level, Pressure, ThreadTime};
 
 /// A counter fell or the cgroup was replaced, so the two readings cannot be compared.
@@ -60,8 +60,7 @@ pub fn between(start: ReadingAt, end: ReadingAt, cpus: f64) -> Result<Interval, 
     let some_seconds = pressure_rise_seconds(|pressure| Some(pressure.some_us))?;
     let thread = |time: &ThreadTime| ThreadSeconds {
         role: time.role,
-        ran: seconds(time.ran_ns),
-        queued: seconds(time.queued_ns),
+        time: Time { ran: seconds(time.ran_ns), queued: seconds(time.queued_ns) },
     };
     Ok(Interval {
         seconds: end.clock - start.clock,

@@ -58,8 +58,9 @@ impl NodeTotals {
 }
 
 impl NodeInterval {
-    /// Fills in what the rest of each container's run used, and the cores available to each throttled container. A limit is set for a role, so lifting it frees all of
-    /// a run's executors on the node at once, and they then share what was idle.
+    /// Fills in what the rest of each container's run used, and the cores available to each throttled container. A
+    /// limit is set for a role, so lifting it frees all of a run's executors on the node at once, and they then share
+    /// what was idle.
     pub fn share_out<'a>(&self, containers: impl Iterator<Item = ContainerInterval<'a>>) {
         let mut by_run: BTreeMap<&str, Vec<(f64, ContainerInterval)>> = BTreeMap::new();
         for container in containers {

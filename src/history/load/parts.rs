@@ -92,7 +92,10 @@ impl RunPartAnswers {
             limit_source: self.limit_source(),
             has_default_profile: is_default_profile(identity.label(QueryLabel::ResourceProfile)),
             client_mode: self.client_mode.is_some(),
-            is_marked_upper_bound: self.is_upper_bound == Some(1.0),
+            limit_delay_is_upper_bound: self.is_upper_bound.map_or_else(
+                || earlier::seems_to_be_upper_bound(self.limit_delay_seconds, self.contention_delay_seconds),
+                |mark| mark == 1.0,
+            ),
             started_unix_seconds: self.started_unix_seconds,
             until_unix_seconds: kept.until_unix_seconds,
             seconds: kept.seconds(),

@@ -216,7 +216,7 @@ impl TrueJob {
                 limit_source: Some(source(self.enforced_cores(declared))),
                 has_default_profile: true,
                 client_mode: false,
-                is_marked_upper_bound: false,
+                limit_delay_is_upper_bound: !self.has_psi && summed(limit, 0) > 0.0,
                 started_unix_seconds: Some(until_unix_seconds - seconds),
                 until_unix_seconds,
                 seconds,

@@ -10,7 +10,7 @@ pub const WINDOW: QueryWindow = QueryWindow { end_unix_seconds: 10_000.0, second
 pub fn executor(start: f64, seconds: f64, delay: f64) -> RunPartHistory {
     RunPartHistory {
         client_mode: false,
-        is_marked_upper_bound: false,
+        limit_delay_is_upper_bound: delay > 0.0,
         role: Role::Executor,
         limit_source: Some(LimitSource::Spec),
         has_default_profile: true,
@@ -67,8 +67,12 @@ pub fn job(containers: Vec<RunPartHistory>) -> ApplicationHistory {
 
 /// A run with one executor and these delays.
 pub fn losing(executor: RunPartHistory, delays: DelaySeconds) -> ApplicationHistory {
-    let executor =
-        RunPartHistory { limit_delay_seconds: delays.limit, contention_delay_seconds: delays.contention, ..executor };
+    let executor = RunPartHistory {
+        limit_delay_seconds: delays.limit,
+        contention_delay_seconds: delays.contention,
+        limit_delay_is_upper_bound: delays.limit > Some(0.0) && delays.contention.is_none(),
+        ..executor
+    };
     ApplicationHistory { loss: RunLoss { by_executors: delays, ..RunLoss::default() }, ..job(vec![executor]) }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::names::CONTAINER_SECONDS;
+use super::names::{CONTAINER_SECONDS, seems_to_be_upper_bound};
 use super::periods::{EvenLoss, EvenLosses};
 use crate::advice::{likely_room_cores, most_request_cores};
 use crate::estimate::run::ContainerStep;
@@ -50,7 +50,7 @@ impl ContainerAnswers {
     fn container(&self, identity: &QuerySample, seconds: f64) -> Option<RunPartHistory> {
         let key = BY_CONTAINER.key(identity);
         let get = |values: &ValueByGroup| values.get(&key).copied();
-        let info = self.info.get(&key);
+        let (info, delays) = (self.info.get(&key), self.delays_of(identity));
         let started = get(&self.started_unix_seconds);
         let ended = get(&self.ended_unix_seconds);
         let earliest_end = started.map(|start| start + seconds);
@@ -60,7 +60,7 @@ impl ContainerAnswers {
             .map(|(node, request)| most_request_cores(request, likely_room_cores(node) - request, 1.0));
         Some(RunPartHistory {
             client_mode: false,
-            is_marked_upper_bound: false,
+            limit_delay_is_upper_bound: seems_to_be_upper_bound(delays.limit, delays.contention),
             role: identity.parsed_label(QueryLabel::Role)?,
             limit_source: info.and_then(|info| info.parsed_label(QueryLabel::LimitSource)),
             has_default_profile: info.is_none_or(|info| is_default_profile(info.label(QueryLabel::ResourceProfile))),
@@ -72,8 +72,8 @@ impl ContainerAnswers {
             most_containers: 1,
             container_seconds: seconds,
             usage_seconds: get(&self.usage_cores).map(|cores| cores * seconds),
-            limit_delay_seconds: self.delays_of(identity).limit,
-            contention_delay_seconds: self.delays_of(identity).contention,
+            limit_delay_seconds: delays.limit,
+            contention_delay_seconds: delays.contention,
             limit_cores: get(&self.limit_cores),
             declared_limit: None,
             least_request_cores: None,

@@ -1,4 +1,4 @@
-//! How the series of version 0.1.0 are told from today's, and the labels that they lack.
+//! How the series of version 0.1.0 are told from today's, and the labels and marks that they lack.
 
 use crate::prometheus::promql::{QueryLabel, QueryScope, no_value};
 use crate::prometheus::query::QuerySample;
@@ -30,4 +30,9 @@ pub fn application_run(sample: &QuerySample) -> String {
 /// For a series without `job_name`.
 pub fn job_name(sample: &QuerySample) -> String {
     spark::job_name(sample.label(QueryLabel::ApplicationName), sample.label(QueryLabel::ApplicationId))
+}
+
+/// Those agents marked no upper bound. One that had neither threads nor PSI shows by its lack of a contention delay.
+pub fn seems_to_be_upper_bound(limit_delay_seconds: Option<f64>, contention_delay_seconds: Option<f64>) -> bool {
+    limit_delay_seconds > Some(0.0) && contention_delay_seconds.is_none()
 }
