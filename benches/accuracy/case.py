@@ -63,6 +63,7 @@ class Case:
     """Whose limit a Spark case sets."""
     sees_threads: bool = False
     """Otherwise the agent is kept from seeing any thread, as it is without `hostPID`."""
+    keeps_event_logs: bool = False
 
     @property
     def on_a_jvm(self) -> bool:
@@ -82,9 +83,8 @@ class Case:
         return RECORDINGS / self.group / f"{self.name}.json"
 
     @property
-    def event_logs(self) -> Path | None:
-        """The directory of the runs' event logs, which are kept for TPC queries."""
-        return RECORDINGS / self.group / self.name if self.work.startswith("tpc ") else None
+    def event_logs(self) -> Path:
+        return RECORDINGS / self.group / f"{self.name}.logs.tar.xz"
 
 
 def io(threads: int, work_ms: int, wait_ms: int, rounds: int) -> str:

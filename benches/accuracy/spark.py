@@ -1,8 +1,10 @@
 """Records a Spark case on the lab cluster."""
 
+import io
 import json
 import shutil
 import subprocess
+import tarfile
 from pathlib import Path
 
 from .. import tpc
@@ -24,7 +26,7 @@ def run(case: Case, limit: float | None, round_number: int) -> dict[str, object]
         # The same request in every run, so that only the limit differs.
         f"spark.kubernetes.{case.limited_role}.request.cores={case.limits[0]}",
         "spark.scheduler.minRegisteredResourcesRatio=1",
-        *(EVENT_LOG_SETTINGS if case.event_logs else []),
+        *(EVENT_LOG_SETTINGS if case.keeps_event_logs else []),
         *([f"spark.kubernetes.{case.limited_role}.limit.cores={limit}"] if limit else []),
     ]
     return {"round": round_number, "limit_cores": limit, "lifetimes": timed_run(case.name, case.work, settings)}
@@ -34,6 +36,16 @@ def recommended_so_far(case: Case, binary: Path) -> float:
     replayed = subprocess.check_output([binary, "replay", "--output=json", case.recording])
     seen = json.loads(replayed)["snapshot"]["containers"]
     return float(max(each["estimates"]["recommended_limit_cores"] for each in seen if each["role"] == "executor"))
+
+
+def pack(directory: Path, archive: Path) -> None:
+    """The logs of one case are much alike, so together they take a tenth of the room that Spark gives them."""
+    with tarfile.open(archive, "w:xz") as packed:
+        for log in sorted(directory.glob("*.zstd")):
+            text = subprocess.check_output(["zstd", "--decompress", "--stdout", log])
+            entry = tarfile.TarInfo(log.stem)
+            entry.size = len(text)
+            packed.addfile(entry, io.BytesIO(text))
 
 
 def record(case: Case, binary: Path) -> None:
@@ -57,7 +69,6 @@ def record(case: Case, binary: Path) -> None:
         for round_number in range(1, case.rounds + 1):
             runs += [run(case, limit, round_number) for limit in order[1 if round_number == 1 else 0 :]]
             order.reverse()
-    if case.event_logs:
-        shutil.rmtree(case.event_logs, ignore_errors=True)
-        shutil.copytree(EVENT_LOGS, case.event_logs, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile)
+    if case.keeps_event_logs:
+        pack(EVENT_LOGS, case.event_logs)
     case.measurements.write_text(json.dumps(measured | {"runs": runs}) + "\n")

@@ -132,7 +132,7 @@ WIDE = [case for cpus in (16, 32) for kernel in ("6.12", "6.1") for case in wide
 
 def job(name: str, work: str, limit: float, cores: int, executors: int = 1, settings: str = "") -> Case:
     own = f"spark.executor.cores={cores} spark.executor.instances={executors} {settings} {tpc.settings(work)}"
-    return Case("", name, work, (limit,), own, on_spark=True, rounds=5)
+    return Case("", name, work, (limit,), own, on_spark=True, rounds=5, keeps_event_logs=work.startswith("tpc "))
 
 
 SPARK = in_group(
@@ -140,7 +140,7 @@ SPARK = in_group(
     tuning=[
         replace(job("wordcount-two-slots", "wordcount", 0.8, 2), rounds=3),
         replace(job("pywords-one-slot", "pywords", 0.6, 1), rounds=3),
-        replace(job("tpch-q6-q14-s3", "tpc tpch s3 q6 q14", 0.8, 3), rounds=3),
+        replace(job("tpch-q6-q14-s3", "tpc tpch s3 q6 q14", 0.8, 3), rounds=3, keeps_event_logs=False),
         replace(job("tpch-q2-q7-q13-q21", "tpc tpch disk q2 q7 q13 q21", 0.9, 2), rounds=3),
         replace(job("tpcds-q15-q26-q52-q96", "tpc tpcds disk q15 q26 q52 q96", 0.7, 1), rounds=3),
     ],

@@ -1,8 +1,10 @@
 //! What the agent's landing page shows: its node, and the containers that lose most.
 
-use crate::advice::{Losses, main_cause};
+use crate::advice::{Losses, THRESHOLDS, main_cause};
 use crate::http::server::Overview;
+use crate::math::known_sum;
 use crate::model::{Container, Snapshot};
+use crate::output::document::Block;
 use crate::output::figure::{at_most, cores, cores_as_set, duration, or_unknown, slowdown};
 
 const WORST_CONTAINERS: usize = 10;
@@ -12,12 +14,14 @@ const HEADER: &[&str] = &[
     "Executor",
     "Usage",
     "Limit",
-    "Slowdown",
-    "Lost",
+    "Slowdown now",
+    "Lost so far",
     "Cause",
     "Proposed request",
     "Proposed limit",
 ];
+const COLUMNS_IN_WORDS: &str = "Slowdown is that by the limit over the last minute. Lost is all that the limit and the \
+    neighbours have cost the container, so it may be large beside a slowdown of 1.00x.";
 
 /// Without a snapshot, sampling has stalled, and the page's health says so.
 pub fn build(node: &str, snapshot: Option<&Snapshot>) -> Overview {
@@ -36,8 +40,27 @@ pub fn build(node: &str, snapshot: Option<&Snapshot>) -> Overview {
     let errors = snapshot.errors.iter().filter(|(_, count)| **count > 0);
     let errors: Vec<_> = errors.map(|(reason, count)| format!("{count} {}", reason.as_str())).collect();
     overview.facts.push(("Errors since start", if errors.is_empty() { "none".to_owned() } else { errors.join(", ") }));
-    let rows = running.into_iter().take(WORST_CONTAINERS).map(|container| row(container, snapshot)).collect();
-    Overview { heading: "Losing most now", header: HEADER, rows, ..overview }
+    Overview { blocks: losses(&running, snapshot), ..overview }
+}
+
+/// Takes the containers that lose most first.
+fn losses(running: &[&Container], snapshot: &Snapshot) -> Vec<Block> {
+    if running.is_empty() {
+        return vec![Block::Lead("No Spark driver or executor is running on this node.".to_owned())];
+    }
+    let losses = || running.iter().map(|container| Losses::of_container(container));
+    let losing = losses().filter(|each| each.share_being_lost() >= THRESHOLDS.material_share).count();
+    let lost = duration(known_sum(losses().map(|each| each.cpu_delay_seconds())));
+    vec![
+        Block::Lead(format!(
+            "Spark containers that are losing time now: {losing} of {}. Since they began, all have lost {} between them.",
+            running.len(),
+            at_most(losses().any(|each| each.limit_is_upper_bound), lost)
+        )),
+        Block::Heading("Losing most now"),
+        Block::table(HEADER, running.iter().take(WORST_CONTAINERS).map(|container| row(container, snapshot))),
+        Block::Paragraph(COLUMNS_IN_WORDS.to_owned()),
+    ]
 }
 
 fn row(container: &Container, snapshot: &Snapshot) -> Vec<String> {

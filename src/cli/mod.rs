@@ -7,6 +7,7 @@ mod compare;
 mod demo;
 mod labels;
 mod logging;
+mod logs;
 mod paths;
 mod prometheus;
 mod recommend;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 
-use super::{prometheus, values};
+use super::{logs, prometheus, values};
 use crate::history::RunSelection;
 use crate::model::JobLabels;
 use crate::model::Operator;
@@ -23,10 +23,11 @@ const CLUSTER_TIMEOUT: Duration = Duration::from_secs(30);
   throttlescope recommend --prometheus http://localhost:9090 --since 14d --from-cluster
   throttlescope recommend --prometheus http://localhost:9090 --application daily-load --output patch
   throttlescope recommend spark-history/ --limit 4
+  throttlescope recommend http://history-server:18080 --since 14d
 
 With event logs it needs no agent, and forecasts what a limit would cost each job.")]
 pub struct Args {
-    /// Spark event logs to read in place of Prometheus: directories, single logs or a history server's zip files
+    /// Spark event logs to read in place of Prometheus: directories, single logs, zip files or a History Server's address
     #[arg(value_name = "LOG_DIRECTORY", conflicts_with = "matches")]
     logs: Vec<PathBuf>,
     /// How to write the result to stdout
@@ -56,6 +57,9 @@ pub struct Args {
     /// What one requested core costs for an hour, in any currency
     #[arg(long, value_name = "AMOUNT", value_parser = values::price)]
     price: Option<f64>,
+    /// What the price is in, such as $ or EUR
+    #[arg(long, value_name = "SIGN", value_parser = values::currency, requires = "price")]
+    currency: Option<String>,
     /// How many runs under the current settings are enough data
     #[arg(long, value_name = "N", default_value = "3")]
     min_runs: NonZeroUsize,
@@ -71,10 +75,8 @@ pub struct Args {
     /// The limit to forecast for [default: each job's executor cores]
     #[arg(long, value_name = "CORES", value_parser = values::cores, requires = "logs", help_heading = "Event logs")]
     limit: Option<f64>,
-    /// Skip an event log with a line longer than this
-    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
-    #[arg(help_heading = "Event logs")]
-    max_line_mib: u32,
+    #[command(flatten)]
+    log_access: logs::Args,
     #[command(flatten)]
     server: prometheus::Args,
     #[command(flatten)]
@@ -111,7 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !paths.is_empty() && prometheus.is_some() {
         tracing::warn!("Prometheus is not asked, because event logs were given");
     }
-    let logs = LogOptions { paths, limit_cores: args.limit, since: args.since, max_line_mib: args.max_line_mib };
+    let logs = LogOptions { paths, limit_cores: args.limit, since: args.since, access: args.log_access.access() };
     recommend::run(&Options {
         prometheus,
         logs: Some(logs).filter(|logs| !logs.paths.is_empty()),
@@ -127,6 +129,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         cluster: asks_cluster.then_some(ClusterAccess { kubeconfig, context, timeout: CLUSTER_TIMEOUT }),
         group_by: args.group_by,
         price_per_core_hour: args.price,
+        currency: args.currency,
         top: args.top.map(NonZeroUsize::get),
         fail_above: args.fail_above,
         operator: args.operator,

@@ -39,6 +39,12 @@ pub fn price(text: &str) -> Result<f64, &'static str> {
     price.ok_or("give the price of one core for an hour as a plain number, such as 0.04")
 }
 
+pub fn currency(text: &str) -> Result<String, &'static str> {
+    let is_sign = (1..=8).contains(&text.chars().count())
+        && !text.contains(|c: char| c.is_numeric() || c.is_whitespace() || c.is_control());
+    is_sign.then(|| text.to_owned()).ok_or("give a short sign or code with no digits, such as $ or EUR")
+}
+
 pub fn speed(text: &str) -> Result<f64, String> {
     let speed = if text == "max" { Some(f64::INFINITY) } else { text.parse().ok() };
     speed.filter(|&speed| speed >= 0.01).ok_or_else(|| "give a factor of at least 0.01, or max".into())

@@ -10,7 +10,7 @@ use zip::result::ZipError;
 
 use super::LogProblem;
 use super::codec::ZIP_MAGIC;
-use super::folder::is_hidden;
+use super::files::is_hidden;
 use super::parts::Storage;
 
 /// Its files are named as if it were a directory.
@@ -27,8 +27,11 @@ pub fn is_archive(path: &Path) -> bool {
 }
 
 impl Archive {
-    pub fn new(path: &Path) -> Result<Self, LogProblem> {
-        let file = File::open(path).map_err(LogProblem::Open)?;
+    pub fn open(path: &Path) -> Result<Self, LogProblem> {
+        Self::new(path, File::open(path).map_err(LogProblem::Open)?)
+    }
+
+    pub fn new(path: &Path, file: File) -> Result<Self, LogProblem> {
         let mut zip = ZipArchive::new(BufReader::new(file)).map_err(LogProblem::DamagedArchive)?;
         let mut index_by_path = BTreeMap::new();
         for index in 0..zip.len() {

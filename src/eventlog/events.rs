@@ -17,10 +17,19 @@ pub enum SparkEvent<'a> {
     EnvironmentUpdate(EnvironmentUpdate),
     ExecutorAdded(ExecutorChange),
     ExecutorRemoved(ExecutorChange),
-    StageUpdate { info: StageInfo, python: bool },
+    StageUpdate {
+        info: StageInfo,
+        python: bool,
+    },
     TaskStart(TaskStart<'a>),
     TaskEnd(TaskEnd<'a>),
     QueryProgress(QueryProgress),
+    ExecutionStart(ExecutionStart),
+    ExecutionEnd(ExecutionEnd),
+    /// It tells only that the run was still there.
+    SignOfLife {
+        at_ms: Option<u64>,
+    },
     Other,
 }
 
@@ -44,12 +53,21 @@ impl<'a> SparkEvent<'a> {
             "org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent" => {
                 Self::QueryProgress(from_str::<QueryProgressEvent>(line)?.progress)
             }
+            "org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart" => Self::ExecutionStart(from_str(line)?),
+            "org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd" => Self::ExecutionEnd(from_str(line)?),
+            "SparkListenerBlockManagerAdded"
+            | "SparkListenerBlockManagerRemoved"
+            | "org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent"
+            | "org.apache.spark.sql.streaming.StreamingQueryListener$QueryIdleEvent" => {
+                let TimedEvent { at_ms, timestamp } = from_str(line)?;
+                Self::SignOfLife { at_ms: at_ms.or_else(|| unix_ms(&timestamp?)) }
+            }
             _ => Self::Other,
         })
     }
 }
 
-/// Spark writes `Event` first, so most lines, the huge SQL plans among them, need no parsing to be passed over.
+/// Spark writes `Event` first, so most lines, the many updates of SQL plans among them, need no parsing to be passed over.
 fn event_name(line: &str) -> serde_json::Result<Cow<'_, str>> {
     #[derive(Deserialize)]
     struct EventName {
@@ -71,6 +89,41 @@ fn runs_python(stage: &str) -> bool {
     ["PythonRDD", "EvalPython", "Python\\\"", "InPandas", "InArrow", "InPySpark"]
         .iter()
         .any(|name| memchr::memmem::find(stage.as_bytes(), name.as_bytes()).is_some())
+}
+
+/// Streaming queries give their moments in RFC 3339.
+pub fn unix_ms(timestamp: &str) -> Option<u64> {
+    timestamp.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()
+}
+
+#[derive(Deserialize)]
+struct TimedEvent {
+    #[serde(rename = "Timestamp")]
+    at_ms: Option<u64>,
+    timestamp: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct ExecutionStart {
+    #[serde(rename = "executionId", default)]
+    pub id: i64,
+    /// Since Spark 3.4.
+    #[serde(rename = "rootExecutionId")]
+    pub root_id: Option<i64>,
+    /// The job description, which SQL shells and servers set to the statement, or else the call site.
+    pub description: Option<String>,
+    #[serde(rename = "physicalPlanDescription")]
+    pub plan: Option<String>,
+    #[serde(rename = "time")]
+    pub at_ms: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct ExecutionEnd {
+    #[serde(rename = "executionId", default)]
+    pub id: i64,
+    #[serde(rename = "time")]
+    pub at_ms: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -116,6 +169,18 @@ pub struct JobStart {
     pub id: i64,
     #[serde(rename = "Stage IDs", default)]
     pub stage_ids: Vec<i64>,
+    #[serde(rename = "Submission Time")]
+    pub at_ms: Option<u64>,
+    #[serde(rename = "Properties")]
+    pub properties: Option<JobProperties>,
+}
+
+#[derive(Deserialize)]
+pub struct JobProperties {
+    #[serde(rename = "spark.sql.execution.id")]
+    pub execution_id: Option<String>,
+    #[serde(rename = "spark.job.description")]
+    pub description: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -189,6 +254,31 @@ pub struct StageInfo {
     pub tasks: Option<u64>,
     #[serde(rename = "Failure Reason")]
     pub failure: Option<IgnoredAny>,
+    #[serde(rename = "RDD Info", default)]
+    rdds: Vec<RddInfo>,
+}
+
+#[derive(Deserialize)]
+struct RddInfo {
+    #[serde(rename = "RDD ID", default)]
+    id: i64,
+    /// An [`RddScope`], as JSON within the JSON.
+    #[serde(rename = "Scope")]
+    scope: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct RddScope {
+    name: String,
+}
+
+impl StageInfo {
+    /// Those that made its RDDs, from its input to its output.
+    pub fn operators(&self) -> Vec<String> {
+        let mut rdds = Vec::from_iter(&self.rdds);
+        rdds.sort_by_key(|rdd| rdd.id);
+        rdds.iter().filter_map(|rdd| Some(from_str::<RddScope>(rdd.scope.as_deref()?).ok()?.name)).collect()
+    }
 }
 
 #[derive(Deserialize)]
@@ -269,6 +359,8 @@ pub struct TaskMetrics {
     /// Since Spark 2.1.
     #[serde(rename = "Executor CPU Time")]
     pub cpu_ns: Option<f64>,
+    #[serde(rename = "Result Size")]
+    pub result_bytes: f64,
     #[serde(rename = "JVM GC Time")]
     pub gc_ms: f64,
     #[serde(rename = "Shuffle Read Metrics")]
@@ -284,8 +376,11 @@ pub struct TaskMetrics {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct TransferMetrics {
-    #[serde(rename = "Records Read", alias = "Records Written", alias = "Shuffle Records Written")]
+    #[serde(rename = "Records Read", alias = "Total Records Read")]
+    #[serde(alias = "Records Written", alias = "Shuffle Records Written")]
     pub records: f64,
+    #[serde(rename = "Bytes Read")]
+    pub read_bytes: f64,
     #[serde(rename = "Fetch Wait Time")]
     pub fetch_wait_ms: f64,
 }

@@ -1,5 +1,7 @@
 //! The files that make up one log, in order.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::LogProblem;
@@ -16,12 +18,8 @@ pub struct LogFiles {
 }
 
 impl LogFiles {
-    pub(super) fn single(path: &Path) -> Self {
-        Self::new(vec![path.to_owned()], false)
-    }
-
     /// Picks a rolling log's or a Databricks log's parts from the files of its directory.
-    pub(super) fn among(files: &[PathBuf]) -> Result<Self, LogProblem> {
+    fn among(files: &[PathBuf]) -> Result<Self, LogProblem> {
         let parts = databricks(files).unwrap_or_else(|| rolling(files))?;
         Ok(Self::new(parts, files.iter().any(|path| marks_complete(path))))
     }
@@ -32,13 +30,26 @@ impl LogFiles {
     }
 }
 
-pub fn list(path: &Path) -> Result<LogFiles, LogProblem> {
-    if !is_directory(path)? {
-        return Ok(LogFiles::single(path));
+/// Each log among these files, with its path. The parts of one log have that of their directory.
+pub(super) fn sort_into_logs(paths: &[PathBuf]) -> Vec<(PathBuf, Result<LogFiles, LogProblem>)> {
+    let mut logs = Vec::new();
+    let mut parts_by_log = BTreeMap::<(&Path, &str), Vec<PathBuf>>::new();
+    for path in paths {
+        match path.parent().zip(shared_name(path)) {
+            Some(log) => parts_by_log.entry(log).or_default().push(path.clone()),
+            None => logs.push((path.clone(), Ok(LogFiles::new(vec![path.clone()], false)))),
+        }
     }
-    let mut files = entries(path)?;
-    files.retain(|path| !path.is_dir());
-    LogFiles::among(&files)
+    for ((directory, _), parts) in parts_by_log {
+        let path = if directory.as_os_str().is_empty() { &parts[0] } else { directory };
+        logs.push((path.to_owned(), LogFiles::among(&parts)));
+    }
+    logs
+}
+
+/// Hadoop's checksums begin with a dot, and macOS adds a directory of its own to archives.
+pub(super) fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
 /// `-` is stdin.
@@ -57,7 +68,7 @@ pub(super) fn entries(directory: &Path) -> Result<Vec<PathBuf>, LogProblem> {
 }
 
 /// What the files of one log in several parts have in common. `None` for a file that is a log by itself.
-pub(super) fn shared_name(path: &Path) -> Option<&str> {
+fn shared_name(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?;
     if name == LAST_DATABRICKS_PART || is_dated_databricks_part(path) {
         return Some(LAST_DATABRICKS_PART);

@@ -1,18 +1,24 @@
-//! Streams a Spark event log into one small record per stage and executor.
+//! Streams a Spark event log into one small record per query, stage and executor.
 
 mod archive;
+mod batches;
 mod blocks;
+pub mod changes;
 mod codec;
 mod events;
 pub mod files;
-pub mod folder;
+mod folder;
+mod history_server;
 mod load;
 mod lost_events;
 mod lzf;
+mod names;
 mod parts;
-mod query;
+mod queries;
+mod record;
 mod run;
 mod settings;
+mod skipped;
 mod stage;
 mod stream;
 pub mod streaming;
@@ -21,12 +27,15 @@ mod tasks;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use batches::{Batch, LoggedStream};
+pub use folder::{Folder, LogAccess};
+pub use history_server::HistoryAccess;
 use load::TaskLoad;
 pub use lost_events::LostEvents;
-use parts::{Disk, read_parts};
-pub use query::{Batch, LoggedQuery};
+pub use queries::LoggedQuery;
 pub use run::LoggedRun;
 pub use settings::Platform;
+pub use skipped::SkippedLogs;
 pub use stage::StageAttempt;
 pub use stream::EventLogParser;
 pub use tasks::TaskTotals;
@@ -44,18 +53,22 @@ pub struct Error {
 
 #[derive(Debug, thiserror::Error)]
 pub enum LogProblem {
-    #[error("{0}; give the path of a Spark event log, or of its eventlog_v2_ directory")]
+    #[error(
+        "{0}; give the path of a Spark event log or of a directory of them, or a History Server's address with http://"
+    )]
     Open(io::Error),
     #[error(
-        "only local files are read; copy the log here, or pipe it in and give `-` as its path. \
-         If this is Prometheus, put --prometheus before it"
+        "only local files and History Servers are read; give the server's http:// address, copy the log here, or pipe \
+         it in and give `-` as its path"
     )]
     Remote,
-    #[error(
-        "it holds no events_N_ file and none named eventlog; give one application's log, not the directory of all logs"
-    )]
+    #[error(transparent)]
+    Download(crate::http::Error),
+    #[error("this rolling log has no events_N_ file; copy the directory again")]
     NotRolling,
-    #[error("part {0} of this rolling log is missing or is there twice; copy the directory again")]
+    #[error(
+        "part {0} of this rolling log is missing or is there twice; give the directory, or copy the directory again"
+    )]
     MissingOrRepeatedPart(u64),
     #[error(
         "it is part {found} of a Databricks log, where part {expected} should come; give the log's whole directory, \
@@ -64,7 +77,7 @@ pub enum LogProblem {
     MisplacedDatabricksPart { expected: u64, found: u64 },
     #[error("it lacks the last part of its Databricks log, which is named eventlog; copy the directory again")]
     MissingLastDatabricksPart,
-    #[error("it is a zip archive; unzip it and give the log inside")]
+    #[error("it is a zip archive, which cannot be read from a pipe or another archive; unzip it, or give its own path")]
     ZipArchive,
     #[error("cannot unzip it: {0}; download it again, or unzip it with another program")]
     DamagedArchive(zip::result::ZipError),
@@ -86,15 +99,4 @@ impl LogProblem {
     fn at(self, path: &Path) -> Error {
         Error { path: path.to_owned(), problem: self }
     }
-}
-
-/// Reads a file, a rolling log's directory, or stdin for `-`.
-/// `progress` is told the bytes read from disk so far, and their total where that is known.
-pub fn read(path: &Path, max_line_mib: u32, mut progress: impl FnMut(u64, Option<u64>)) -> Result<LoggedRun, Error> {
-    let files = files::list(path).map_err(|problem| problem.at(path))?;
-    let mut read_bytes = 0;
-    read_parts(path, &files, &mut Disk, max_line_mib, |bytes| {
-        read_bytes += bytes;
-        progress(read_bytes, files.total_bytes);
-    })
 }

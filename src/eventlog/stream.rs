@@ -3,7 +3,8 @@
 use std::io::{BufRead, ErrorKind, Read};
 
 use super::events::SparkEvent;
-use super::run::{LoggedRun, Misplaced};
+use super::record::Misplaced;
+use super::run::LoggedRun;
 use super::{LogProblem, codec};
 use crate::text;
 
@@ -60,7 +61,7 @@ impl EventLogParser {
     }
 
     pub fn finish(mut self) -> Result<LoggedRun, LogProblem> {
-        self.run.close_stages_whose_end_was_lost();
+        self.run.close_what_has_lost_its_end();
         if self.run.start_ms.is_some() { Ok(self.run) } else { Err(LogProblem::NoApplication) }
     }
 

@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use super::{Batch, LoggedQuery};
+use super::{Batch, LoggedStream};
 use crate::math::median;
 use crate::model::label_enum;
 
@@ -50,7 +50,7 @@ pub struct QueryPace {
 
 /// `others` are the queries of the run that this one is compared with. A query that never pauses does not show its
 /// interval, so it is taken to have that of its namesake there.
-pub fn pace(query: &LoggedQuery, others: &[&LoggedQuery]) -> Option<QueryPace> {
+pub fn pace(query: &LoggedStream, others: &[&LoggedStream]) -> Option<QueryPace> {
     let (first, batches) = query.batches.split_first().filter(|_| query.batches.len() >= LEAST_BATCHES)?;
     let seconds = |batch: &Batch| batch.duration_ms as f64 / 1e3;
     let end_ms = batches.last()?.end_ms();
@@ -117,7 +117,7 @@ mod tests {
     use super::*;
 
     /// Runs batches of these lengths as Spark's trigger would.
-    fn query(interval_ms: u64, durations_ms: &[u64]) -> LoggedQuery {
+    fn query(interval_ms: u64, durations_ms: &[u64]) -> LoggedStream {
         let mut start_ms = 1_700_000_001_234;
         let batches = durations_ms.iter().map(|&duration_ms| {
             let batch = Batch { start_ms, duration_ms };
@@ -125,10 +125,10 @@ mod tests {
             start_ms = due_ms.max(batch.end_ms()) + 7;
             batch
         });
-        LoggedQuery { name: None, batches: batches.collect() }
+        LoggedStream { name: None, query: 0, batches: batches.collect() }
     }
 
-    fn judged(query: &LoggedQuery, others: &[&LoggedQuery]) -> (Pace, Option<f64>, Option<usize>) {
+    fn judged(query: &LoggedStream, others: &[&LoggedStream]) -> (Pace, Option<f64>, Option<usize>) {
         let result = pace(query, others).unwrap();
         (result.pace, result.trigger_seconds, result.late_batches)
     }
@@ -171,7 +171,7 @@ mod tests {
     fn a_query_with_no_interval_that_waits_for_data_keeps_up() {
         let starts_ms = [0, 5320, 9870, 17_450, 21_660, 30_210];
         let batches = starts_ms.map(|start_ms| Batch { start_ms, duration_ms: 900 }).to_vec();
-        assert_eq!(judged(&LoggedQuery { name: None, batches }, &[]), (Pace::KeepsUp, None, None));
+        assert_eq!(judged(&LoggedStream { name: None, query: 0, batches }, &[]), (Pace::KeepsUp, None, None));
     }
 
     #[test]

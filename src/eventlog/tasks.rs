@@ -19,8 +19,11 @@ pub struct TaskTotals {
     pub unmeasured_seconds: f64,
     /// Records are counted for successful attempts only.
     pub input_records: f64,
+    pub shuffle_read_records: f64,
     pub shuffle_records: f64,
     pub output_records: f64,
+    /// What they read from storage and sent to the driver.
+    pub moved_bytes: f64,
 }
 
 impl TaskTotals {
@@ -51,8 +54,10 @@ impl TaskTotals {
 
         if succeeded {
             task.input_records = metrics.input.records;
+            task.shuffle_read_records = metrics.shuffle_read.records;
             task.shuffle_records = metrics.shuffle_write.records;
             task.output_records = metrics.output.records;
+            task.moved_bytes = metrics.input.read_bytes + metrics.result_bytes;
         }
         task
     }
@@ -70,7 +75,9 @@ impl AddAssign for TaskTotals {
         self.scheduling_seconds += other.scheduling_seconds;
         self.unmeasured_seconds += other.unmeasured_seconds;
         self.input_records += other.input_records;
+        self.shuffle_read_records += other.shuffle_read_records;
         self.shuffle_records += other.shuffle_records;
         self.output_records += other.output_records;
+        self.moved_bytes += other.moved_bytes;
     }
 }

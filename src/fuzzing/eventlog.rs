@@ -5,16 +5,15 @@ use crate::eventlog::{EventLogParser, LoggedRun};
 use crate::report::{render, runs};
 
 const MAX_LINE_MIB: u32 = 1;
-const STAGES: usize = 20;
 
 pub fn eventlog(data: &[u8]) {
     let logs = files(data).into_iter().take(2).filter_map(read);
-    let inputs: Vec<_> = logs.map(|log| runs::RunInput { log, agent: None }).collect();
+    let inputs: Vec<_> = logs.map(|log| runs::RunInput { log, agent: None, delays: None }).collect();
     if inputs.is_empty() {
         return;
     }
     let comparison = runs::compare(&inputs);
-    check_document(&render::runs(&comparison, STAGES));
+    check_document(&render::runs(&comparison, None));
     check_json(&comparison);
     _ = render::csv::runs(&comparison);
 }

@@ -14,9 +14,8 @@ mod state;
 mod types;
 
 pub use evidence::{duration_and_waiting, run_evidence};
-pub use load::{HistoryFilter, agents_seen_between, load};
+pub use load::{HistoryFilter, agents_seen_between, container_delays, load};
 pub use loss::LossSource;
-#[cfg(test)]
 pub use loss::RunLoss;
 pub use overlap::covered_seconds;
 pub use present::await_present_minute;

@@ -48,6 +48,12 @@ impl SelectedRuns {
 }
 
 impl RunSelection {
+    /// Whether an event log that starts then is meant. Logs have no window by default, so `since` is given apart.
+    pub fn holds_log_from(&self, start_ms: u64, since: Option<Duration>) -> bool {
+        let age_seconds = self.until.unwrap_or_else(Timestamp::now).as_second() as f64 - start_ms as f64 / 1e3;
+        (self.until.is_none() || age_seconds >= 0.0) && since.is_none_or(|since| age_seconds <= since.as_secs_f64())
+    }
+
     pub async fn load(&self, prometheus: &mut Prometheus) -> Result<SelectedRuns, Error> {
         let end_unix_seconds = self.until.unwrap_or_else(Timestamp::now).as_second() as f64;
         let window = QueryWindow { end_unix_seconds, seconds: self.since.as_secs() };

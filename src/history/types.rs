@@ -123,6 +123,14 @@ impl RunPartHistory {
     }
 }
 
+/// When one container lost its time.
+#[derive(Debug, Clone)]
+pub struct ContainerDelay {
+    pub role: Role,
+    /// Unix times in order, from its start to its end, each with its limit delay until then.
+    pub limit_delay_seconds: Vec<(f64, f64)>,
+}
+
 /// What `cluster` saw. Waits are summed over executors.
 #[derive(Debug, Default, Clone)]
 pub struct ExecutorWaits {

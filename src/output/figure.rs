@@ -22,14 +22,29 @@ pub fn duration(seconds: impl Into<Option<f64>>) -> String {
     })
 }
 
+/// A difference: `+4.2 s`.
+pub fn signed_duration(seconds: f64) -> String {
+    // Anything less is shown as 0.0 s, which takes no sign.
+    let sign = if seconds >= 0.05 { "+" } else { "" };
+    format!("{sign}{}", duration(seconds))
+}
+
+/// `1 job`, `2 jobs`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Marks a known figure as the most that it can be: `≤2.38x`.
 pub fn at_most(is_upper_bound: bool, figure: String) -> String {
     if is_upper_bound && figure != UNKNOWN { format!("≤{figure}") } else { figure }
 }
 
-/// A Unix time in full, in UTC: `2026-03-01T06:00:00Z`.
-pub fn moment(unix_seconds: f64) -> String {
-    or_unknown(Timestamp::from_second(unix_seconds as i64).ok(), |moment| moment.to_string())
+/// Two Unix times for a title: `2026-03-01 06:00 to 2026-03-15 06:00 UTC`.
+pub fn period(from_unix_seconds: f64, to_unix_seconds: f64) -> String {
+    let [from, to] = [from_unix_seconds, to_unix_seconds].map(|seconds| {
+        or_unknown(Timestamp::from_second(seconds as i64).ok(), |moment| moment.strftime("%F %H:%M").to_string())
+    });
+    format!("{from} to {to} UTC")
 }
 
 /// A Unix time for a table, in UTC: `03-01 06:00`.
@@ -66,7 +81,7 @@ pub fn cores(cores: impl Into<Option<f64>>) -> String {
     or_unknown(cores.into(), |cores| format!("{cores:.2}"))
 }
 
-/// Core-hours, or money, to three digits or a whole number: `0.012`, `4.25`, `38.1`, `12400`.
+/// Core-hours to three digits or a whole number: `0.012`, `4.25`, `38.1`, `12400`.
 pub fn core_hours(amount: impl Into<Option<f64>>) -> String {
     or_unknown(amount.into(), |amount| {
         let decimals = match amount.abs() {
@@ -77,6 +92,25 @@ pub fn core_hours(amount: impl Into<Option<f64>>) -> String {
             _ => 0,
         };
         format!("{amount:.decimals$}")
+    })
+}
+
+/// `$12,400`, `38.10 EUR`, `-€0.012`. A currency of letters comes after the amount.
+pub fn money(amount: impl Into<Option<f64>>, currency: Option<&str>) -> String {
+    or_unknown(amount.into(), |amount| {
+        let mut digits = match amount.abs() {
+            ..0.0005 => "0".to_owned(),
+            size @ ..0.1 => format!("{size:.3}"),
+            size @ ..99.995 => format!("{size:.2}"),
+            size => format!("{size:.0}"),
+        };
+        let whole_digits = digits.find('.').unwrap_or(digits.len());
+        (1..whole_digits.div_ceil(3)).for_each(|group| digits.insert(whole_digits - 3 * group, ','));
+        let sign = if amount < 0.0 && digits != "0" { "-" } else { "" };
+        match currency.unwrap_or_default() {
+            code if code.ends_with(char::is_alphabetic) => format!("{sign}{digits} {code}"),
+            symbol => format!("{sign}{symbol}{digits}"),
+        }
     })
 }
 
@@ -92,6 +126,14 @@ mod tests {
     #[test]
     fn a_setting_keeps_its_millicores() {
         assert_eq!([1.0, 0.1 + 0.2, 0.125, 0.004].map(cores_as_set), ["1", "0.3", "0.125", "0.004"]);
+    }
+
+    #[test]
+    fn money_has_its_currency_where_people_write_it() {
+        let amounts =
+            [(1_234_567.8, Some("$")), (38.1, Some("EUR")), (-0.012, Some("€")), (-1e-9, None), (999.7, None)];
+        let shown = amounts.map(|(amount, currency)| money(amount, currency));
+        assert_eq!(shown, ["$1,234,568", "38.10 EUR", "-€0.012", "0", "1,000"]);
     }
 
     #[test]

@@ -17,7 +17,7 @@ impl ReportFormat {
         self,
         result: &T,
         warnings: &[String],
-        to_csv: fn(&T) -> String,
+        to_csv: impl Fn(&T) -> String,
         to_document: impl Fn(&T) -> Document,
     ) -> anyhow::Result<()> {
         match self {

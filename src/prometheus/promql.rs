@@ -112,6 +112,11 @@ impl QueryScope {
         format!("{} + {}", max_by(by, &began), self.over_time(OverTime::Max, metric, by))
     }
 
+    /// For a counter that gains one a second: the Unix time at which it began, or a later one once it has stopped.
+    pub fn time_of_start(&self, metric: &str, by: &[QueryLabel]) -> String {
+        max_by(by, &format!("timestamp({0}) - {0}", self.selector(metric)))
+    }
+
     fn selector(&self, metric: &str) -> String {
         format!("{metric}{{{}}}", self.matchers.join(","))
     }

@@ -97,6 +97,9 @@ pub struct Forecast {
     /// The limit that the next two are for.
     pub limit_cores: Option<f64>,
     pub slowdown: Option<Range<f64>>,
+    /// The runs that it rests on may have been slowed already, by a limit that their logs do not show.
+    pub slowdown_is_lower_bound: bool,
+    /// The likely time under that limit.
     pub run_seconds: Option<f64>,
     pub slowdown_as_proposed: Option<Range<f64>>,
     /// What the logs themselves hold of `used_core_hours`.

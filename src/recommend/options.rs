@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::eventlog::LogAccess;
 use crate::history::RunSelection;
 use crate::model::Operator;
 use crate::prometheus::access::PrometheusAccess;
@@ -18,6 +19,7 @@ pub struct Options {
     pub cluster: Option<ClusterAccess>,
     pub group_by: Option<String>,
     pub price_per_core_hour: Option<f64>,
+    pub currency: Option<String>,
     pub top: Option<usize>,
     pub fail_above: Option<f64>,
     /// For patches, in place of the one that the agent saw.
@@ -38,7 +40,7 @@ pub struct LogOptions {
     pub limit_cores: Option<f64>,
     /// Without it, runs of any age count.
     pub since: Option<Duration>,
-    pub max_line_mib: u32,
+    pub access: LogAccess,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -9,6 +9,7 @@ use super::job::Job;
 use super::options::Options;
 use super::price::{CoreHours, Cost};
 use crate::advice::{JobStatus, Outlook, THRESHOLDS, Thresholds};
+use crate::eventlog::SkippedLogs;
 use crate::history::QueryWindow;
 use crate::math::known_sum;
 use crate::model::exported_name;
@@ -23,6 +24,7 @@ pub struct Recommendations {
     /// The days that the figures for 30 days are scaled from. Under one, there are no such figures.
     pub days_of_data: f64,
     pub price_per_core_hour: Option<f64>,
+    pub currency: Option<String>,
     pub thresholds: &'static Thresholds,
     pub totals: Totals,
     pub group_by: Option<String>,
@@ -41,13 +43,7 @@ pub struct Recommendations {
 pub struct LogsRead {
     pub logs_read: usize,
     pub jobs_by_outlook: BTreeMap<Outlook, usize>,
-    pub skipped_logs: Vec<SkippedLog>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct SkippedLog {
-    pub path: String,
-    pub reason: String,
+    pub skipped_logs: SkippedLogs,
 }
 
 /// The window that was asked about, and the first and last data in it.
@@ -134,6 +130,7 @@ impl Recommendations {
             end_time_seconds: span.window.end_unix_seconds,
             days_of_data,
             price_per_core_hour: price,
+            currency: options.currency.clone(),
             thresholds: &THRESHOLDS,
             totals: totals(&Vec::from_iter(&jobs)),
             group_by: options.group_by.clone(),

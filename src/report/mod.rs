@@ -1,40 +1,40 @@
 //! `report`: says where Spark applications' time went, and what to change.
 //!
 //! With Prometheus alone, [`crate::history`] reads the agents' figures and [`ranking`] orders runs by time lost. With
-//! event logs, [`runs`] breaks one run down or compares two. [`render`] presents either result.
+//! event logs, [`runs`] breaks one run down or compares two, and [`listing`] sums many up. [`render`] presents each result.
 
 mod agent_figures;
+mod listing;
+mod logs;
 
 // The fuzz targets call these.
 pub mod ranking;
 pub mod render;
 pub mod runs;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use listing::ListedRun;
+pub use logs::LogOptions;
+use logs::Logs;
 use runs::{RunComparison, RunInput};
 
-use crate::eventlog::{self, LoggedRun};
+use crate::eventlog::SkippedLogs;
 use crate::history::{RunSelection, SelectedRuns, await_present_minute};
 use crate::http::runtime;
 use crate::math::ratio;
 use crate::model::ObservedState;
-use crate::output::{NamedSlowdown, Progress, ReportFormat, fail_above};
+use crate::output::{NamedSlowdown, ReportFormat, fail_above};
 use crate::prometheus::access::PrometheusAccess;
 use crate::prometheus::query::Prometheus;
 
-const DEFAULT_STAGES: usize = 20;
-const BYTES_PER_MB: u64 = 1_000_000;
-
 pub struct Options {
     /// Without any, applications are ranked from Prometheus.
-    pub event_logs: Vec<PathBuf>,
-    pub max_line_mib: u32,
+    pub logs: Option<LogOptions>,
     pub prometheus: Option<PrometheusAccess>,
     pub selection: RunSelection,
-    /// How many applications or stages to show.
+    /// How many runs, or queries and stages, to show.
     pub top: Option<usize>,
     pub fail_above: Option<f64>,
     pub format: ReportFormat,
@@ -46,10 +46,16 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let (Some(prometheus), Some(_), None) = (&mut prometheus, options.fail_above, options.selection.until) {
         runtime()?.block_on(await_present_minute(prometheus))?;
     }
-    if options.event_logs.is_empty() {
-        report_ranking(options, prometheus.context("give one or two event logs, or --prometheus URL")?)
-    } else {
-        report_runs(options, prometheus)
+    let Some(log_options) = &options.logs else {
+        return report_ranking(options, prometheus.context("give event logs, or --prometheus URL")?);
+    };
+    let mut skipped = SkippedLogs::default();
+    match logs::read(log_options, &options.selection, &mut skipped)? {
+        Logs::Whole(logs) => {
+            let inputs = logs.into_iter().map(|(_, log)| RunInput { log, agent: None, delays: None });
+            report_runs(options, inputs.collect(), skipped.gaps(), prometheus)
+        }
+        Logs::Listed(runs) => report_listing(options, runs, skipped, prometheus),
     }
 }
 
@@ -72,18 +78,44 @@ fn report_ranking(options: &Options, mut prometheus: Prometheus) -> Result<ExitC
     fail_above(options.fail_above, slowdowns, &ranking.warnings)
 }
 
-fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<ExitCode> {
-    let paths = &options.event_logs;
-    ensure!(paths.len() <= 2, "give one or two event logs, not {}", paths.len());
-    let mut inputs = Vec::new();
-    for path in paths {
-        inputs.push(RunInput { log: read_event_log(path, options.max_line_mib)?, agent: None });
+fn report_listing(
+    options: &Options,
+    runs: Vec<ListedRun>,
+    skipped: SkippedLogs,
+    prometheus: Option<Prometheus>,
+) -> Result<ExitCode> {
+    ensure!(
+        options.fail_above.is_none() || prometheus.is_some(),
+        "--fail-above has no slowdown to judge in a list of logs; add --prometheus, or give the logs of two runs"
+    );
+    let (mut agents, mut warnings) = (Vec::new(), Vec::new());
+    if let Some(mut prometheus) = prometheus {
+        let ids = Vec::from_iter(runs.iter().map(|run| &run.id));
+        agents = runtime()?.block_on(agent_figures::for_each(&ids, &mut prometheus, &mut warnings))?;
     }
-    let mut warnings = Vec::new();
+    let gaps = [warnings.clone(), skipped.gaps()].concat();
+    let mut listing = listing::list(runs, agents, skipped, warnings);
+    let hidden = listing.logs.split_off(options.top.unwrap_or(usize::MAX).min(listing.logs.len()));
+    options.format.print(&listing, &gaps, render::csv::listing, render::listing)?;
+    let slowdowns = listing.logs.iter().chain(&hidden).map(|run| NamedSlowdown {
+        name: &run.application_name,
+        ratio: run.agent.as_ref().and_then(|agent| agent.estimated_slowdown),
+        is_upper_bound: run.limit_delay_is_upper_bound(),
+    });
+    fail_above(options.fail_above, slowdowns, &gaps)
+}
+
+fn report_runs(
+    options: &Options,
+    mut inputs: Vec<RunInput>,
+    skipped: Vec<String>,
+    prometheus: Option<Prometheus>,
+) -> Result<ExitCode> {
+    let mut warnings = skipped;
     if let Some(mut prometheus) = prometheus {
         let runtime = runtime()?;
         for input in &mut inputs {
-            input.agent = runtime.block_on(agent_figures::for_run(&mut prometheus, &input.log, &mut warnings))?;
+            runtime.block_on(agent_figures::add_to(input, &mut prometheus, &mut warnings))?;
         }
     }
     let mut comparison = runs::compare(&inputs);
@@ -96,7 +128,7 @@ fn report_runs(options: &Options, prometheus: Option<Prometheus>) -> Result<Exit
         "--fail-above has no slowdown to judge; give the logs of two finished runs, the baseline first, or one log \
          and a --prometheus that saw its run"
     );
-    let document = |comparison: &_| render::runs(comparison, options.top.unwrap_or(DEFAULT_STAGES));
+    let document = |comparison: &RunComparison| render::runs(comparison, options.top);
     options.format.print(&comparison, &comparison.notes, render::csv::runs, document)?;
     let judged = comparison.runs.last().map(|run| NamedSlowdown {
         name: &run.application_name,
@@ -116,14 +148,4 @@ fn slowdown_of(comparison: &RunComparison) -> Option<f64> {
         [only] => only.agent.as_ref()?.estimated_slowdown,
         _ => None,
     }
-}
-
-fn read_event_log(path: &Path, max_line_mib: u32) -> Result<LoggedRun, eventlog::Error> {
-    let mut progress = Progress::new(&path.to_string_lossy());
-    eventlog::read(path, max_line_mib, |read_bytes, total_bytes| {
-        progress.show(|| {
-            let of_total = total_bytes.map(|bytes| format!(" of {}", bytes / BYTES_PER_MB)).unwrap_or_default();
-            format!("read {}{of_total} MB", read_bytes / BYTES_PER_MB)
-        });
-    })
 }

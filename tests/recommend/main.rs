@@ -13,6 +13,8 @@ mod identity;
 mod jobs;
 mod manifests;
 mod policies;
+#[path = "../support/query_log.rs"]
+mod query_log;
 mod scene;
 #[path = "../support/mod.rs"]
 mod support;

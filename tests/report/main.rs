@@ -3,7 +3,12 @@
 mod browser;
 mod databricks;
 mod formats;
+mod history_server;
+mod listing;
 mod prometheus;
+mod queries;
+#[path = "../support/query_log.rs"]
+mod query_log;
 mod reading;
 #[path = "../support/released.rs"]
 mod released;
@@ -11,6 +16,9 @@ mod replies;
 #[path = "../support/prometheus.rs"]
 #[allow(dead_code, reason = "these tests query through `report` alone")]
 mod server;
+#[path = "../support/shell.rs"]
+#[allow(dead_code, reason = "only the History Server is started and watched")]
+mod shell;
 mod stages;
 mod streaming;
 mod support;

@@ -154,10 +154,9 @@ fn what_is_not_one_log_is_refused_with_the_remedy() {
     }
     refused(&["absent"], &["absent", "No such file"]);
     refused(&["s3a://logs/app-1"], &["only local files"]);
-    refused(&[&fixture("")], &["one application's log"]);
     refused(&[&fixture("eventlog_v2_limited/events_5_limited.zstd")], &["give the directory"]);
     refused(&[], &["RUN"]);
-    refused(&[&fixture("limited"), "--since", "1h"], &["--since"]);
+    refused(&[&fixture("limited"), "--since", "1s"], &["no log fits --since"]);
 }
 
 #[test]

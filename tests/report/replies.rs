@@ -9,7 +9,7 @@ use crate::support::*;
 const EMPTY: &str = r#"{"status":"success","data":{"resultType":"vector","result":[]}}"#;
 
 /// Answers each request from its text, and hands that text to the test.
-fn serve(answer: impl Fn(&str) -> String + Send + 'static) -> (String, mpsc::Receiver<String>) {
+pub fn serve(answer: impl Fn(&str) -> String + Send + 'static) -> (String, mpsc::Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     let (sender, requests) = mpsc::channel();
@@ -33,7 +33,7 @@ fn is_about_the_window(request: &str) -> bool {
     request.contains("_over_time") || request.contains("predict_linear")
 }
 
-fn reply(status: u16, body: &str) -> String {
+pub fn reply(status: u16, body: &str) -> String {
     format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
 }
 

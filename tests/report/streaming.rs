@@ -10,6 +10,7 @@ fn a_stream_that_keeps_up_is_not_blamed_for_its_idle_driver() {
     let result = report_json(&[&log]);
     let query = &result["runs"][0]["queries"][0];
     assert_eq!(json!([query["name"], query["pace"], query["trigger_seconds"]]), json!(["ticks", "keeps_up", 2.0]));
+    assert_eq!((&query["description"], result["runs"][0]["queries"].as_array().unwrap().len()), (&json!("ticks"), 1));
     assert_eq!(result["verdict"]["cause"], "keeps_up");
     assert!(report(&[&log]).contains("The run's batches keep up with their trigger of 2.0 s"));
 }

@@ -45,7 +45,45 @@ fn a_log_alone_advises_no_more_than_it_can_show() {
     let verdict = |cores| {
         report_json(&[Job { off_cpu: 3000, ..Job::default().limited(cores) }.save().path()])["verdict"].to_string()
     };
-    assert!(verdict("1").contains("Raise it to 2,") && verdict("2").contains("Remove it, or add --prometheus"));
+    assert!(verdict("1").contains("Raise it to 2,") && verdict("1").contains("cannot tell how much"));
+    assert!(!verdict("2").contains("Raise") && verdict("2").contains("Add --prometheus"));
+}
+
+#[test]
+fn a_limit_that_the_tasks_did_not_use_up_is_only_one_suspect() {
+    // Neighbours leave its two tasks 0.4 of the one core that the limit allows.
+    let starved = Job { off_cpu: 16_000, ..Job::default().limited("1") };
+    for result in [report_json(&[starved.save().path()]), compare(&Job::default(), &starved)] {
+        assert_eq!(result["verdict"]["cause"], "off_cpu");
+        let explanation = result["verdict"]["explanation"].as_str().unwrap();
+        assert!(explanation.contains("limit may have its part") && explanation.contains("neighbours"), "{explanation}");
+    }
+}
+
+#[test]
+fn a_run_in_local_mode_has_no_executors_to_wait_for() {
+    let job = Job { settings: vec![("spark.master", "local[2]")], wait: 79_000, ..Job::default() };
+    let result = report_json(&[job.save().path()]);
+    let parts = &result["runs"][0]["wall_seconds"];
+    assert_eq!(json!([parts["waiting_for_executors"], parts["driver"]]), json!([0.0, 80.0]));
+    assert_eq!(result["verdict"]["cause"], "driver");
+}
+
+#[test]
+fn an_unfinished_run_has_lasted_until_its_last_sign_of_life() {
+    let (ms, text) = (EPOCH_SECONDS * 1000 + 260_000, "2023-11-14T22:17:40.000Z");
+    let signs = [
+        json!({"Event": "org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart", "time": ms}),
+        json!({"Event": "org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd", "time": ms}),
+        json!({"Event": "SparkListenerJobStart", "Submission Time": ms}),
+        json!({"Event": "SparkListenerBlockManagerAdded", "Timestamp": ms}),
+        json!({"Event": "org.apache.spark.sql.streaming.StreamingQueryListener$QueryIdleEvent", "timestamp": text}),
+        json!({"Event": "org.apache.spark.sql.streaming.StreamingQueryListener$QueryProgressEvent", "progress": {"timestamp": text}}),
+    ];
+    for sign in signs {
+        let result = edited(|events| *events.last_mut().unwrap() = sign.clone());
+        assert_eq!(result["runs"][0]["duration_seconds"], 260.0, "{sign}");
+    }
 }
 
 #[test]

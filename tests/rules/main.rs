@@ -13,6 +13,9 @@ mod oracle;
 #[path = "../support/prometheus.rs"]
 mod prometheus;
 mod promtool;
+mod queries;
+#[path = "../support/query_log.rs"]
+mod query_log;
 mod recorded;
 #[path = "../support/released.rs"]
 #[allow(dead_code, reason = "the rules have no JSON")]

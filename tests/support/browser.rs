@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 /// The value of a JavaScript expression about a page of this width, in which `page` is its document.
-/// Our pages run no script, so a page around it does the measuring.
+/// Our pages let no other script run, so a page around it does the measuring.
 pub fn measure(html: &str, width_pixels: u32, expression: &str) -> Value {
     let directory = tempfile::tempdir().unwrap();
     let probe = format!(

@@ -53,6 +53,10 @@ impl ApplicationIndex {
 }
 
 impl RunKey {
+    pub fn is_of(&self, application: &ApplicationHistory) -> bool {
+        (&self.run, &self.namespace, &self.cluster) == (&application.run, &application.namespace, &application.cluster)
+    }
+
     pub fn from_sample(sample: &QuerySample) -> Self {
         let run = match sample.label(QueryLabel::ApplicationRun) {
             "" => earlier::application_run(sample),

@@ -1,6 +1,7 @@
 //! The queries behind a [`FleetHistory`], and the joining of their answers.
 
 mod applications;
+mod containers;
 mod earlier;
 mod loader;
 mod minutes;
@@ -11,6 +12,7 @@ mod span;
 mod waiting;
 
 use applications::ApplicationIndex;
+pub use containers::container_delays;
 use loader::HistoryLoader;
 pub use scope::HistoryFilter;
 pub(super) use scope::{RunNames, list_runs};

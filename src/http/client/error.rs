@@ -36,6 +36,8 @@ pub enum Error {
     Status { url: String, status: StatusCode, words: String },
     #[error("{url} did not answer with the expected JSON ({reason}); check that the URL names the right service")]
     Json { url: String, reason: String },
+    #[error("cannot save the download: {0}; set TMPDIR to a directory with room for it")]
+    Unsaved(std::io::Error),
 }
 
 impl Error {

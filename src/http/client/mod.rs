@@ -5,6 +5,7 @@ mod headers;
 mod tls;
 mod url;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,7 @@ use crate::text;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const MOST_RETRIES: u32 = 4;
+const LONGEST_DOWNLOAD: Duration = Duration::from_hours(24);
 /// Hiding anything shorter would only garble a message.
 const SHORTEST_SECRET: usize = 4;
 const USER_AGENT: &str = concat!("throttlescope/", env!("CARGO_PKG_VERSION"));
@@ -84,6 +86,7 @@ impl Client {
                 .tls_backend_preconfigured(tls.clone())
                 .redirect(redirect::Policy::none())
                 .timeout(options.timeout)
+                .read_timeout(options.timeout)
                 .user_agent(USER_AGENT)
         };
         let build = |builder: reqwest::ClientBuilder| builder.build().map_err(|error| Error::Setup(error.to_string()));
@@ -136,7 +139,23 @@ impl Client {
         matches!(proxy.uri().scheme_str(), Some("http" | "https")).then_some(client)
     }
 
+    /// Writes a body of any size to `output`. The timeout is for each pause in it, and not for the whole.
+    pub async fn download(&self, url: &Url, output: &mut impl Write) -> Result<(), Error> {
+        let request = self.request(Method::GET, url)?.timeout(LONGEST_DOWNLOAD).header(ACCEPT, "*/*");
+        self.exchange(url, request, Some(output)).await?.success()
+    }
+
     async fn send(&self, url: &Url, request: RequestBuilder) -> Result<Response, Error> {
+        self.exchange(url, request, None::<&mut Vec<u8>>).await
+    }
+
+    /// With an `output`, the body of a successful reply goes there.
+    async fn exchange(
+        &self,
+        url: &Url,
+        request: RequestBuilder,
+        output: Option<&mut impl Write>,
+    ) -> Result<Response, Error> {
         // A proxy's own refusal looks like the server's, so messages say when there was one.
         let url = match self.proxy_client(url) {
             Some(_) => format!("{url} (through the environment's proxy; NO_PROXY can exempt it)"),
@@ -147,12 +166,13 @@ impl Client {
         let request = request.map_err(failed)?;
         let secrets = secrets_in(request.headers());
         let mut reply = client.execute(request).await.map_err(failed)?;
-        let mut body = Vec::new();
+        let (mut body, mut output) = (Vec::new(), output.filter(|_| reply.status().is_success()));
         while let Some(chunk) = reply.chunk().await.map_err(failed)? {
-            if body.len() + chunk.len() > self.options.max_reply_bytes {
-                return Err(Error::TooLarge { url, limit_bytes: self.options.max_reply_bytes });
+            match &mut output {
+                Some(output) => output.write_all(&chunk).map_err(Error::Unsaved)?,
+                None if body.len() + chunk.len() <= self.options.max_reply_bytes => body.extend_from_slice(&chunk),
+                None => return Err(Error::TooLarge { url, limit_bytes: self.options.max_reply_bytes }),
             }
-            body.extend_from_slice(&chunk);
         }
         // A refusal is quoted in the error, and may repeat the credentials that it refuses.
         if !reply.status().is_success() {
@@ -178,12 +198,17 @@ impl Response {
         text.parse().ok().map(Duration::from_secs).or_else(by_date)
     }
 
+    fn success(&self) -> Result<(), Error> {
+        if self.status.is_success() {
+            return Ok(());
+        }
+        let words = String::from_utf8_lossy(&self.body).into_owned();
+        Err(Error::Status { url: self.url.clone(), status: self.status, words })
+    }
+
     /// The body of a successful reply. Any other status is an error.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        if !self.status.is_success() {
-            let words = String::from_utf8_lossy(&self.body).into_owned();
-            return Err(Error::Status { url: self.url.clone(), status: self.status, words });
-        }
+        self.success()?;
         serde_json::from_slice(&self.body)
             .map_err(|error| Error::Json { url: self.url.clone(), reason: error.to_string() })
     }

@@ -1,51 +1,33 @@
 //! The page at `/`, which links to the others.
 
-use maud::{DOCTYPE, html};
+use crate::output::document::{Block, Document};
 
 pub struct PageLink<'a> {
     /// Begins with a slash.
     pub path: &'a str,
-    pub text: &'a str,
+    pub text: &'static str,
 }
 
 /// A site's state at a glance.
 #[derive(Default)]
 pub struct Overview {
+    /// What the page opens with.
+    pub blocks: Vec<Block>,
     /// Each fact's name and value.
     pub facts: Vec<(&'static str, String)>,
-    /// A table under a heading, left out if it has no rows.
-    pub heading: &'static str,
-    pub header: &'static [&'static str],
-    pub rows: Vec<Vec<String>>,
     pub has_snapshot: bool,
 }
 
-pub fn render(title: &str, health: &str, overview: &Overview, links: &[PageLink]) -> String {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            meta charset="utf-8";
-            title { (title) }
-            h1 { (title) }
-            p { (env!("CARGO_PKG_DESCRIPTION")) ". Version " (env!("CARGO_PKG_VERSION")) "." }
-            table cellpadding="4" {
-                tr { th align="left" { "Health" } td { (health) } }
-                @for (name, value) in &overview.facts { tr { th align="left" { (name) } td { (value) } } }
-            }
-            @if !overview.rows.is_empty() {
-                h2 { (overview.heading) }
-                table cellpadding="4" {
-                    tr { @for name in overview.header { th align="left" { (name) } } }
-                    @for row in &overview.rows { tr { @for cell in row { td { (cell) } } } }
-                }
-            }
-            ul {
-                // Relative links keep working behind a proxy that adds a prefix, as `kubectl proxy` does.
-                @for link in links {
-                    li { a href={ "." (link.path) } { (link.text) } }
-                }
-            }
-        }
-    };
-    page.into_string()
+pub fn render(title: &str, health: &str, overview: Overview, links: &[PageLink]) -> String {
+    let about = [("Health", health.to_owned()), ("Version", env!("CARGO_PKG_VERSION").to_owned())];
+    let facts = about.into_iter().chain(overview.facts).map(|(name, value)| vec![name.to_owned(), value]);
+    let mut blocks = overview.blocks;
+    blocks.extend([
+        Block::Heading("Status"),
+        Block::table(&["Fact", "Value"], facts),
+        // Relative links keep working behind a proxy that adds a prefix, as `kubectl proxy` does.
+        Block::Links(links.iter().map(|link| (format!(".{}", link.path), link.text)).collect()),
+        Block::Paragraph(concat!(env!("CARGO_PKG_DESCRIPTION"), ".").to_owned()),
+    ]);
+    Document { title: title.to_owned(), blocks }.html()
 }

@@ -90,7 +90,7 @@ impl Routes {
         }
         links.push(PageLink { path: HEALTH, text: "Health" });
         links.push(PageLink { path: READINESS, text: "Readiness" });
-        landing_page::render(self.site.title(), &health, &overview, &links)
+        landing_page::render(self.site.title(), &health, overview, &links)
     }
 }
 

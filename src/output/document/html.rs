@@ -1,25 +1,28 @@
-//! One page that has no scripts and loads nothing. `maud` escapes every value.
+//! One page that loads nothing. `maud` escapes every value, and the page's policy lets no script run but our own.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use ring::digest::{SHA256, digest};
 
-use super::{Block, Chart, Document, StackedBar, timelines};
-use crate::output::figure::duration;
+use super::{Block, Document, Note, Total, bars, html_table, time_axis, timelines};
 use crate::output::printable;
 
-/// Longer cells, which are names, may be broken over lines so that the table fits the page.
-const LONGEST_UNBROKEN_CHARS: usize = 16;
 const STYLE: &str = include_str!("style.css");
+const SCRIPT: &str = include_str!("sort-and-filter.js");
 
 impl Document {
     pub fn html(&self) -> String {
         let title = printable(&self.title);
+        let has_script = self.blocks.iter().any(|block| matches!(block, Block::Table(table) if table.is_sortable()));
+        let script_hash = BASE64_STANDARD.encode(digest(&SHA256, SCRIPT.as_bytes()));
+        let policy = format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
         let page = html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                    meta http-equiv="Content-Security-Policy" content=(policy);
                     title { (title) }
                     style { (PreEscaped(STYLE)) }
                 }
@@ -28,6 +31,7 @@ impl Document {
                         h1 { (title) }
                         @for block in &self.blocks { (block_markup(block)) "\n" }
                     }
+                    @if has_script { script { (PreEscaped(SCRIPT)) } }
                 }
             }
         };
@@ -38,69 +42,35 @@ impl Document {
 fn block_markup(block: &Block) -> Markup {
     match block {
         Block::Lead(words) => html! { p.lead { (printable(words)) } },
+        Block::Totals(totals) => html! { div.totals { @for total in totals { (total_markup(total)) } } },
         Block::Heading(heading) => html! { h2 { (heading) } },
         Block::Paragraph(words) => html! { p { (printable(words)) } },
         Block::List(items) => html! { ul { @for item in items { li { (printable(item)) } } } },
-        Block::Table { header, rows } => html! {
-            div.scroll {
-                table {
-                    thead { tr { @for name in header { th { (printable(name)) } } } }
-                    tbody { @for row in rows { tr { @for cell in row { td.long[cell.chars().count() > LONGEST_UNBROKEN_CHARS] { (printable(cell)) } } } "\n" } }
-                }
-            }
-        },
-        Block::Chart(chart) => chart_markup(chart),
+        Block::Links(links) => html! { ul { @for (address, text) in links { li { a href=(address) { (text) } } } } },
+        Block::Notes(notes) => html! { ul { @for note in notes { (note_markup(note)) "\n" } } },
+        Block::Table(table) => html_table::markup(table),
+        Block::Chart(chart) => bars::markup(chart),
+        Block::TimeAxis(axis) => time_axis::markup(axis),
         Block::Timelines(timelines) => timelines::markup(timelines),
     }
 }
 
-fn chart_markup(chart: &Chart) -> Markup {
-    let longest_seconds = chart.bars.iter().map(StackedBar::total_seconds).fold(0.0, f64::max);
+fn total_markup(Total { figure, label, colour }: &Total) -> Markup {
     html! {
-        @if longest_seconds > 0.0 {
-            figure {
-                @for bar in &chart.bars { (bar_markup(bar, &chart.series, longest_seconds)) }
-                figcaption {
-                    @for (index, name) in chart.series.iter().enumerate() {
-                        @if chart.bars.iter().any(|bar| bar.segment_seconds(index).is_some()) {
-                            span { i class=(colour_class(index)) {} (name) }
-                        }
-                    }
-                }
-            }
+        p {
+            strong { (printable(figure)) }
+            span { @if let Some(colour) = colour { i class=(colour.as_str()) {} } (label) }
         }
     }
 }
 
-fn bar_markup(bar: &StackedBar, series: &[&str], longest_seconds: f64) -> Markup {
-    let label = printable(&bar.label);
-    let total = duration(bar.total_seconds());
+fn note_markup(note: &Note) -> Markup {
+    let (named, others) = note.named_and_others();
     html! {
-        span title=(label) { (label) }
-        div.bar role="img" aria-label={ (label) ": " (total) } {
-            @for (index, name) in series.iter().enumerate() {
-                @if let Some(seconds) = bar.segment_seconds(index) {
-                    @let width = format!("width:{:.2}%", 100.0 * seconds / longest_seconds);
-                    i class=(colour_class(index)) style=(width) title={ (name) ": " (duration(seconds)) } {}
-                }
-            }
+        li data-subjects=(Vec::from_iter(note.subjects.iter().map(|subject| printable(subject))).join("\n")) {
+            strong { (printable(&named)) @if !others.is_empty() { " and " (others.len()) " more" } ": " }
+            (printable(&note.text))
+            @if !others.is_empty() { details { summary { "The others" } (printable(&others.join(", "))) } }
         }
-        b { (total) }
-    }
-}
-
-/// The style sheet has a class for each series.
-fn colour_class(series_index: usize) -> String {
-    format!("s{series_index}")
-}
-
-impl StackedBar {
-    fn total_seconds(&self) -> f64 {
-        self.seconds.iter().flatten().sum()
-    }
-
-    /// `None` when there is nothing to draw.
-    fn segment_seconds(&self, series_index: usize) -> Option<f64> {
-        self.seconds[series_index].filter(|&seconds| seconds > 0.0)
     }
 }

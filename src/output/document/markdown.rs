@@ -1,6 +1,6 @@
 //! GitHub-flavoured Markdown.
 
-use super::{Block, Document};
+use super::{Block, Document, Note};
 use crate::output::printable;
 
 impl Document {
@@ -16,12 +16,13 @@ fn block_markdown(block: &Block) -> Option<String> {
         Block::Heading(heading) => Some(format!("## {heading}\n")),
         Block::Lead(words) | Block::Paragraph(words) => Some(escape(words) + "\n"),
         Block::List(items) => Some(items.iter().map(|item| format!("- {}\n", escape_item(item))).collect()),
-        Block::Table { header, rows } => {
-            let rule = "|---".repeat(header.len());
-            let body: String = rows.iter().map(|cells| row(cells)).collect();
-            Some(format!("{}{rule}|\n{body}", row(header)))
+        Block::Notes(notes) => block_markdown(&Block::List(notes.iter().map(Note::line).collect())),
+        Block::Table(table) => {
+            let rule = "|---".repeat(table.header.len());
+            let body: String = table.all_rows().map(|cells| row(cells)).collect();
+            Some(format!("{}{rule}|\n{body}", row(&table.header)))
         }
-        Block::Chart(_) | Block::Timelines(_) => None,
+        Block::Totals(_) | Block::Links(_) | Block::Chart(_) | Block::TimeAxis(_) | Block::Timelines(_) => None,
     }
 }
 

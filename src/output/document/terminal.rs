@@ -2,7 +2,7 @@
 
 use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 
-use super::{Block, Document};
+use super::{Block, Document, Note};
 use crate::output::{printable, table};
 
 /// A list's indent comes on top of this.
@@ -35,12 +35,13 @@ fn block_text(block: &Block, columns: usize) -> Option<String> {
         Block::Heading(heading) => Some(format!("{heading}\n")),
         Block::Lead(words) | Block::Paragraph(words) => Some(wrap(words, columns, "", "")),
         Block::List(items) => Some(items.iter().map(|item| wrap(item, columns, "- ", LIST_INDENT)).collect()),
-        Block::Table { header, rows } => {
-            let capitals: Vec<String> = header.iter().map(|name| name.to_uppercase()).collect();
+        Block::Notes(notes) => block_text(&Block::List(notes.iter().map(Note::line).collect()), columns),
+        Block::Table(content) => {
+            let capitals: Vec<String> = content.header.iter().map(|name| name.to_uppercase()).collect();
             let header: Vec<&str> = capitals.iter().map(String::as_str).collect();
-            Some(table(&header, rows.iter().cloned()))
+            Some(table(&header, content.all_rows().cloned()))
         }
-        Block::Chart(_) | Block::Timelines(_) => None,
+        Block::Totals(_) | Block::Links(_) | Block::Chart(_) | Block::TimeAxis(_) | Block::Timelines(_) => None,
     }
 }
 

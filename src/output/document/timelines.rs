@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Timeline, TimelineBar};
+use super::charts::{Timeline, TimelineBar};
 use crate::output::figure::{at_most, day_and_minute, duration};
 use crate::output::printable;
 
@@ -10,10 +10,11 @@ pub fn markup(timelines: &[Timeline]) -> Markup {
     html! {
         @if !timelines.is_empty() {
             h2 { "Runs over time" }
+            p { "Each job has a scale of its own, from 0 to the time above its bars." }
             p.legend {
-                span { i.s1 {} "Run time" }
-                span { i.s2 {} "Of that, lost to the CPU limit" }
-                span { i.s0 {} "Lost to neighbours" }
+                span { i.run-time {} "Run time" }
+                span { i.limit {} "Of that, lost to the CPU limit" }
+                span { i.neighbours {} "Lost to neighbours" }
                 span { i.mark {} "Settings changed" }
             }
             div.timelines { @for timeline in timelines { (one(timeline)) "\n" } }
@@ -28,12 +29,13 @@ fn one(timeline: &Timeline) -> Markup {
     let [first, last] =
         [timeline.bars.first(), timeline.bars.last()].map(|bar| day_and_minute(bar.map(|bar| bar.unix_seconds)));
     html! {
-        section {
+        section data-subjects=(label) {
             h3 { (label) }
+            small { (duration(longest_seconds)) }
             div.runs role="img" aria-label={ (label) ": " (timeline.bars.len()) " runs" } {
                 @for bar in &timeline.bars { (bar_markup(bar, longest_seconds)) }
             }
-            small { span { (first) } span { "longest " (duration(longest_seconds)) } span { (last) } }
+            small { span { (first) } span { (last) } }
         }
     }
 }
@@ -46,9 +48,9 @@ fn bar_markup(bar: &TimelineBar, longest_seconds: f64) -> Markup {
     let title = format!("{when}: {}; limit {to_limit}, neighbours {}", duration(bar.seconds), duration(neighbours));
     html! {
         @if bar.is_marked { i.mark {} }
-        i.s1 style=(height(bar.seconds, longest_seconds)) title=(title) {
-            @if let Some(seconds) = limit { i.s2 style=(height(seconds, bar.seconds)) {} }
-            @if let Some(seconds) = neighbours { i.s0 style=(height(seconds, bar.seconds)) {} }
+        i.run-time style=(height(bar.seconds, longest_seconds)) title=(title) {
+            @if let Some(seconds) = limit { i.limit style=(height(seconds, bar.seconds)) {} }
+            @if let Some(seconds) = neighbours { i.neighbours style=(height(seconds, bar.seconds)) {} }
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Cuts a run into periods through which the same tasks ran on the same executors. Custom resource profiles are left
 //! out, because Spark's settings for request and limit do not apply to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use crate::eventlog::changes::{Change, Edge, Subject, changes};
 use crate::eventlog::{LoggedRun, StageAttempt};
 use crate::math::ratio;
 
@@ -25,6 +26,8 @@ pub struct Period {
     pub executors: usize,
     /// Those that have come since the period before.
     pub new_executors: usize,
+    /// The plans, other than the run's first, whose tasks have begun since then for the first time.
+    pub new_plans: usize,
     /// On one of the busiest executors, since those decide how long the period takes.
     pub tasks: Tasks,
     /// How many such executors would do all the period's work.
@@ -38,13 +41,6 @@ struct Load {
     executors: usize,
     /// The share of them that one executor is known to have run.
     busiest_share: f64,
-}
-
-enum Change {
-    ExecutorAdded,
-    ExecutorRemoved,
-    LoadBegins { id: usize, load: Load },
-    LoadEnds { id: usize },
 }
 
 impl Tasks {
@@ -98,59 +94,46 @@ impl Load {
     }
 }
 
-/// In order, from `start_ms` to `end_ms`.
-pub fn periods(run: &LoggedRun, start_ms: u64, end_ms: u64) -> Vec<Period> {
-    let mut periods = Vec::new();
-    let (mut executors, mut new_executors) = (0, 0);
-    let mut loads = BTreeMap::<usize, Load>::new();
-    let mut previous_ms = start_ms;
-    for (at_ms, change) in changes(run, start_ms, end_ms) {
+/// In order, from the run's start to its end.
+pub fn for_each_period(run: &LoggedRun, mut take: impl FnMut(&Period)) {
+    let stages = Vec::from_iter(run.attempts());
+    let (mut executors, mut new_executors, mut new_plans) = (0, 0, 0);
+    let mut plans = HashSet::new();
+    let mut loads = BTreeMap::<(usize, usize), Load>::new();
+    let mut previous_ms = run.span_ms().0;
+    for Change { at_ms, edge, subject } in changes(run) {
         if at_ms > previous_ms {
             let all = loads.values().fold(Load::default(), Load::plus);
             // One stage may crowd a few executors while the others idle along.
             let spreads = loads.values().chain([&all]).map(|load| load.on_each_executor(executors));
             let tasks = spreads.max_by(|a, b| a.working().total_cmp(&b.working())).unwrap_or_default();
-            periods.push(Period {
+            take(&Period {
                 seconds: (at_ms - previous_ms) as f64 / 1e3,
                 executors,
                 new_executors: std::mem::take(&mut new_executors),
+                new_plans: std::mem::take(&mut new_plans),
                 tasks,
                 busy_executors: ratio(all.tasks.working(), tasks.working()).unwrap_or(0.0),
             });
             previous_ms = at_ms;
         }
-        match change {
-            Change::ExecutorAdded => (executors, new_executors) = (executors + 1, new_executors + 1),
-            Change::ExecutorRemoved => executors -= 1,
-            Change::LoadBegins { id, load } => _ = loads.insert(id, load),
-            Change::LoadEnds { id } => _ = loads.remove(&id),
+        match (subject, edge) {
+            (Subject::Executor { has_custom_profile: false }, Edge::Begins) => {
+                (executors, new_executors) = (executors + 1, new_executors + 1);
+            }
+            (Subject::Executor { has_custom_profile: false }, Edge::Ends) => executors -= 1,
+            (Subject::Tasks { stage, slice }, Edge::Begins) if !stages[stage].has_custom_profile => {
+                let (attempt, load) = (stages[stage], &stages[stage].load.slices()[slice]);
+                let is_new = plans.insert(run.queries.all[attempt.query].plan_hash);
+                new_plans += usize::from(is_new && plans.len() > 1);
+                let tasks = Tasks::one_of(attempt).times(load.tasks);
+                loads.insert(
+                    (stage, slice),
+                    Load { tasks, executors: load.executors, busiest_share: load.busiest_share },
+                );
+            }
+            (Subject::Tasks { stage, slice }, Edge::Ends) => _ = loads.remove(&(stage, slice)),
+            _ => {}
         }
     }
-    periods
-}
-
-/// A log's moments may disagree, so they are moved to lie within the run.
-fn changes(run: &LoggedRun, start_ms: u64, end_ms: u64) -> Vec<(u64, Change)> {
-    let mut changes = Vec::new();
-    let mut add = |from_ms: u64, to_ms: u64, begins: Change, ends: Change| {
-        let from_ms = from_ms.clamp(start_ms, end_ms);
-        changes.extend([(from_ms, begins), (to_ms.clamp(from_ms, end_ms), ends)]);
-    };
-    for executor in run.executors.values().filter(|executor| !executor.has_custom_profile) {
-        add(executor.added_ms, executor.removed_ms.unwrap_or(end_ms), Change::ExecutorAdded, Change::ExecutorRemoved);
-    }
-    for (id, stage) in run.stages.values().filter(|stage| !stage.has_custom_profile).enumerate() {
-        let one_task = Tasks::one_of(stage);
-        for slice in stage.load.slices() {
-            let load = Load {
-                tasks: one_task.times(slice.tasks),
-                executors: slice.executors,
-                busiest_share: slice.busiest_share,
-            };
-            add(slice.from_ms, slice.to_ms, Change::LoadBegins { id, load }, Change::LoadEnds { id });
-        }
-    }
-    // The sort is stable, so nothing ends before it begins, and a stage's slice ends before its next begins.
-    changes.sort_by_key(|(at_ms, _)| *at_ms);
-    changes
 }

@@ -13,6 +13,9 @@ pub const START_UP_SECONDS: f64 = 3.1;
 pub struct Allowance {
     /// What the JIT compiler uses, in all, to warm one executor up.
     pub warm_up_cpu_seconds: f64,
+    /// What it uses for the code of each further plan, and the cores that it keeps busy until it has.
+    pub new_plan_cpu_seconds: f64,
+    pub jit_cores: f64,
     /// What the JVM's other threads go on using, as a share of its tasks' CPU time.
     pub steady_share: f64,
     /// The cores at work in a pause for GC, if that is more than the executor has task slots. `None` is one core.
@@ -33,6 +36,8 @@ pub struct Allowance {
 pub const ALLOWANCES: Range<Allowance> = Range {
     low: Allowance {
         warm_up_cpu_seconds: 3.0,
+        new_plan_cpu_seconds: 1.0,
+        jit_cores: 0.3,
         steady_share: 0.0,
         least_gc_cores: None,
         python_share: Some(0.0),
@@ -43,6 +48,8 @@ pub const ALLOWANCES: Range<Allowance> = Range {
     },
     likely: Allowance {
         warm_up_cpu_seconds: 6.0,
+        new_plan_cpu_seconds: 4.0,
+        jit_cores: 0.65,
         steady_share: 0.05,
         least_gc_cores: Some(2.0),
         python_share: Some(0.8),
@@ -53,6 +60,8 @@ pub const ALLOWANCES: Range<Allowance> = Range {
     },
     high: Allowance {
         warm_up_cpu_seconds: 13.0,
+        new_plan_cpu_seconds: 8.0,
+        jit_cores: 2.0,
         steady_share: 0.1,
         least_gc_cores: Some(8.0),
         python_share: None,

@@ -10,10 +10,19 @@ use crate::math::ratio;
 const LEVEL_FACTOR: f64 = 1.05;
 /// No limit is as low as this.
 const NEGLIGIBLE_CORES: f64 = 0.001;
+const MOST_UNCOMPILED_PLANS: f64 = 3.0;
+/// Tasks that use less mostly wait, and make code hot more slowly.
+const LEAST_CORES_THAT_KEEP_THE_JIT_BUSY: f64 = 0.33;
 
 #[derive(Debug, Clone)]
 pub struct Demand {
-    levels: Vec<Level>,
+    executor: Executor,
+    allowance: Allowance,
+    /// By the number of times that [`LEVEL_FACTOR`] goes into their cores.
+    levels: BTreeMap<i32, Level>,
+    /// The share of warming up that the mean executor has yet to do, and the plans that it has yet to compile.
+    cold_share: f64,
+    uncompiled_plans: f64,
     /// Of all the executors together, without their start-up.
     pub used_core_seconds: f64,
 }
@@ -33,52 +42,68 @@ pub struct Executor {
 }
 
 impl Demand {
-    pub fn new(periods: &[Period], executor: Executor, allowance: &Allowance) -> Self {
-        let mut levels = BTreeMap::<i32, Level>::new();
-        let mut add = |seconds: f64, core_seconds: f64| {
-            if let Some(cores) = ratio(core_seconds, seconds).filter(|&cores| cores > NEGLIGIBLE_CORES) {
-                let level = levels.entry(cores.log(LEVEL_FACTOR).floor() as i32).or_default();
-                *level = Level { seconds: level.seconds + seconds, core_seconds: level.core_seconds + core_seconds };
-            }
-        };
+    pub fn new(executor: Executor, allowance: Allowance) -> Self {
+        let levels = BTreeMap::new();
+        let mut demand =
+            Self { executor, allowance, levels, cold_share: 1.0, uncompiled_plans: 0.0, used_core_seconds: 0.0 };
         if executor.is_awaited {
-            add(START_UP_SECONDS, START_UP_CPU_SECONDS);
+            demand.add_level(START_UP_SECONDS, START_UP_CPU_SECONDS);
         }
-        let mut used_core_seconds = 0.0;
-        // The share of warming up that the mean executor has yet to do.
-        let mut cold_share = 1.0;
-        for period in periods {
-            let new_share = ratio(period.new_executors as f64, period.executors as f64).unwrap_or(0.0).min(1.0);
-            cold_share += new_share * (1.0 - cold_share);
-            let work_seconds = period.seconds * jvm_tasks(period.tasks, allowance);
-            let warmed_share = cold_share * (1.0 - (-work_seconds / WARM_UP_WORK_SECONDS).exp());
-            cold_share -= warmed_share;
+        demand
+    }
 
-            let gc_cores = allowance.least_gc_cores.map_or(1.0, |cores| cores.max(executor.slots));
-            // A pause stops every task of the executor, and each of them reports it.
-            let gc_share = ratio(period.tasks.in_gc, period.tasks.running.max(1.0)).unwrap_or(0.0);
-            let reserved_cores = (executor.cores_per_task - 1.0).max(0.0) * period.tasks.running;
-            let thread_cores = if allowance.uses_reserved_cores { reserved_cores } else { 0.0 };
-            let core_seconds = work_seconds * (1.0 + allowance.steady_share)
-                + warmed_share * allowance.warm_up_cpu_seconds
-                + period.seconds * (gc_share * gc_cores + worker_cores(period.tasks, allowance) + thread_cores);
-            used_core_seconds += core_seconds * period.busy_executors;
-            let share_of_time =
-                if thread_cores > 0.0 { 1.0 } else { share_of_time_with_demand(period.tasks, allowance) };
-            add(period.seconds * share_of_time, core_seconds);
+    /// Takes a run's periods in order.
+    pub fn add(&mut self, period: &Period) {
+        let work_seconds = period.seconds * jvm_tasks(period.tasks, &self.allowance);
+        let jit_seconds = self.compile(period, work_seconds);
+        let (executor, allowance) = (self.executor, &self.allowance);
+        let gc_cores = allowance.least_gc_cores.map_or(1.0, |cores| cores.max(executor.slots));
+        // A pause stops every task of the executor, and each of them reports it.
+        let gc_share = ratio(period.tasks.in_gc, period.tasks.running.max(1.0)).unwrap_or(0.0);
+        let reserved_cores = (executor.cores_per_task - 1.0).max(0.0) * period.tasks.running;
+        let thread_cores = if allowance.uses_reserved_cores { reserved_cores } else { 0.0 };
+        let core_seconds = work_seconds * (1.0 + allowance.steady_share)
+            + jit_seconds
+            + period.seconds * (gc_share * gc_cores + worker_cores(period.tasks, allowance) + thread_cores);
+        self.used_core_seconds += core_seconds * period.busy_executors;
+        let share_of_time = if thread_cores > 0.0 { 1.0 } else { share_of_time_with_demand(period.tasks, allowance) };
+        self.add_level(period.seconds * share_of_time, core_seconds);
+    }
+
+    /// The JIT's CPU seconds in the period. It compiles code as tasks run it, so it waits while they do.
+    fn compile(&mut self, period: &Period, work_seconds: f64) -> f64 {
+        let Allowance { warm_up_cpu_seconds, new_plan_cpu_seconds, jit_cores, .. } = self.allowance;
+        let new_share = ratio(period.new_executors as f64, period.executors as f64).unwrap_or(0.0).min(1.0);
+        self.cold_share += new_share * (1.0 - self.cold_share);
+        let warmed_share = self.cold_share * (1.0 - (-work_seconds / WARM_UP_WORK_SECONDS).exp());
+        self.cold_share -= warmed_share;
+        let warm_up_seconds = warmed_share * warm_up_cpu_seconds;
+
+        // Code that is no longer run is never compiled, so a long row of tiny queries leaves no great debt.
+        self.uncompiled_plans = (self.uncompiled_plans + period.new_plans as f64).min(MOST_UNCOMPILED_PLANS);
+        let at_work_seconds = period.seconds.min(work_seconds / LEAST_CORES_THAT_KEEP_THE_JIT_BUSY);
+        let room_seconds = (jit_cores * at_work_seconds - warm_up_seconds).max(0.0);
+        let compiled_plans = self.uncompiled_plans.min(room_seconds / new_plan_cpu_seconds);
+        self.uncompiled_plans -= compiled_plans;
+        warm_up_seconds + compiled_plans * new_plan_cpu_seconds
+    }
+
+    fn add_level(&mut self, seconds: f64, core_seconds: f64) {
+        if let Some(cores) = ratio(core_seconds, seconds).filter(|&cores| cores > NEGLIGIBLE_CORES) {
+            let level = self.levels.entry(cores.log(LEVEL_FACTOR).floor() as i32).or_default();
+            *level = Level { seconds: level.seconds + seconds, core_seconds: level.core_seconds + core_seconds };
         }
-        Self { levels: levels.into_values().collect(), used_core_seconds }
     }
 
     /// Work that wants more than the limit takes as long as the limit needs to supply its CPU time.
     pub fn delay_seconds(&self, limit_cores: f64) -> f64 {
-        let delays = self.levels.iter().map(|level| (level.core_seconds / limit_cores - level.seconds).max(0.0));
+        let delays = self.levels.values().map(|level| (level.core_seconds / limit_cores - level.seconds).max(0.0));
         delays.fold(0.0, |sum, seconds| sum + seconds)
     }
 
     /// Of an executor that is busy whenever any is.
     pub fn core_seconds(&self) -> f64 {
-        self.levels.iter().map(|level| level.core_seconds).sum()
+        self.levels.values().map(|level| level.core_seconds).sum()
     }
 }
 

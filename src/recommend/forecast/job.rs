@@ -102,6 +102,7 @@ pub fn describe(past: &PastJob, options: &ForecastOptions) -> anyhow::Result<Job
             .filter(|&cores| has_proposal && cores > 1.0 && !latest.sets_executor_cores),
         limit_cores: limit_cores.filter(|_| judgement.slowdown.is_some()),
         slowdown: judgement.forecast_slowdown,
+        slowdown_is_lower_bound: current.iter().any(|run| run.may_hide_a_limit()),
         run_seconds: forecast_seconds,
         slowdown_as_proposed: followed.forecast_slowdown,
         task_cpu_core_hours: known_sum(all_attempts().map(|run| run.task_cpu_seconds))

@@ -14,23 +14,18 @@ mod run;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::Timestamp;
 use job::ForecastOptions;
 use run::{PastJob, PastRun};
 
 use super::options::{LogOptions, Options};
 use super::policies;
-use super::summary::{DataSpan, LogsRead, Recommendations, SECONDS_PER_DAY, SkippedLog};
+use super::summary::{DataSpan, LogsRead, Recommendations, SECONDS_PER_DAY};
 use crate::check::RunShape;
-use crate::eventlog::folder::Folder;
-use crate::eventlog::{self, LogProblem};
+use crate::eventlog::{Folder, SkippedLogs};
 use crate::history::QueryWindow;
 use crate::math::{known_max, known_min};
 use crate::model::Role;
-use crate::output::{Progress, printable};
 use crate::spark::{is_called, name_words};
-
-const BYTES_PER_MB: u64 = 1_000_000;
 
 pub fn recommendations(logs: &LogOptions, options: &Options) -> Result<Recommendations> {
     let namespace = match &options.selection.namespaces[..] {
@@ -51,16 +46,11 @@ pub fn recommendations(logs: &LogOptions, options: &Options) -> Result<Recommend
         warnings.push(format!("The policies set no bound on CPU in the namespace {namespace}."));
     }
 
-    let (mut runs, skipped) = read_all(logs)?;
+    let is_in_window = |start_ms| options.selection.holds_log_from(start_ms, logs.since);
+    let mut folder = Folder::find(&logs.paths, &logs.access, |log| is_in_window(log.start_ms))?;
+    let mut runs = folder.read(|_, _, log| PastRun::from_log(&log))?;
     let logs_read = runs.len();
-    let until_seconds = options.selection.until.map(|until| until.as_second() as f64);
-    let since_seconds =
-        logs.since.map(|since| until_seconds.unwrap_or(Timestamp::now().as_second() as f64) - since.as_secs_f64());
-    runs.retain(|run| {
-        let start_seconds = run.start_unix_seconds();
-        since_seconds.is_none_or(|since| start_seconds >= since)
-            && until_seconds.is_none_or(|until| start_seconds <= until)
-    });
+    runs.retain(|run| is_in_window(run.start_ms));
     let span = whole_days_around(&runs).context("no log starts between --since and --until; widen or drop those")?;
     let jobs = grouping::by_job(runs, &options.selection.job_labels.clone().unwrap_or_default());
     let asked = ForecastOptions {
@@ -75,17 +65,10 @@ pub fn recommendations(logs: &LogOptions, options: &Options) -> Result<Recommend
     for forecast in result.jobs.iter().filter_map(|job| job.forecast.as_ref()) {
         *jobs_by_outlook.entry(forecast.outlook).or_default() += 1;
     }
-    // The log of an application that has only just begun is empty, and lacks nothing.
-    let has_just_begun = |error: &&eventlog::Error| {
-        matches!(error.problem, LogProblem::NoApplication)
-            && error.path.extension().is_some_and(|end| end == "inprogress")
-    };
-    let gaps = skipped.iter().filter(|error| !has_just_begun(error)).map(|error| format!("Skipped {error}")).collect();
-    let listed = |error: &eventlog::Error| SkippedLog {
-        path: error.path.to_string_lossy().into_owned(),
-        reason: error.problem.to_string(),
-    };
-    let read = LogsRead { logs_read, jobs_by_outlook, skipped_logs: skipped.iter().map(listed).collect() };
+    let mut skipped_logs = SkippedLogs::default();
+    skipped_logs.add(&folder.skipped);
+    let gaps = skipped_logs.gaps();
+    let read = LogsRead { logs_read, jobs_by_outlook, skipped_logs };
     Ok(Recommendations { logs: Some(read), warnings, gaps, ..result })
 }
 
@@ -103,22 +86,6 @@ fn chosen<'a>(jobs: &'a [PastJob], wanted: &[String]) -> Result<Vec<&'a PastJob>
         bail!("no log is of a job or run called {text:?}; check the name, or drop --application to list them");
     }
     Ok(jobs.iter().filter(|job| wanted.is_empty() || wanted.iter().any(|text| is_meant(job, text))).collect())
-}
-
-/// It fails unless at least one log can be read.
-fn read_all(logs: &LogOptions) -> Result<(Vec<PastRun>, Vec<eventlog::Error>)> {
-    let mut progress = Progress::new("event logs");
-    let (runs, skipped) = Folder::find(&logs.paths)?.read(logs.max_line_mib, PastRun::from_log, |done| {
-        progress.show(|| format!("read {} of {} logs, {} MB", done.logs, done.all_logs, done.bytes / BYTES_PER_MB));
-    });
-    match &skipped[..] {
-        _ if !runs.is_empty() => Ok((runs, skipped)),
-        [] => bail!("{}: it holds no file; give the directory that spark.eventLog.dir names", logs.paths[0].display()),
-        [only] => bail!("{}", printable(&only.to_string())),
-        [first, ..] => {
-            bail!("none of {} logs could be read. The first: {}", skipped.len(), printable(&first.to_string()))
-        }
-    }
 }
 
 /// A job that ran on each of seven days ran for a week, though its first and last starts are six days apart.

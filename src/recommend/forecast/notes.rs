@@ -7,7 +7,7 @@ use crate::advice::{Outlook, Range, THRESHOLDS};
 use crate::eventlog::streaming::{Pace, QueryPace};
 use crate::math::median;
 use crate::model::Manager;
-use crate::output::figure::{cores_as_set, duration, percent, slowdown};
+use crate::output::figure::{cores_as_set, duration, slowdown};
 use crate::recommend::job::Forecast;
 
 pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
@@ -32,11 +32,11 @@ pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
     } else if latest.python {
         notes.push("It uses Python, and is safe unless a worker starts threads of its own, as NumPy may.".to_owned());
     } else if latest.flaw.is_none() && latest.unexplained_share > THRESHOLDS.unexplained_task_share {
-        notes.push(format!(
-            "Its tasks were off the CPU for {} of their time. Only the agent can tell if they waited, or if a script or \
-             native threads worked for them.",
-            percent(latest.unexplained_share)
-        ));
+        notes.push(
+            "Its tasks were often off the CPU. Only the agent can tell if they waited, or if a script or native threads \
+             worked for them."
+                .to_owned(),
+        );
     }
     if (1..past.runs.len()).contains(&measured_runs) {
         notes.push(format!("Used is scaled up from the {measured_runs} of its runs whose logs hold their CPU time."));
@@ -46,6 +46,12 @@ pub fn on_runs(past: &PastJob, forecast: &Forecast) -> Vec<String> {
     }
     if latest.is_local {
         notes.push("It ran in local mode, and is taken as one executor with those cores.".to_owned());
+    } else if forecast.slowdown_is_lower_bound {
+        notes.push(
+            "It ran on Kubernetes with its tasks often off the CPU, so a LimitRange may already slow it by much more than \
+             the forecast adds. Only the agent can tell."
+                .to_owned(),
+        );
     } else if latest.manager == Some(Manager::Kubernetes) && latest.limit_cores.is_none() {
         notes.push("It ran on Kubernetes, where a LimitRange may have limited it without the log showing.".to_owned());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::activity::{self};
+use super::activity::{self, Period};
 use super::allowance::{ALLOWANCES, START_UP_CPU_SECONDS};
 use super::demand::{Demand, Executor};
 use crate::advice::{
@@ -77,6 +77,26 @@ pub struct PastRun {
     executors: Option<RoleEvidence>,
 }
 
+/// Sums over the time in which a run had executors.
+#[derive(Default)]
+struct ExecutorPresence {
+    seconds: f64,
+    executor_seconds: f64,
+    most_executors: usize,
+    has_tasks: bool,
+}
+
+impl ExecutorPresence {
+    fn add(&mut self, period: &Period) {
+        if period.executors > 0 {
+            self.seconds += period.seconds;
+            self.executor_seconds += period.seconds * period.executors as f64;
+            self.most_executors = self.most_executors.max(period.executors);
+            self.has_tasks |= period.tasks.running > 0.0;
+        }
+    }
+}
+
 impl PastJob {
     /// The latest run that shows what settings the job has come to, or else the latest.
     pub fn latest(&self) -> &PastRun {
@@ -95,14 +115,14 @@ impl PastJob {
 
 impl PastRun {
     pub fn from_log(log: &LoggedRun) -> Self {
-        let start_ms = log.start_ms.unwrap_or(0);
-        let end_ms = log.end_ms.unwrap_or(log.latest_ms).max(start_ms);
+        let (start_ms, end_ms) = log.span_ms();
         let seconds = (end_ms - start_ms) as f64 / 1e3;
-        let periods = activity::periods(log, start_ms, end_ms);
-        let seconds_with_executors = periods.iter().filter(|each| each.executors > 0).map(|each| each.seconds).sum();
-        let queries: Vec<_> = log.queries.values().filter_map(|query| streaming::pace(query, &[])).collect();
+        let mut presence = ExecutorPresence::default();
+        activity::for_each_period(log, |period| presence.add(period));
+        let seconds_with_executors = presence.seconds;
+        let queries: Vec<_> = log.streams.values().filter_map(|query| streaming::pace(query, &[])).collect();
         let stream = streaming::worst(&queries, seconds_with_executors).cloned();
-        let batches_ms = log.queries.values().flat_map(|query| &query.batches).map(|batch| batch.duration_ms as f64);
+        let batches_ms = log.streams.values().flat_map(|query| &query.batches).map(|batch| batch.duration_ms as f64);
         let stretched_seconds = if stream.is_some() { (batches_ms.sum::<f64>() / 1e3).min(seconds) } else { seconds };
 
         let manager = match log.settings.get("spark.master").map_or("", String::as_str) {
@@ -117,7 +137,10 @@ impl PastRun {
             // A streaming job's start does not delay its batches, and in local mode the driver runs the tasks.
             is_awaited: stream.is_none() && !log.is_local(),
         };
-        let demand = ALLOWANCES.map(|allowance| Demand::new(&periods, executor, allowance));
+        let mut demand = ALLOWANCES.map(|allowance| Demand::new(executor, *allowance));
+        activity::for_each_period(log, |period| {
+            [&mut demand.low, &mut demand.likely, &mut demand.high].into_iter().for_each(|each| each.add(period));
+        });
         let mut tasks = TaskTotals::default();
         log.stages.values().for_each(|stage| tasks += stage.tasks);
         let unexplained_share = ratio(tasks.off_cpu_seconds + tasks.unmeasured_seconds, tasks.seconds).unwrap_or(0.0);
@@ -150,11 +173,11 @@ impl PastRun {
             least_request_cores: shows_all_cpu.then_some(needed_cores),
             losses: Losses { seconds: seconds_with_executors, ..Losses::default() },
             run_delays: DelaySeconds::default(),
-            most_containers: periods.iter().map(|period| period.executors).max().unwrap_or(0),
-            container_seconds: periods.iter().map(|period| period.seconds * period.executors as f64).sum(),
+            most_containers: presence.most_executors,
+            container_seconds: presence.executor_seconds,
             used_core_seconds: used,
         };
-        let has_tasks = periods.iter().any(|period| period.executors > 0 && period.tasks.running > 0.0);
+        let has_tasks = presence.has_tasks;
         // A streaming job ends only by being stopped, if at all.
         let is_unfinished = stream.is_none() && log.end_ms.is_none() && !log.end_is_assumed();
         let flaws = [
@@ -204,21 +227,24 @@ impl PastRun {
         self.start_ms as f64 / 1e3
     }
 
+    /// A LimitRange or a pod template gives a limit that the log does not show, and whose symptom the tasks have.
+    pub fn may_hide_a_limit(&self) -> bool {
+        self.manager == Some(Manager::Kubernetes) && self.unexplained_share >= THRESHOLDS.suspect_off_cpu_share
+    }
+
     /// The run as it would have gone under this limit. Without one, or with a flaw, that is unknown. It also stands for
     /// the job's `latest` run, if that had a limit and so cannot speak for itself.
     pub fn evidence(&self, limit_cores: Option<f64>, latest: &Self) -> RunEvidence {
         let delays =
             limit_cores.filter(|_| self.flaw.is_none()).map(|cores| self.demand.map(|each| each.delay_seconds(cores)));
         let likely_seconds = delays.map(|range| range.likely);
-        let may_have_had_a_limit =
-            self.manager == Some(Manager::Kubernetes) && self.unexplained_share >= THRESHOLDS.suspect_off_cpu_share;
         let mut roles = Vec::from_iter(self.executors.clone());
         let limited = latest.executors.as_ref().filter(|_| latest.limit_cores.is_some());
         for (role, limited) in roles.iter_mut().zip(limited) {
             role.peak_demand_cores = known_max([role.peak_demand_cores, limited.peak_demand_cores]);
         }
         let may_have_had_a_limit =
-            may_have_had_a_limit || limited.is_some_and(|role| role.peak_demand_cores > latest.limit_cores);
+            self.may_hide_a_limit() || limited.is_some_and(|role| role.peak_demand_cores > latest.limit_cores);
         RunEvidence {
             manager: self.manager,
             start_unix_seconds: self.start_unix_seconds(),

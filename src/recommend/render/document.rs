@@ -1,73 +1,109 @@
 //! The page for people: totals first, then the jobs, and then each job's runs over time.
 
 use crate::advice::{CoresChange, JobStatus};
-use crate::output::document::{Block, Document, Timeline, TimelineBar};
-use crate::output::figure::{UNKNOWN, at_most, core_hours, cores_as_set, duration, moment, shortened};
-use crate::recommend::job::Job;
-use crate::recommend::price::CoreHours;
-use crate::recommend::summary::Recommendations;
+use crate::math::known_sum;
+use crate::output::document::{
+    Block, Chart, Colour, Document, Note, SUB_ROW, StackedBar, Timeline, TimelineBar, Total,
+};
+use crate::output::figure::{UNKNOWN, at_most, core_hours, cores_as_set, counted, duration, money, period, shortened};
+use crate::recommend::job::{Job, RunPoint};
+use crate::recommend::price::{CoreHours, Cost};
+use crate::recommend::summary::{Recommendations, Totals};
 
 const JOB_HEADER: [&str; 9] = ["Job", "Runs", "Status", "Request", "Limit", "Saves", "Requested", "Used", "Change"];
+const COLUMNS_IN_WORDS: &str = "Request and limit are an executor's cores, and Saves is for one run. The last three \
+    columns are core-hours in the window.";
 const LEAST_NAME_COLUMNS: usize = 12;
 const COLUMN_GAP: usize = 2;
+pub const MAX_BARS: usize = 15;
 
 /// With `columns`, names are shortened so that each table fits in that many.
 pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {
-    let title = format!(
-        "CPU settings of Spark jobs, from {} to {}",
-        moment(result.start_time_seconds),
-        moment(result.end_time_seconds)
-    );
+    let title =
+        format!("CPU settings of Spark jobs, from {}", period(result.start_time_seconds, result.end_time_seconds));
     let mut blocks = Vec::new();
     if result.jobs.is_empty() {
         let lead =
             "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the agents.";
         blocks.push(Block::Lead(lead.to_owned()));
     } else {
-        blocks.push(Block::Lead(lead(result)));
+        let to_change = (result.totals.jobs_to_change, "jobs should change");
+        blocks.extend([Block::Lead(lead(result)), headline_figures(result, to_change)]);
         blocks.extend(totals(result));
+        blocks.push(losses_chart(&result.jobs));
         if let Some(label) = &result.group_by {
             blocks.extend([Block::Heading("Groups"), groups(result, label, columns)]);
         }
         blocks.extend([
             Block::Heading("Jobs"),
+            Block::Paragraph(COLUMNS_IN_WORDS.to_owned()),
             fitted_table(&JOB_HEADER, result.jobs.iter().flat_map(job_rows).collect(), columns),
         ]);
-        blocks.push(Block::Paragraph("Request and limit are an executor's cores, and Saves is for one run. The last three columns are core-hours in the window.".to_owned()));
         blocks.extend(notes(&result.jobs));
         blocks.push(Block::Timelines(result.jobs.iter().filter(|job| !job.streaming).map(timeline).collect()));
     }
-    if !result.warnings.is_empty() {
-        blocks.extend([Block::Heading("This report may be incomplete"), Block::List(result.warnings.clone())]);
-    }
+    blocks.extend(Block::section("This report may be incomplete", result.warnings.clone()));
     Document { title, blocks }
+}
+
+/// The words for a period, and what the proposals would do in it: 30 days if that is known, or else the runs themselves.
+fn outcome(totals: &Totals) -> (&'static str, Option<f64>, CoreHours, Option<Cost>) {
+    match totals.per_30_days.core_hours_change {
+        Some(_) => ("30 days", totals.seconds_saved_per_30_days, totals.per_30_days, totals.cost_per_30_days),
+        None => ("these runs", totals.seconds_saved, totals.core_hours, totals.cost),
+    }
+}
+
+/// The first is how many of the jobs the words hold for.
+pub fn headline_figures(result: &Recommendations, (jobs, words): (usize, &str)) -> Block {
+    let (totals, is_bound) = (&result.totals, result.totals.saving_is_upper_bound);
+    let (period, seconds, hours, cost) = outcome(totals);
+    let figures = [
+        Some((format!("{} of {}", jobs, totals.jobs), words.to_owned())),
+        seconds
+            .map(|seconds| (saving(Some(seconds), is_bound), format!("run time that the proposals save in {period}"))),
+        hours
+            .core_hours_change
+            .map(|hours| (hours_change(Some(hours), is_bound), format!("change in core-hours requested in {period}"))),
+        cost.map(|cost| (money_change(cost, is_bound, result), "change in their cost".to_owned())),
+    ];
+    Block::Totals(figures.into_iter().flatten().map(|(figure, label)| Total::new(figure, &label, None)).collect())
+}
+
+fn losses_chart(jobs: &[Job]) -> Block {
+    let bar = |job: &Job| {
+        let sum = |loss: fn(&RunPoint) -> Option<f64>| known_sum(job.history.iter().map(loss));
+        let seconds = vec![sum(|run| run.limit_delay_seconds), sum(|run| run.contention_delay_seconds)];
+        let all_seconds = known_sum(seconds.iter().copied()).filter(|&seconds| seconds > 0.0)?;
+        let figure = saving(Some(all_seconds), job.history.iter().any(|run| run.limit_delay_is_upper_bound));
+        Some((all_seconds, StackedBar { label: job.names.full_name(), seconds, figure: Some(figure) }))
+    };
+    let mut bars: Vec<_> = jobs.iter().filter(|job| !job.streaming).filter_map(bar).collect();
+    bars.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Block::Chart(Chart {
+        title: "The jobs that lost most in the window",
+        series: vec![("CPU limit", Colour::Limit), ("Neighbours", Colour::Neighbours)],
+        bars: bars.into_iter().take(MAX_BARS).map(|(_, bar)| bar).collect(),
+    })
 }
 
 fn lead(result: &Recommendations) -> String {
     let totals = &result.totals;
-    let to_change = format!(
-        "{} of {} job{} should change.",
-        totals.jobs_to_change,
-        totals.jobs,
-        if totals.jobs == 1 { "" } else { "s" }
-    );
-    let (period, seconds, hours, cost) = match totals.per_30_days.core_hours_change {
-        Some(_) => ("30 days", totals.seconds_saved_per_30_days, totals.per_30_days, totals.cost_per_30_days),
-        None => ("these runs", totals.seconds_saved, totals.core_hours, totals.cost),
-    };
+    let to_change = format!("{} of {} should change.", totals.jobs_to_change, counted(totals.jobs, "job"));
+    let (period, seconds, hours, cost) = outcome(totals);
     let (seconds, change) = (seconds.filter(|&seconds| seconds > 0.0), hours.core_hours_change.unwrap_or(0.0));
     if seconds.is_none() && change == 0.0 {
         return to_change;
     }
     let bound = |words| if totals.saving_is_upper_bound { words } else { "" };
-    let money = cost.and_then(|cost| cost.change).map(|cost| format!(", worth {}", core_hours(cost.abs())));
+    let worth = cost.and_then(|cost| cost.change).map(|cost| money(cost.abs(), result.currency.as_deref()));
     let time = seconds.map(|seconds| format!("save {}{} of run time and ", bound("up to "), duration(seconds)));
     let (at_most, direction) = if change > 0.0 { (bound("at least "), "more") } else { (bound("up to "), "fewer") };
     format!(
         "{to_change} In {period} that would {}request {at_most}{} {direction} core-hours{}.",
         time.unwrap_or_default(),
         core_hours(change.abs()),
-        money.unwrap_or_default()
+        worth.map(|amount| format!(", worth {amount}")).unwrap_or_default()
     )
 }
 
@@ -86,7 +122,8 @@ pub fn totals(result: &Recommendations) -> Vec<Block> {
     );
     for (period, cost) in [("The window, in money", totals.cost), ("30 days, in money", totals.cost_per_30_days)] {
         let Some(cost) = cost else { continue };
-        let amounts = [core_hours(cost.requested), core_hours(cost.used), change(cost.change, is_bound)];
+        let amount = |amount: Option<f64>| money(amount, result.currency.as_deref());
+        let amounts = [amount(cost.requested), amount(cost.used), money_change(cost, is_bound, result)];
         rows.push([[period.to_owned(), String::new(), String::new()], amounts].concat());
     }
     let remarks = [
@@ -111,7 +148,7 @@ pub fn groups(result: &Recommendations, label: &str, columns: Option<usize>) -> 
         row.extend([totals.jobs, totals.jobs_to_change, totals.runs].map(|count| count.to_string()));
         row.push(saving(totals.seconds_saved, totals.saving_is_upper_bound));
         row.extend(core_hour_cells(totals.core_hours, totals.saving_is_upper_bound));
-        row.extend(totals.cost.map(|cost| change(cost.change, totals.saving_is_upper_bound)));
+        row.extend(totals.cost.map(|cost| money_change(cost, totals.saving_is_upper_bound, result)));
         row
     });
     fitted_table(&header, rows.collect(), columns)
@@ -136,7 +173,7 @@ fn job_rows(job: &Job) -> Vec<Vec<String>> {
     let second = driver.map(|settings| {
         let mut row = vec![String::new(); JOB_HEADER.len()];
         (row[0], row[3], row[4]) = (
-            "  its driver".to_owned(),
+            format!("{SUB_ROW}its driver"),
             setting(settings.request_cores, UNKNOWN),
             setting(settings.limit_cores, "none"),
         );
@@ -155,15 +192,23 @@ fn saving(seconds: Option<f64>, is_upper_bound: bool) -> String {
 }
 
 fn core_hour_cells(hours: CoreHours, saving_is_upper_bound: bool) -> Vec<String> {
-    let change = change(hours.core_hours_change, saving_is_upper_bound);
+    let change = hours_change(hours.core_hours_change, saving_is_upper_bound);
     vec![core_hours(hours.requested_core_hours), core_hours(hours.used_core_hours), change]
 }
 
+fn hours_change(hours: Option<f64>, saving_is_upper_bound: bool) -> String {
+    change(hours, &core_hours(hours), saving_is_upper_bound)
+}
+
+fn money_change(cost: Cost, saving_is_upper_bound: bool, result: &Recommendations) -> String {
+    change(cost.change, &money(cost.change, result.currency.as_deref()), saving_is_upper_bound)
+}
+
 /// A change counts the time saved, so where that is the most that can be saved, it is the least that it can be.
-fn change(amount: Option<f64>, saving_is_upper_bound: bool) -> String {
+fn change(amount: Option<f64>, shown: &str, saving_is_upper_bound: bool) -> String {
     let bound = if saving_is_upper_bound && amount.is_some() { "≥" } else { "" };
-    let sign = if amount > Some(0.0) && core_hours(amount) != "0" { "+" } else { "" };
-    format!("{bound}{sign}{}", core_hours(amount))
+    let sign = if amount > Some(0.0) && shown.contains(|c| ('1'..='9').contains(&c)) { "+" } else { "" };
+    format!("{bound}{sign}{shown}")
 }
 
 /// The figures keep their width, and the first column gets the rest.
@@ -179,13 +224,25 @@ pub fn fitted_table(header: &[&str], mut rows: Vec<Vec<String>>, columns: Option
 }
 
 pub fn notes(jobs: &[Job]) -> Vec<Block> {
-    let noted = jobs.iter().filter(|job| !job.notes.is_empty());
-    let items: Vec<_> =
-        noted.map(|job| format!("{}: {} {}", job.names.full_name(), job.reason, job.notes.join(" "))).collect();
-    if items.is_empty() { Vec::new() } else { vec![Block::Heading("Notes"), Block::List(items)] }
+    let notes = Note::gather(jobs.iter().map(|job| {
+        (
+            job.names.full_name(),
+            job.reason.as_str(),
+            job.notes.iter().flat_map(|note| setting_and_reason(note)).collect(),
+        )
+    }));
+    Block::notes_section("Notes", notes)
 }
 
-pub fn timeline(job: &Job) -> Timeline {
+/// A note that opens with a setting goes on with its reason, which many jobs may share.
+fn setting_and_reason(note: &str) -> Vec<String> {
+    match note.split_once(". ") {
+        Some((setting, reason)) if setting.contains('=') => vec![format!("{setting}."), reason.to_owned()],
+        _ => vec![note.to_owned()],
+    }
+}
+
+fn timeline(job: &Job) -> Timeline {
     let bars = job.history.iter().map(|run| TimelineBar {
         unix_seconds: run.start_time_seconds,
         seconds: run.run_seconds,

@@ -2,57 +2,70 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{fitted_table, groups, notes, timeline, totals};
+use super::document::{MAX_BARS, fitted_table, groups, headline_figures, notes, totals};
 use crate::advice::Outlook;
 use crate::math::known_min;
-use crate::output::document::{Block, Document};
-use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, duration, moment, or_unknown, slowdown};
+use crate::output::document::{Block, Chart, Colour, Document, Note, StackedBar};
+use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, counted, duration, period, slowdown};
 use crate::recommend::job::{Forecast, Job};
 use crate::recommend::summary::{LogsRead, Recommendations};
 use crate::spark::yarn_settings::YarnSetting;
 
 const JOB_HEADER: [&str; 11] =
     ["Job", "Runs", "Takes", "Under", "Slowdown", "Range", "Outlook", "Request", "Limit", "Asked", "Used"];
-const EXPLANATION: &str = "Slowdown is for an executor limit of Under cores, and Time saved is against that limit. Request and Limit are the executor's cores \
-    to start with; no limit at all is closer to YARN, where the namespace allows that. Asked and Used are the \
-    executors' core-hours.";
-/// The rest are counted, and JSON has them all.
-const NAMED_JOBS: usize = 3;
-const LISTED_LOGS: usize = 20;
+const COLUMNS_IN_WORDS: &str = "Under is the executor limit, in cores, that the slowdown is forecast for. Request and Limit \
+    are the cores to start with instead, and Time saved is what they avoid. No limit at all is closer to YARN, where the \
+    namespace allows that. Asked and Used are the executors' core-hours.";
 
 /// With `columns`, names are shortened so that each table fits in that many.
 pub fn document(result: &Recommendations, logs: &LogsRead, columns: Option<usize>) -> Document {
     let jobs: Vec<_> = result.jobs.iter().filter_map(|job| Some((job, job.forecast.as_ref()?))).collect();
     let starts = result.jobs.iter().map(|job| job.history.first().map(|run| run.start_time_seconds));
     let title = format!(
-        "Forecast from {}, from {} to {}",
+        "Forecast from {}, from {}",
         counted(logs.logs_read, "event log"),
-        or_unknown(known_min(starts), moment),
-        moment(result.end_time_seconds)
+        period(known_min(starts).unwrap_or(result.start_time_seconds), result.end_time_seconds)
     );
-    let mut blocks = vec![Block::Lead(lead(&logs.jobs_by_outlook))];
+    let slowed = (logs.jobs_by_outlook.get(&Outlook::Slower).copied().unwrap_or(0), "jobs would be slowed");
+    let mut blocks = vec![Block::Lead(lead(&logs.jobs_by_outlook)), headline_figures(result, slowed), chart(&jobs)];
     blocks.extend(totals(result));
     if let Some(label) = &result.group_by {
         blocks.extend([Block::Heading("Groups"), groups(result, label, columns)]);
     }
     let rows = jobs.iter().map(|(job, forecast)| row(job, forecast)).collect();
-    blocks.extend([Block::Heading("Jobs"), fitted_table(&JOB_HEADER, rows, columns)]);
-    blocks.push(Block::Paragraph(EXPLANATION.to_owned()));
+    blocks.extend([Block::Heading("Jobs"), Block::Paragraph(COLUMNS_IN_WORDS.to_owned())]);
+    blocks.push(fitted_table(&JOB_HEADER, rows, columns));
     blocks.extend(notes(&result.jobs));
-    let lists = [
-        ("Settings that will not carry over", not_carried_over(&jobs)),
-        ("Skipped", skipped(logs)),
-        ("This report may be incomplete", result.warnings.clone()),
-    ];
-    for (heading, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
-        blocks.extend([Block::Heading(heading), Block::List(items)]);
-    }
-    blocks.push(Block::Timelines(result.jobs.iter().filter(|job| !job.streaming).map(timeline).collect()));
+    blocks.extend(Block::notes_section("Settings that will not carry over", not_carried_over(&jobs)));
+    blocks.extend(Block::section("Skipped", logs.skipped_logs.list()));
+    blocks.extend(Block::section("This report may be incomplete", result.warnings.clone()));
     Document { title, blocks }
 }
 
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+fn chart(jobs: &[(&Job, &Forecast)]) -> Block {
+    let bar = |(job, forecast): &(&Job, &Forecast)| {
+        let (seconds, range) = job.run_seconds.zip(forecast.slowdown)?;
+        let parts = [1.0, range.likely - 1.0, range.high - range.likely].map(|share| Some(share * seconds));
+        let label = format!("{}, limit {}", job.names.name, cores_as_set(forecast.limit_cores));
+        let figure =
+            format!("{} → {}, {}", duration(seconds), duration(forecast.run_seconds), likely_slowdown(forecast));
+        Some(StackedBar { label, seconds: parts.to_vec(), figure: Some(figure) })
+    };
+    let mut bars: Vec<_> = jobs.iter().filter_map(bar).collect();
+    let added_seconds = |bar: &StackedBar| bar.seconds[1].unwrap_or(0.0);
+    bars.sort_by(|a, b| added_seconds(b).total_cmp(&added_seconds(a)));
+    bars.truncate(MAX_BARS);
+    let series = vec![
+        ("Takes now", Colour::RunTime),
+        ("Likely to be lost to the limit", Colour::Limit),
+        ("At worst", Colour::LimitAtWorst),
+    ];
+    Block::Chart(Chart { title: "One run of each job, largest likely loss first", series, bars })
+}
+
+fn likely_slowdown(forecast: &Forecast) -> String {
+    let bound = if forecast.slowdown_is_lower_bound && forecast.slowdown.is_some() { "≥" } else { "" };
+    format!("{bound}{}", slowdown(forecast.slowdown.map(|range| range.likely)))
 }
 
 fn lead(jobs_by_outlook: &BTreeMap<Outlook, usize>) -> String {
@@ -79,7 +92,7 @@ fn row(job: &Job, forecast: &Forecast) -> Vec<String> {
         job.runs.to_string(),
         duration(job.run_seconds),
         cores_as_set(forecast.limit_cores),
-        slowdown(job.slowdown),
+        likely_slowdown(forecast),
         forecast.slowdown.map_or(UNKNOWN.to_owned(), |range| format!("{:.2}-{:.2}", range.low, range.high)),
         forecast.outlook.as_str().to_owned(),
         cores_as_set(settings.and_then(|each| each.request_cores.proposed)),
@@ -90,27 +103,14 @@ fn row(job: &Job, forecast: &Forecast) -> Vec<String> {
 }
 
 /// Most of these come from the cluster's defaults, so each is told once and not for every job.
-fn not_carried_over(jobs: &[(&Job, &Forecast)]) -> Vec<String> {
-    let mut names_by_setting = BTreeMap::<&YarnSetting, Vec<&str>>::new();
+fn not_carried_over(jobs: &[(&Job, &Forecast)]) -> Vec<Note> {
+    let mut names_by_setting = BTreeMap::<&YarnSetting, Vec<String>>::new();
     for (job, forecast) in jobs {
-        forecast
-            .not_carried_over
-            .iter()
-            .for_each(|each| names_by_setting.entry(each).or_default().push(&job.names.name));
+        for setting in &forecast.not_carried_over {
+            names_by_setting.entry(setting).or_default().push(job.names.full_name());
+        }
     }
-    let item = |(each, names): (&YarnSetting, Vec<&str>)| {
-        let whose = match names.len() {
-            count if count == jobs.len() && count > 1 => "every job".to_owned(),
-            ..=NAMED_JOBS => names.join(", "),
-            count => format!("{} and {} more", names[..NAMED_JOBS].join(", "), count - NAMED_JOBS),
-        };
-        format!("{} ({whose}): {}", each.setting, each.instead)
-    };
-    names_by_setting.into_iter().map(item).collect()
-}
-
-fn skipped(logs: &LogsRead) -> Vec<String> {
-    let listed = logs.skipped_logs.iter().take(LISTED_LOGS).map(|log| format!("{}: {}", log.path, log.reason));
-    let more = logs.skipped_logs.len().saturating_sub(LISTED_LOGS);
-    listed.chain((more > 0).then(|| format!("And {more} more, which --output json lists."))).collect()
+    let note =
+        |(each, subjects): (&YarnSetting, _)| Note { subjects, text: format!("{}. {}", each.setting, each.instead) };
+    names_by_setting.into_iter().map(note).collect()
 }

@@ -268,6 +268,7 @@ pub fn options() -> Options {
         cluster: None,
         group_by: Some("namespace".to_owned()),
         price_per_core_hour: Some(0.04),
+        currency: None,
         top: None,
         fail_above: None,
         operator: None,

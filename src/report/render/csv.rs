@@ -2,6 +2,7 @@
 
 use super::ranking::pod_label_names;
 use crate::output::csv::{number, text, write};
+use crate::report::listing::{RunListing, RunSummary};
 use crate::report::ranking::{ApplicationFinding, Ranking};
 use crate::report::runs::{RUN_NAMES, RunComparison, StageRow, TimePart, WorkTotals};
 
@@ -57,14 +58,39 @@ pub fn runs(comparison: &RunComparison) -> String {
     let names = ["run", "stage", "name", "tasks", "duration_seconds", "first_task_seconds", "later_task_seconds"];
     let mut header = names.map(text).to_vec();
     header.extend(TimePart::ALL.iter().map(|part| format!("{}_seconds", part.as_str())));
-    let mut rows = Vec::new();
-    for (run_name, run) in RUN_NAMES.into_iter().zip(&comparison.runs) {
-        rows.push(work_row(run_name, None, &run.application_name, run.duration_seconds, &run.work));
-    }
-    for (run_name, stage) in comparison.stages.iter().flat_map(StageRow::present) {
-        rows.push(work_row(run_name, Some(stage.id), &stage.name, stage.duration_seconds, &stage.work));
-    }
-    write(header, rows)
+    header.extend(["limit_delay_seconds", "query", "operators"].map(text));
+    let of_runs = RUN_NAMES.into_iter().zip(&comparison.runs).map(|(run_name, run)| {
+        let mut row = work_row(run_name, None, &run.application_name, run.duration_seconds, &run.work);
+        row.extend([number(run.total_time().limit_delay_seconds), String::new(), String::new()]);
+        row
+    });
+    let of_stages = comparison.stages.iter().flat_map(StageRow::present).map(|(run, stage)| {
+        let mut row = work_row(RUN_NAMES[run], Some(stage.id), stage.name(), stage.time.seconds, &stage.work());
+        let query = &comparison.runs[run].queries[stage.query()];
+        row.extend([number(stage.time.limit_delay_seconds), text(&query.description), text(stage.operators())]);
+        row
+    });
+    write(header, of_runs.chain(of_stages))
+}
+
+/// A row for each run of many.
+pub fn listing(listing: &RunListing) -> String {
+    type ListingColumn = (&'static str, fn(&RunSummary) -> String);
+    let columns: [ListingColumn; 11] = [
+        ("application_name", |run| text(&run.application_name)),
+        ("application_id", |run| text(run.application_id.as_deref().unwrap_or_default())),
+        ("path", |run| text(&run.path)),
+        ("start_time_seconds", |run| number(Some(run.start_time_seconds))),
+        ("finished", |run| run.finished.to_string()),
+        ("duration_seconds", |run| number(Some(run.duration_seconds))),
+        ("limit_delay_seconds", |run| number(run.limit_delay_seconds())),
+        ("limit_delay_is_upper_bound", |run| run.limit_delay_is_upper_bound().to_string()),
+        ("verdict", |run| text(run.verdict.cause.as_str())),
+        ("longest_query", |run| text(run.longest_query.as_ref().map_or("", |query| &query.description))),
+        ("longest_query_seconds", |run| number(run.longest_query.as_ref().map(|query| query.time.seconds))),
+    ];
+    let row = |run: &RunSummary| columns.iter().map(|(_, cell_of)| cell_of(run)).collect();
+    write(columns.iter().map(|(name, _)| text(name)).collect(), listing.logs.iter().map(row))
 }
 
 fn work_row(

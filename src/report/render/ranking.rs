@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 
 use crate::advice::{Advice, Cause, THRESHOLDS};
 use crate::model::{LimitSource, ObservedState, Role};
-use crate::output::document::{Block, Chart, Document, StackedBar};
-use crate::output::figure::{at_most, cores_as_set, day_and_minute, duration, moment, or_unknown, percent, slowdown};
+use crate::output::document::{Block, Chart, Colour, Document, Note, StackedBar, Total};
+use crate::output::figure::{
+    at_most, cores_as_set, counted, day_and_minute, duration, or_unknown, percent, period, slowdown,
+};
 use crate::prometheus::query::POD_LABEL_PREFIX;
-use crate::report::ranking::{ApplicationFinding, Ranking};
+use crate::report::ranking::{ApplicationFinding, Ranking, RankingTotals};
 
-const MAX_BARS: usize = 20;
+const MAX_BARS: usize = 15;
+const COLUMNS_IN_WORDS: &str = "Limit, Neighbours and Waiting are the time lost to each. Estimated is the slowdown by the \
+    limit alone, so it is 1.00x for a run that lost its time in the other two ways. Measured is against the same job's \
+    runs with no limit.";
 
 pub fn document(ranking: &Ranking) -> Document {
-    let title =
-        format!("Time lost from {} to {}", moment(ranking.start_time_seconds), moment(ranking.end_time_seconds));
+    let title = format!("Time lost from {}", period(ranking.start_time_seconds, ranking.end_time_seconds));
     let findings = &ranking.applications;
     let mut blocks = Vec::new();
     if findings.is_empty() {
@@ -23,32 +27,70 @@ pub fn document(ranking: &Ranking) -> Document {
                 .to_owned(),
         ));
     } else {
-        blocks.push(Block::Chart(chart(findings)));
-        blocks.push(table(findings.iter().map(|finding| (finding.application_name.clone(), finding))));
+        blocks.extend([Block::Lead(lead(&ranking.totals)), Block::Totals(totals(&ranking.totals)), chart(findings)]);
+        blocks.extend(table(findings.iter().map(|finding| (finding.application_name.clone(), finding))));
         blocks.extend(changes(findings.iter().map(|finding| (label(finding), finding))));
         blocks.extend(unseen_drivers(findings));
     }
-    if !ranking.warnings.is_empty() {
-        blocks.extend([Block::Heading("This report may be incomplete"), Block::List(ranking.warnings.clone())]);
-    }
+    blocks.extend(Block::section("This report may be incomplete", ranking.warnings.clone()));
     Document { title, blocks }
+}
+
+/// The losses that are known, each with the words that follow its figure.
+fn losses(totals: &RankingTotals) -> impl Iterator<Item = (String, &'static str, Colour)> {
+    let to_limits =
+        totals.limit_delay_seconds.map(|seconds| at_most(totals.limit_delay_is_upper_bound, duration(seconds)));
+    let losses = [
+        (to_limits, "to CPU limits", Colour::Limit),
+        (totals.contention_delay_seconds.map(duration), "to neighbours", Colour::Neighbours),
+        (totals.waiting_seconds.map(duration), "waiting for executors", Colour::Waiting),
+    ];
+    losses.into_iter().filter_map(|(figure, words, colour)| Some((figure?, words, colour)))
+}
+
+fn lead(totals: &RankingTotals) -> String {
+    let parts = Vec::from_iter(losses(totals).map(|(figure, words, _)| format!("{figure} {words}")));
+    let in_all = match parts.split_last() {
+        None => return format!("Prometheus holds no time lost for {}.", counted(totals.runs, "run")),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    };
+    format!(
+        "{} of {} lost enough time to matter. In all, the runs lost {in_all}.",
+        totals.runs_that_lose,
+        counted(totals.runs, "run")
+    )
+}
+
+fn totals(totals: &RankingTotals) -> Vec<Total> {
+    let lost = losses(totals).map(|(figure, words, colour)| Total::new(figure, &format!("lost {words}"), colour));
+    let ran = format!("run time of {}", counted(totals.runs, "run"));
+    lost.chain([Total::new(duration(totals.duration_seconds), &ran, None)]).collect()
 }
 
 fn label(finding: &ApplicationFinding) -> String {
     format!("{} ({})", finding.application_name, finding.application_id)
 }
 
-fn chart(findings: &[ApplicationFinding]) -> Chart {
-    let bars =
-        findings.iter().filter(|finding| finding.lost_seconds.is_some()).take(MAX_BARS).map(|finding| StackedBar {
-            label: label(finding) + if finding.limit_delay_is_upper_bound { ", at most" } else { "" },
-            seconds: vec![finding.waiting_seconds, finding.contention_delay_seconds, finding.limit_delay_seconds],
-        });
-    Chart { series: vec!["Waiting for executors", "Neighbours", "CPU limit"], bars: bars.collect() }
+fn chart(findings: &[ApplicationFinding]) -> Block {
+    let bar = |finding: &ApplicationFinding| StackedBar {
+        label: format!("{}, {}", finding.application_name, day_and_minute(finding.start_time_seconds)),
+        seconds: vec![finding.limit_delay_seconds, finding.contention_delay_seconds, finding.waiting_seconds],
+        figure: Some(at_most(finding.limit_delay_is_upper_bound, duration(finding.lost_seconds))),
+    };
+    Block::Chart(Chart {
+        title: "The runs that lost most",
+        series: vec![
+            ("CPU limit", Colour::Limit),
+            ("Neighbours", Colour::Neighbours),
+            ("Waiting for executors", Colour::Waiting),
+        ],
+        bars: findings.iter().filter(|finding| finding.lost_seconds > Some(0.0)).take(MAX_BARS).map(bar).collect(),
+    })
 }
 
 /// A row for each finding, under the name given with it. Each exported pod label has a column.
-pub(super) fn table<'a>(findings: impl Iterator<Item = (String, &'a ApplicationFinding)>) -> Block {
+pub(super) fn table<'a>(findings: impl Iterator<Item = (String, &'a ApplicationFinding)>) -> [Block; 2] {
     let findings: Vec<_> = findings.collect();
     let pod_labels = pod_label_names(findings.iter().map(|(_, finding)| *finding));
     let mut header = vec!["Application", "Where"];
@@ -72,7 +114,7 @@ pub(super) fn table<'a>(findings: impl Iterator<Item = (String, &'a ApplicationF
         ]);
         row
     });
-    Block::table(&header, rows)
+    [Block::Paragraph(COLUMNS_IN_WORDS.to_owned()), Block::table(&header, rows)]
 }
 
 pub(super) fn pod_label_names<'a>(findings: impl Iterator<Item = &'a ApplicationFinding>) -> BTreeSet<&'a str> {
@@ -96,15 +138,10 @@ fn ran(finding: &ApplicationFinding) -> String {
 fn unseen_drivers(findings: &[ApplicationFinding]) -> Vec<Block> {
     let unseen = findings.iter().filter(|finding| !finding.driver_seen && finding.state != ObservedState::Unobserved);
     let names: BTreeSet<_> = unseen.map(|finding| finding.job_name.as_str()).collect();
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let note = format!(
-        "{}: the driver was not seen, so its limit and what that cost are unknown, and the figures are the \
-         executors' alone.",
-        Vec::from_iter(names).join(", ")
-    );
-    vec![Block::Heading("Drivers not seen"), Block::List(vec![note])]
+    let text = "the driver was not seen, so its limit and what that cost are unknown, and the figures are the \
+                executors' alone.";
+    let note = Note { subjects: names.into_iter().map(str::to_owned).collect(), text: text.to_owned() };
+    Block::notes_section("Drivers not seen", Vec::from_iter(Some(note).filter(|note| !note.subjects.is_empty())))
 }
 
 fn limit(finding: &ApplicationFinding) -> String {
@@ -122,34 +159,33 @@ pub(super) fn changes<'a>(findings: impl Iterator<Item = (String, &'a Applicatio
     for (name, finding) in findings {
         let mut sentences = Vec::new();
         if let Some(advice) = &finding.advice {
-            sentences.push(advice_sentence(advice));
+            sentences.extend(advice_sentences(advice));
             if advice.cause == Cause::Limit {
                 sentences.extend(limit_details(finding));
             }
         }
-        sentences.extend(finding.further_advice.iter().map(advice_sentence));
+        sentences.extend(finding.further_advice.iter().flat_map(advice_sentences));
         sentences.extend(remarks(finding));
         if finding.streaming && !sentences.is_empty() {
             sentences
                 .push("It seems to be a streaming job, so this lowers its latency and saves no run time.".to_owned());
         }
-        if !sentences.is_empty() {
-            items.push(format!("{name}: {}", sentences.join(" ")));
-        }
+        items.push((name, "", sentences));
     }
-    if items.is_empty() { Vec::new() } else { vec![Block::Heading("What to change"), Block::List(items)] }
+    Block::notes_section("What to change", Note::gather(items))
 }
 
-fn advice_sentence(advice: &Advice) -> String {
+/// Its reason stands apart from its figures, because many runs may share that.
+fn advice_sentences(advice: &Advice) -> Vec<String> {
     let bound = if advice.saving_is_upper_bound { "up to" } else { "about" };
-    let saving = format!("{bound} {}", duration(advice.saving_seconds));
+    let (saving, why) = (format!("{bound} {}", duration(advice.saving_seconds)), advice.explanation.clone());
     match (&advice.setting, &advice.value) {
         // One change can be needed only so that another is admitted.
-        (_, Some(_)) if advice.saving_seconds < Some(0.05) => advice.sentence(),
-        _ if advice.saving_seconds.is_none() => advice.sentence(),
-        (Some(setting), Some(value)) => format!("Set {setting}={value} to save {saving}. {}", advice.explanation),
-        (Some(setting), None) => format!("Remove {setting} to save {saving}. {}", advice.explanation),
-        (None, _) => format!("{} That would save {saving}.", advice.explanation),
+        (_, Some(_)) if advice.saving_seconds < Some(0.05) => vec![advice.sentence()],
+        _ if advice.saving_seconds.is_none() => vec![advice.sentence()],
+        (Some(setting), Some(value)) => vec![format!("Set {setting}={value} to save {saving}."), why],
+        (Some(setting), None) => vec![format!("Remove {setting} to save {saving}."), why],
+        (None, _) => vec![format!("{why} That would save {saving}.")],
     }
 }
 
@@ -174,7 +210,10 @@ fn remarks(finding: &ApplicationFinding) -> Vec<String> {
     let of_run = |share: f64| finding.duration_seconds.map_or(f64::INFINITY, |seconds| share * seconds);
     let added = finding.capped_delay_seconds.filter(|&seconds| seconds >= of_run(THRESHOLDS.material_share));
     let on_capping = added.filter(|_| !finding.streaming).map(|seconds| {
-        format!("Keep it unbounded. A limit equal to spark.executor.cores would add about {}.", duration(seconds))
+        format!(
+            "Keep its executors unbounded. A limit equal to spark.executor.cores would add about {}.",
+            duration(seconds)
+        )
     });
     let is_on_driver = finding.verdict == Cause::Limit && finding.role == Role::Driver;
     let least_seconds = of_run(THRESHOLDS.severe_share).max(THRESHOLDS.severe_seconds);

@@ -1,34 +1,68 @@
 //! One run's breakdown, or two side by side.
 
 use super::task_time::{chart, part_name, task_time};
-use super::{queries, ranking, stages};
+use super::{queries, ranking, stages, streams, time_axis};
 use crate::math::ratio;
-use crate::output::document::{Block, Document};
-use crate::output::figure::{duration, or_unknown, percent, slowdown};
+use crate::output::document::{Block, Colour, Document, Total};
+use crate::output::figure::{duration, or_unknown, percent, signed_duration, slowdown};
 use crate::report::runs::{RUN_NAMES, RunBreakdown, RunComparison, TimePart};
 
-/// Shows the `top` stages: the longest of one run, or those that differ most between two.
-pub fn document(comparison: &RunComparison, top: usize) -> Document {
-    let runs = &comparison.runs;
+/// Shows the `top` queries and stages: those of one run that lost or took most, or those that differ most between two.
+pub fn document(comparison: &RunComparison, top: Option<usize>) -> Document {
+    let (runs, ranked_queries) = (&comparison.runs, queries::ranked(comparison));
     let mut names: Vec<&str> = runs.iter().map(|run| run.application_name.as_str()).collect();
     names.dedup();
-    let headline = queries::headline(runs).unwrap_or_else(|| headline(runs));
-    let mut blocks = vec![Block::Lead(format!("{headline} {}", comparison.verdict.explanation))];
+    let mut lead =
+        vec![streams::headline(runs).unwrap_or_else(|| headline(runs)), comparison.verdict.explanation.clone()];
+    lead.extend(queries::headline(runs, &ranked_queries));
+    let mut blocks = vec![Block::Lead(lead.join(" ")), Block::Totals(totals(runs))];
     if !comparison.notes.is_empty() {
         blocks.push(Block::List(comparison.notes.clone()));
     }
-    blocks.extend(queries::section(runs));
-    let bars = runs.iter().zip(RUN_NAMES).map(|(run, name)| (format!("Run {name}"), &run.work.wall_seconds));
-    blocks.extend([Block::Heading("Wall time"), chart(bars), wall_time(runs), Block::Heading("Runs"), facts(runs)]);
-    blocks.extend(stages::section(&comparison.stages, top));
+    let name_of = |name: &str| if runs.len() == 1 { "This run".to_owned() } else { format!("Run {name}") };
+    let findings = || runs.iter().zip(RUN_NAMES).filter_map(|(run, name)| Some((name_of(name), run.agent.as_ref()?)));
+    blocks.extend(time_axis::blocks(runs, &ranked_queries));
+    blocks.extend(ranking::changes(findings()));
+    blocks.extend(streams::section(runs));
+    blocks.extend(queries::section(runs, &ranked_queries, top));
+    blocks.extend(stages::section(comparison, top.unwrap_or(queries::DEFAULT_ROWS)));
+    let bars = runs.iter().zip(RUN_NAMES).map(|(run, name)| (name_of(name), run.work.wall_seconds.clone()));
+    blocks.extend([Block::Heading("Wall time"), chart("Where the time went", bars), wall_time(runs)]);
+    blocks.extend([Block::Heading("Runs"), facts(runs)]);
     blocks.extend(settings(comparison));
-    let findings =
-        || runs.iter().zip(RUN_NAMES).filter_map(|(run, name)| Some((format!("Run {name}"), run.agent.as_ref()?)));
     if findings().next().is_some() {
-        blocks.extend([Block::Heading("Time lost, by the agent's estimate"), ranking::table(findings())]);
-        blocks.extend(ranking::changes(findings()));
+        blocks.push(Block::Heading("Time lost, by the agent's estimate"));
+        blocks.extend(ranking::table(findings()));
     }
     Document { title: names.join(" against "), blocks }
+}
+
+fn totals(runs: &[RunBreakdown]) -> Vec<Total> {
+    if let [a, b] = runs {
+        let difference = signed_duration(b.duration_seconds - a.duration_seconds);
+        let took =
+            [(a, "run A"), (b, "run B")].map(|(run, label)| Total::new(duration(run.duration_seconds), label, None));
+        let lost =
+            [(a, "lost to A's CPU limit"), (b, "lost to B's CPU limit")].into_iter().filter_map(|(run, label)| {
+                let time = Some(run.total_time()).filter(|time| time.limit_delay_seconds.is_some())?;
+                Some(Total::new(queries::lost(run, time), label, Colour::Limit))
+            });
+        return took.into_iter().chain([Total::new(difference, "B against A", None)]).chain(lost).collect();
+    }
+    let of_run = |run: &RunBreakdown| {
+        let took = Total::new(duration(run.duration_seconds), "run time, by its log", None);
+        let start_up = Total::new(duration(run.outside_queries.start_up.seconds), "start-up", Colour::Waiting);
+        let agent = run.agent.as_ref();
+        let to_limit = agent.and_then(|agent| agent.limit_delay_seconds).map(|_| queries::lost(run, run.total_time()));
+        let to_neighbours = agent.and_then(|agent| agent.contention_delay_seconds).map(duration);
+        [
+            Some(took),
+            to_limit.map(|figure| Total::new(figure, "lost to the CPU limit", Colour::Limit)),
+            to_neighbours.map(|figure| Total::new(figure, "lost to neighbours", Colour::Neighbours)),
+            Some(start_up),
+        ]
+    };
+    runs.iter().flat_map(of_run).flatten().collect()
 }
 
 fn headline(runs: &[RunBreakdown]) -> String {
@@ -61,10 +95,10 @@ fn wall_time(runs: &[RunBreakdown]) -> Block {
             rows.push(wall_time_row(part_name(part), runs, |run| seconds_of(run).or(Some(0.0))));
         }
     }
-    rows.push(wall_time_row("Total", runs, |run| Some(run.duration_seconds)));
+    let total = wall_time_row("Total", runs, |run| Some(run.duration_seconds));
     let mut header = header("Part", runs.len());
     header.push(if runs.len() == 2 { "B - A" } else { "Share" });
-    Block::table(&header, rows)
+    Block::table_with_total(&header, rows, Some(total))
 }
 
 /// The last cell is the difference between two runs, or the share of a single one.
@@ -76,12 +110,6 @@ fn wall_time_row(label: &str, runs: &[RunBreakdown], seconds_of: impl Fn(&RunBre
         runs => percent(runs.first().and_then(|run| ratio(seconds_of(run)?, run.duration_seconds))),
     });
     row
-}
-
-fn signed_duration(seconds: f64) -> String {
-    // Anything less is shown as 0.0 s, which takes no sign.
-    let sign = if seconds >= 0.05 { "+" } else { "" };
-    format!("{sign}{}", duration(seconds))
 }
 
 fn facts(runs: &[RunBreakdown]) -> Block {

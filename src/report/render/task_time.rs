@@ -1,6 +1,6 @@
 //! How the parts of a run's or a stage's time are shown.
 
-use crate::output::document::{Block, Chart, StackedBar};
+use crate::output::document::{Block, Chart, Colour, StackedBar};
 use crate::output::figure::{duration, or_unknown};
 use crate::report::runs::{SecondsByPart, TimePart};
 
@@ -17,15 +17,27 @@ pub(super) fn part_name(part: TimePart) -> &'static str {
     }
 }
 
-pub(super) fn chart<'a>(bars: impl Iterator<Item = (String, &'a SecondsByPart)>) -> Block {
-    let bar = |(label, parts): (String, &SecondsByPart)| StackedBar {
+fn colour(part: TimePart) -> Colour {
+    match part {
+        TimePart::Waiting => Colour::Waiting,
+        TimePart::Driver => Colour::Driver,
+        TimePart::TaskCpu => Colour::TaskCpu,
+        TimePart::Gc => Colour::Gc,
+        TimePart::OffCpu => Colour::OffCpu,
+        TimePart::ShuffleWait => Colour::ShuffleWait,
+        TimePart::Scheduling => Colour::Scheduling,
+        TimePart::Unmeasured => Colour::Unmeasured,
+    }
+}
+
+pub(super) fn chart(title: &'static str, bars: impl Iterator<Item = (String, SecondsByPart)>) -> Block {
+    let bar = |(label, parts): (String, SecondsByPart)| StackedBar {
         label,
         seconds: TimePart::ALL.iter().map(|part| parts.get(part).copied()).collect(),
+        figure: None,
     };
-    Block::Chart(Chart {
-        series: TimePart::ALL.iter().copied().map(part_name).collect(),
-        bars: bars.map(bar).collect(),
-    })
+    let series = TimePart::ALL.iter().map(|&part| (part_name(part), colour(part))).collect();
+    Block::Chart(Chart { title, series, bars: bars.map(bar).collect() })
 }
 
 /// Tasks often take milliseconds.

@@ -2,24 +2,24 @@
 
 use serde::Serialize;
 
-#[derive(Debug, Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum RunCause {
-    Limit,
-    Neighbours,
-    Waiting,
-    Driver,
-    Parallelism,
-    TaskCpu,
-    Gc,
-    OffCpu,
-    ShuffleWait,
-    Scheduling,
-    DifferentWork,
-    NoDifference,
-    KeepsUp,
-    Unknown,
-}
+use crate::model::label_enum;
+
+label_enum!(RunCause {
+    Limit = "limit",
+    Neighbours = "neighbours",
+    Waiting = "waiting",
+    Driver = "driver",
+    Parallelism = "parallelism",
+    TaskCpu = "task_cpu",
+    Gc = "gc",
+    OffCpu = "off_cpu",
+    ShuffleWait = "shuffle_wait",
+    Scheduling = "scheduling",
+    DifferentWork = "different_work",
+    NoDifference = "no_difference",
+    KeepsUp = "keeps_up",
+    Unknown = "unknown",
+});
 
 #[derive(Debug, Serialize)]
 pub struct RunVerdict {

@@ -2,7 +2,7 @@
 
 use super::breakdown::RunBreakdown;
 use super::cause::{RunCause, RunVerdict};
-use super::suspicion::{agent_rules_out_limit, possible_limit_note};
+use super::suspicion::{agent_rules_out_limit, possible_limit_note, suspect_limit_cores};
 use super::work::TimePart;
 use crate::output::figure::percent;
 
@@ -12,20 +12,14 @@ const START_UP_CORES: f64 = 2.0;
 
 pub fn blame_limit(run: &RunBreakdown, limit_cores: f64, name: &str) -> RunVerdict {
     let slots = run.slots_per_executor.unwrap_or(1);
-    let by_agent = run.agent.as_ref().and_then(|agent| agent.executor?.limit_cores.new_value());
-    let remedy = match by_agent {
-        Some(cores) => format!("Raise it to {cores}, which the agent saw it need, or remove it."),
-        None if run.least_new_limit_cores > limit_cores => {
-            format!(
-                "Raise it to {}, or remove it. Add --prometheus to see if it needs more.",
-                run.least_new_limit_cores
-            )
-        }
-        None => "Remove it, or add --prometheus to see how much it needs.".to_owned(),
+    let remedy = match run.least_new_limit_cores {
+        cores if cores > limit_cores => format!("Raise it to {cores}, or remove it."),
+        _ => "Remove it, or add --prometheus to see how much it needs.".to_owned(),
     };
     let explanation = format!(
-        "The CPU limit is the likely cause. {name} has spark.kubernetes.executor.limit.cores={limit_cores} for {slots} \
-         task slot{}, and its tasks were off the CPU for {} of their time. {remedy}",
+        "{name} has spark.kubernetes.executor.limit.cores={limit_cores} for {slots} task slot{}. Its tasks used most of \
+         that, and were off the CPU for {} of their time. {remedy} A log cannot tell how much that would save, since a \
+         full node may give them no more; --prometheus can.",
         if slots == 1 { "" } else { "s" },
         percent(run.work.task_share(TimePart::OffCpu).unwrap_or(0.0)),
     );
@@ -104,6 +98,9 @@ fn off_cpu_remark(run: &RunBreakdown) -> &'static str {
         "The agent shows that the limit is not the cause, which leaves I/O, locks, Python workers and neighbours."
     } else if run.agent.is_some() {
         "The agent's estimates explain only part of it; look at I/O, locks and Python workers too."
+    } else if suspect_limit_cores(run).is_some() {
+        "The limit may have its part, but the tasks alone did not use it up. Busy neighbours and I/O look the same in a \
+         log. Add --prometheus to tell them apart."
     } else if run.limit_cores.is_some() {
         "The limit in the settings does not explain it; I/O, Python workers or neighbours may. \
          Add --prometheus to tell."

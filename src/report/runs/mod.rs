@@ -2,9 +2,14 @@
 
 mod breakdown;
 mod cause;
+mod chronology;
+mod curve;
 mod explanation;
+mod loss;
 mod matching;
 mod notes;
+mod queries;
+mod stages;
 mod suspicion;
 mod timeline;
 mod verdict;
@@ -12,10 +17,13 @@ mod work;
 
 use std::collections::BTreeSet;
 
-pub use breakdown::{RUN_NAMES, RunBreakdown, StageBreakdown};
-use cause::RunVerdict;
-pub use matching::StageRow;
+pub use breakdown::{RUN_NAMES, RunBreakdown};
+pub use cause::RunVerdict;
+pub use loss::AgentDelays;
+pub use matching::{QueryPair, StageRow};
+pub use queries::{PartTime, QueryBreakdown};
 use serde::Serialize;
+pub use stages::StageBreakdown;
 pub use work::{SecondsByPart, TimePart, WorkTotals};
 
 use super::ranking::ApplicationFinding;
@@ -23,11 +31,13 @@ use crate::eventlog::LoggedRun;
 pub use crate::eventlog::streaming::{Pace, QueryPace};
 
 #[derive(Debug, Serialize)]
-pub struct RunComparison {
+pub struct RunComparison<'a> {
     pub verdict: RunVerdict,
     /// One or two. Every other list with an entry for each run is in this order.
     pub runs: Vec<RunBreakdown>,
-    pub stages: Vec<StageRow>,
+    /// Empty for a single run.
+    pub query_pairs: Vec<QueryPair>,
+    pub stages: Vec<StageRow<'a>>,
     /// Those that differ, or all of a single run's.
     pub settings: Vec<ComparedSetting>,
     pub notes: Vec<String>,
@@ -43,22 +53,38 @@ pub struct RunInput {
     pub log: LoggedRun,
     /// What the agents saw of the same run.
     pub agent: Option<ApplicationFinding>,
+    pub delays: Option<AgentDelays>,
 }
 
 /// Takes one run or two.
-pub fn compare(inputs: &[RunInput]) -> RunComparison {
-    let break_down = |(index, input): (usize, &RunInput)| {
+pub fn compare(inputs: &[RunInput]) -> RunComparison<'_> {
+    let (mut runs, mut stages_by_run) = (Vec::new(), Vec::new());
+    for (index, input) in inputs.iter().enumerate() {
         let other = inputs.get(1 - index).map(|other| &other.log);
-        breakdown::break_down(&input.log, other, input.agent.clone())
-    };
-    let (runs, stages): (Vec<_>, Vec<_>) = inputs.iter().enumerate().map(break_down).unzip();
-    let stages = matching::pair(stages);
+        let (run, stages) = breakdown::break_down(&input.log, other, input.delays.as_ref());
+        runs.push(run.with_agent(input.agent.clone()));
+        stages_by_run.push(stages);
+    }
+    let query_pairs = if let [a, b] = inputs { matching::pair_queries(&a.log, &b.log) } else { Vec::new() };
+    let stages = matching::pair_stages(stages_by_run, &query_pairs);
     let verdict = match &runs[..] {
-        runs if runs.iter().all(|run| run.worst_query().is_some()) => verdict::of_streams(runs),
-        [a, b] => verdict::of_two(a, b, &stages),
-        runs => verdict::of_one(&runs[0], verdict::THE_RUN),
+        [a, b] if a.worst_query().and(b.worst_query()).is_some() => verdict::of_streams(&runs),
+        [a, b] => verdict::of_two(a, b, &query_pairs),
+        runs => verdict_on_one(&runs[0]),
     };
-    RunComparison { verdict, notes: notes::for_runs(&runs), settings: settings_to_show(inputs), runs, stages }
+    let (notes, settings) = (notes::for_runs(&runs), settings_to_show(inputs));
+    RunComparison { verdict, runs, query_pairs, stages, settings, notes }
+}
+
+pub fn break_down_alone(log: &LoggedRun) -> RunBreakdown {
+    breakdown::break_down(log, None, None).0
+}
+
+pub fn verdict_on_one(run: &RunBreakdown) -> RunVerdict {
+    match run.worst_query() {
+        Some(_) => verdict::of_streams(std::slice::from_ref(run)),
+        None => verdict::of_one(run, verdict::THE_RUN),
+    }
 }
 
 fn settings_to_show(inputs: &[RunInput]) -> Vec<ComparedSetting> {

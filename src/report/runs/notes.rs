@@ -55,6 +55,12 @@ fn about_one(run: &RunBreakdown, subject: &str) -> Vec<String> {
             duration(seconds)
         ));
     }
+    if run.loss_is_placed_by_the_log {
+        note(
+            "has no series for its containers in Prometheus, so its loss is shared out among its queries by its log \
+             alone. Keep throttlescope_limit_delay_seconds_total and throttlescope_observed_seconds_total.",
+        );
+    }
     if run.python {
         note("uses Python. Spark does not measure Python workers, so their work shows as time off the CPU.");
     }

@@ -8,6 +8,7 @@ use crate::advice::THRESHOLDS;
 const JVM_CORES: f64 = 1.0;
 /// Tasks that use less of the limit than this are not held by it, even with the JIT and GC spending the rest.
 const BINDING_SHARE: f64 = 0.3;
+const MOST_SHARE: f64 = 0.5;
 
 /// A sentence on the limit that may be at work, or `None` if none can be.
 pub fn possible_limit_note(run: &RunBreakdown) -> Option<String> {
@@ -44,6 +45,12 @@ pub fn suspect_limit_cores(run: &RunBreakdown) -> Option<f64> {
     // The log lacks the CPU time of Python workers, so they may have reached any limit.
     let is_busy_enough = run.python || busy_share * f64::from(slots) >= BINDING_SHARE * limit_cores;
     (limit_cores < f64::from(slots) + JVM_CORES && is_busy_enough && !agent_rules_out_limit(run)).then_some(limit_cores)
+}
+
+/// The limit in the settings, if the tasks' own CPU time shows that they ran into it. An agent knows better.
+pub fn reached_limit_cores(run: &RunBreakdown) -> Option<f64> {
+    let is_measured = run.agent.as_ref().is_some_and(|agent| agent.limit_delay_seconds.is_some());
+    run.limit_cores.filter(|_| !is_measured && run.off_cpu_share_at_limit >= MOST_SHARE)
 }
 
 pub fn has_tighter_limit(run: &RunBreakdown, other: &RunBreakdown) -> bool {

@@ -1,101 +1,164 @@
-//! Gives every moment of a run to exactly one of: waiting for executors, the driver, or the stages then running.
+//! Gives every moment of a run to exactly one of: waiting for executors, the stages then running, the queries then under
+//! way, or the driver.
 
-use crate::eventlog::LoggedRun;
+use crate::eventlog::changes::{Change, Edge, Subject, changes};
+use crate::eventlog::{LoggedRun, StageAttempt};
+use crate::math::ratio;
 
-/// Numbers of tasks are counted in whole thousandths, so that their sum returns to exactly zero.
+/// Numbers of tasks are counted in whole thousandths, so that their sums return to exactly zero.
 const WEIGHT_OF_A_TASK: f64 = 1000.0;
 
+/// A stretch of a run in which nothing began or ended.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub from_ms: u64,
+    pub to_ms: u64,
+    pub phase: Phase,
+    pub executors: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Phase {
+    Waiting,
+    Tasks(TaskMix),
+    /// The driver works, or waits for something outside Spark.
+    NoTasks,
+    /// Tasks may have run that an unfinished log does not hold yet.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct TaskMix {
+    pub busy_executors: f32,
+    /// The share of the tasks' time in which they were not on a CPU, and the part of that outside their own run.
+    pub paused_share: f32,
+    pub scheduling_share: f32,
+}
+
+/// How much of some amount, such as time, each part of a run had.
 #[derive(Default)]
-pub struct Timeline {
-    pub seconds: f64,
-    pub waiting_seconds: f64,
-    pub driver_seconds: f64,
-    /// In the order of [`LoggedRun::stages`]. Stages that overlap share that time by their running tasks.
-    pub stage_seconds: Vec<f64>,
+pub struct Shares {
+    pub waiting: f64,
+    /// With no query under way.
+    pub driver: f64,
+    /// In the order of [`LoggedRun::attempts`]. Stages that overlap share by their running tasks.
+    pub stages: Vec<f64>,
+    /// What each query had with no stage running. Queries that overlap share equally.
+    pub between_stages: Vec<f64>,
 }
 
-/// Steps at the same moment are taken in this order, so that nothing ends before it begins.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum TimelineStep {
-    ExecutorAdded,
-    ExecutorRemoved,
-    StageBegins { stage: usize },
-    StageEnds { stage: usize },
-    TasksBegin { stage: usize, weight: u32 },
-    TasksEnd { stage: usize, weight: u32 },
-    RunEnds,
-}
-
-/// Shares time among whoever holds a weight. The reading advances by what one unit of weight is given, so a holder's
-/// time follows from the readings at its start and its end, which saves visiting every holder at every step.
+/// Shares an amount among whoever holds a weight. The reading advances by what one unit of weight is given, so a holder's
+/// share follows from the readings at its start and its end, which saves visiting every holder at every step.
 #[derive(Default)]
-struct SharedClock {
-    weight: u64,
-    reading_seconds: f64,
+struct SharedMeter {
+    weight: i64,
+    reading: f64,
 }
 
-impl SharedClock {
-    fn advance(&mut self, seconds: f64) {
-        self.reading_seconds += seconds / self.weight as f64;
+impl SharedMeter {
+    fn advance(&mut self, amount: f64) {
+        self.reading += amount / self.weight as f64;
     }
 
-    fn join(&mut self, weight: u32, holders_seconds: &mut f64) {
-        self.weight += u64::from(weight);
-        *holders_seconds -= f64::from(weight) * self.reading_seconds;
-    }
-
-    fn leave(&mut self, weight: u32, holders_seconds: &mut f64) {
-        self.weight -= u64::from(weight);
-        *holders_seconds += f64::from(weight) * self.reading_seconds;
+    /// A holder leaves with the negative of the weight that it joined with.
+    fn join(&mut self, weight: i64, holders_share: &mut f64) {
+        self.weight += weight;
+        *holders_share -= weight as f64 * self.reading;
     }
 }
 
-pub fn build(run: &LoggedRun) -> Timeline {
-    let start_ms = run.start_ms.unwrap_or(0);
-    let end_ms = run.end_ms.unwrap_or(run.latest_ms).max(start_ms);
-    let mut timeline = Timeline {
-        seconds: seconds_between(start_ms, end_ms),
-        stage_seconds: vec![0.0; run.stages.len()],
-        ..Timeline::default()
+/// Sums over the tasks that are running.
+#[derive(Default)]
+struct RunningTasks {
+    executors: i64,
+    paused_weight: f64,
+    scheduling_weight: f64,
+}
+
+impl RunningTasks {
+    fn add(&mut self, stage: &StageAttempt, weight: i64, executors: i64) {
+        let share = |seconds: f64| ratio(seconds, stage.tasks.seconds).unwrap_or(0.0);
+        self.executors += executors;
+        self.paused_weight += weight as f64 * (1.0 - share(stage.tasks.cpu_seconds));
+        self.scheduling_weight += weight as f64 * share(stage.tasks.scheduling_seconds);
+    }
+
+    fn mix(&self, weight: i64, live_executors: i64) -> TaskMix {
+        let share = |part: f64| (part / weight as f64).clamp(0.0, 1.0) as f32;
+        let at_most = self.executors.min(live_executors) as f64;
+        TaskMix {
+            busy_executors: (weight as f64 / WEIGHT_OF_A_TASK).min(at_most).max(1.0) as f32,
+            paused_share: share(self.paused_weight),
+            scheduling_share: share(self.scheduling_weight),
+        }
+    }
+}
+
+impl Moment {
+    pub fn seconds(&self) -> f64 {
+        seconds_between(self.from_ms, self.to_ms)
+    }
+}
+
+/// Asks for the amount of each moment in turn, and adds it to whoever that moment belongs to.
+pub fn share_out(run: &LoggedRun, mut amount_in: impl FnMut(&Moment) -> f64) -> Shares {
+    let stages = Vec::from_iter(run.attempts());
+    let mut shares = Shares {
+        stages: vec![0.0; stages.len()],
+        between_stages: vec![0.0; run.queries.all.len()],
+        ..Shares::default()
     };
-    let mut awaits_first_executor = asks_for_executors_at_start(run);
-    let mut executors = 0_u64;
-    let (mut by_tasks, mut by_stages) = (SharedClock::default(), SharedClock::default());
-    let mut previous_ms = start_ms;
-    for (at_ms, step) in steps(run, start_ms, end_ms) {
-        let elapsed_seconds = seconds_between(previous_ms, at_ms);
-        previous_ms = at_ms;
-        if executors == 0 && (by_stages.weight > 0 || awaits_first_executor) {
-            timeline.waiting_seconds += elapsed_seconds;
-        } else if by_tasks.weight > 0 {
-            by_tasks.advance(elapsed_seconds);
-        } else if by_stages.weight > 0 {
-            // No task is known to have run, so the stages that were open share the time equally.
-            by_stages.advance(elapsed_seconds);
-        } else {
-            timeline.driver_seconds += elapsed_seconds;
-        }
-        let seconds = &mut timeline.stage_seconds;
-        match step {
-            TimelineStep::ExecutorAdded => {
-                executors += 1;
-                awaits_first_executor = false;
+    let (mut awaits_first_executor, is_local) = (asks_for_executors_at_start(run), run.is_local());
+    let (mut executors, mut tasks) = (0_i64, RunningTasks::default());
+    let [mut by_tasks, mut by_stages, mut by_queries] = <[SharedMeter; 3]>::default();
+    let mut unfinished_stages = 0;
+    let mut from_ms = run.span_ms().0;
+    for Change { at_ms, edge, subject } in changes(run) {
+        if at_ms > from_ms {
+            // In local mode the driver runs the tasks, so there is no executor to wait for.
+            let phase = if executors == 0 && !is_local && (by_stages.weight > 0 || awaits_first_executor) {
+                Phase::Waiting
+            } else if by_tasks.weight > 0 {
+                Phase::Tasks(tasks.mix(by_tasks.weight, executors))
+            } else if unfinished_stages > 0 {
+                Phase::Unknown
+            } else {
+                Phase::NoTasks
+            };
+            let amount = amount_in(&Moment { from_ms, to_ms: at_ms, phase, executors: executors as u32 });
+            match phase {
+                Phase::Waiting => shares.waiting += amount,
+                Phase::Tasks(_) => by_tasks.advance(amount),
+                // No task is known to have run, so the stages that were open share equally.
+                _ if by_stages.weight > 0 => by_stages.advance(amount),
+                _ if by_queries.weight > 0 => by_queries.advance(amount),
+                _ => shares.driver += amount,
             }
-            TimelineStep::ExecutorRemoved => executors -= 1,
-            TimelineStep::StageBegins { stage } => by_stages.join(1, &mut seconds[stage]),
-            TimelineStep::StageEnds { stage } => by_stages.leave(1, &mut seconds[stage]),
-            TimelineStep::TasksBegin { stage, weight } => by_tasks.join(weight, &mut seconds[stage]),
-            TimelineStep::TasksEnd { stage, weight } => by_tasks.leave(weight, &mut seconds[stage]),
-            TimelineStep::RunEnds => {}
+            from_ms = at_ms;
+        }
+        let sign = if edge == Edge::Begins { 1 } else { -1 };
+        match subject {
+            Subject::Run => {}
+            Subject::Executor { .. } => (executors, awaits_first_executor) = (executors + sign, false),
+            Subject::Query { query } => by_queries.join(sign, &mut shares.between_stages[query]),
+            Subject::Stage { stage } => {
+                by_stages.join(sign, &mut shares.stages[stage]);
+                unfinished_stages += sign * i64::from(stages[stage].is_running());
+            }
+            Subject::Tasks { stage, slice } => {
+                let load = &stages[stage].load.slices()[slice];
+                let weight = sign * i64::from((load.tasks * WEIGHT_OF_A_TASK).ceil() as u32);
+                by_tasks.join(weight, &mut shares.stages[stage]);
+                tasks.add(stages[stage], weight, sign * load.executors as i64);
+            }
         }
     }
-    // The clocks' rounding errors would show as time for a stage that had none.
-    for seconds in
-        timeline.stage_seconds.iter_mut().chain([&mut timeline.waiting_seconds, &mut timeline.driver_seconds])
-    {
-        *seconds = (*seconds * 1e7).round().abs() / 1e7;
+    // The meters' rounding errors would show as time for a stage that had none.
+    let each = shares.stages.iter_mut().chain(&mut shares.between_stages);
+    for share in each.chain([&mut shares.waiting, &mut shares.driver]) {
+        *share = (*share * 1e7).round().abs() / 1e7;
     }
-    timeline
+    shares
 }
 
 /// A new SparkContext asks for its executors and waits for them, unless dynamic allocation starts from none.
@@ -109,35 +172,6 @@ pub fn asks_for_executors_at_start(run: &LoggedRun) -> bool {
         run.settings.get("spark.dynamicAllocation.enabled").is_some_and(|value| value.eq_ignore_ascii_case("true"));
     let mut counts = STARTING_COUNTS.iter().filter_map(|name| run.settings.get(*name)?.parse::<u32>().ok());
     !is_dynamic || counts.any(|count| count > 0)
-}
-
-/// Each step with its moment, in order. A log's moments may disagree, so they are moved to lie within the run.
-fn steps(run: &LoggedRun, start_ms: u64, end_ms: u64) -> Vec<(u64, TimelineStep)> {
-    let mut steps = vec![(end_ms, TimelineStep::RunEnds)];
-    let within = |(least_ms, most_ms): (u64, u64), from_ms: u64, to_ms: Option<u64>| {
-        let from_ms = from_ms.clamp(least_ms, most_ms);
-        (from_ms, to_ms.unwrap_or(most_ms).clamp(from_ms, most_ms))
-    };
-    for executor in run.executors.values() {
-        let (from_ms, to_ms) = within((start_ms, end_ms), executor.added_ms, executor.removed_ms);
-        steps.extend([(from_ms, TimelineStep::ExecutorAdded), (to_ms, TimelineStep::ExecutorRemoved)]);
-    }
-    for (stage, attempt) in run.stages.values().enumerate() {
-        // A stage with nothing to compute is never given a submission time.
-        let Some(submitted_ms) = attempt.submitted_ms else { continue };
-        let life_ms = within((start_ms, end_ms), submitted_ms, attempt.completed_ms);
-        steps
-            .extend([(life_ms.0, TimelineStep::StageBegins { stage }), (life_ms.1, TimelineStep::StageEnds { stage })]);
-        for slice in attempt.load.slices() {
-            // Nothing waits for a speculative task that outlives its stage.
-            let (from_ms, to_ms) = within(life_ms, slice.from_ms, Some(slice.to_ms));
-            let weight = (slice.tasks * WEIGHT_OF_A_TASK).ceil() as u32;
-            steps.push((from_ms, TimelineStep::TasksBegin { stage, weight }));
-            steps.push((to_ms, TimelineStep::TasksEnd { stage, weight }));
-        }
-    }
-    steps.sort_unstable();
-    steps
 }
 
 pub fn seconds_between(from_ms: u64, to_ms: u64) -> f64 {

@@ -1,12 +1,12 @@
 //! Names the main cause, and says so when it is not the limit.
 //!
-//! A log cannot tell a throttled task from one that waits for a disk. So the limit is blamed only where the agent
-//! measured it, or where the log shows both the symptom and a limit that the tasks could have reached.
+//! A log cannot tell a throttled task from one that waits for a disk or behind a neighbour. So the limit is named only
+//! where the agent measured it, or where the log shows both the symptom and tasks that used up the limit.
 
 use super::breakdown::{RUN_NAMES, RunBreakdown};
 use super::cause::{RunCause, RunVerdict};
-use super::matching::StageRow;
-use super::suspicion::{has_tighter_limit, suspect_limit_cores};
+use super::matching::QueryPair;
+use super::suspicion::{has_tighter_limit, reached_limit_cores};
 use super::work::{SecondsByPart, TimePart};
 use super::{explanation, matching};
 use crate::advice::{Cause, THRESHOLDS};
@@ -40,7 +40,7 @@ pub fn of_one(run: &RunBreakdown, name: &str) -> RunVerdict {
         return RunVerdict::new(RunCause::Unknown, "A compacted log holds too little to tell where the time went.");
     }
     let is_often_off_cpu = run.work.task_share(TimePart::OffCpu).is_some_and(|share| share >= SUSPECT_SHARE);
-    if is_often_off_cpu && let Some(limit_cores) = suspect_limit_cores(run) {
+    if is_often_off_cpu && let Some(limit_cores) = reached_limit_cores(run) {
         return explanation::blame_limit(run, limit_cores, name);
     }
     let largest_part = part_that_grew_most(&SecondsByPart::new(), &run.work.wall_seconds);
@@ -48,12 +48,12 @@ pub fn of_one(run: &RunBreakdown, name: &str) -> RunVerdict {
     explanation::blame_part(largest_part, run, &opening, is_often_off_cpu)
 }
 
-pub fn of_two(a: &RunBreakdown, b: &RunBreakdown, stages: &[StageRow]) -> RunVerdict {
+pub fn of_two(a: &RunBreakdown, b: &RunBreakdown, queries: &[QueryPair]) -> RunVerdict {
     if [a, b].iter().any(|run| !run.is_whole() || run.compacted) {
         let explanation = "A log is incomplete, so the totals cannot be compared. Its finished stages can.";
         return RunVerdict::new(RunCause::Unknown, explanation);
     }
-    if let Some(evidence) = matching::sign_of_different_work(a, b, stages) {
+    if let Some(evidence) = matching::sign_of_different_work(a, b, queries) {
         let explanation = format!("The runs did different work: {evidence}. The difference says little about CPU.");
         return RunVerdict::new(RunCause::DifferentWork, explanation);
     }
@@ -84,7 +84,7 @@ fn why_slower(slow: &RunBreakdown, fast: &RunBreakdown, slow_name: &str) -> RunV
     let part = part_that_grew_most(&fast.work.task_seconds, &slow.work.task_seconds);
     // Throttling freezes the whole JVM, so it also lengthens GC pauses and the hand-over of tasks.
     let is_symptom = matches!(part, Some(TimePart::OffCpu | TimePart::Gc | TimePart::Scheduling));
-    match suspect_limit_cores(slow) {
+    match reached_limit_cores(slow) {
         Some(limit_cores) if is_symptom && has_tighter_limit(slow, fast) => {
             explanation::blame_limit(slow, limit_cores, slow_name)
         }

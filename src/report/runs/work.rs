@@ -23,6 +23,7 @@ label_enum!(TimePart {
 pub type SecondsByPart = BTreeMap<TimePart, f64>;
 
 /// A stage's attempt, and the wall time that the run's timeline gives it.
+#[derive(Debug)]
 pub struct TimedAttempt<'a> {
     pub stage: &'a StageAttempt,
     pub wall_seconds: f64,
@@ -45,7 +46,7 @@ pub struct WorkTotals {
 }
 
 impl WorkTotals {
-    pub(super) fn sum<'a>(attempts: impl IntoIterator<Item = &'a TimedAttempt<'a>>) -> Self {
+    pub(super) fn sum<'a, 'b: 'a>(attempts: impl IntoIterator<Item = &'a TimedAttempt<'b>>) -> Self {
         let mut all_tasks = TaskTotals::default();
         let mut wall_seconds = SecondsByPart::new();
         let mut warm_up = WarmUpTotals::default();
@@ -86,12 +87,12 @@ struct WarmUpTotals {
 
 impl WarmUpTotals {
     /// Both sums take the same number of tasks from each stage, so that a stage with long tasks skews neither.
-    fn add(&mut self, StageAttempt { tasks, first_tasks, .. }: &StageAttempt) {
-        let later_tasks = (tasks.count - first_tasks.count) as f64;
-        let Some(mean_later_seconds) = ratio(tasks.seconds - first_tasks.seconds, later_tasks) else { return };
-        self.first_tasks += first_tasks.count as f64;
-        self.first_task_seconds += first_tasks.seconds;
-        self.later_task_seconds += mean_later_seconds * first_tasks.count as f64;
+    fn add(&mut self, &StageAttempt { tasks, first_tasks, first_task_seconds, .. }: &StageAttempt) {
+        let later_tasks = (tasks.count - first_tasks) as f64;
+        let Some(mean_later_seconds) = ratio(tasks.seconds - first_task_seconds, later_tasks) else { return };
+        self.first_tasks += first_tasks as f64;
+        self.first_task_seconds += first_task_seconds;
+        self.later_task_seconds += mean_later_seconds * first_tasks as f64;
     }
 }
 

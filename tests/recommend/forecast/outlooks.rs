@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Log, folder, json, notes, only_job, recommend};
+use crate::query_log::{QueryLog, Stage};
 use crate::scene::{assert_near, proposed};
-use crate::support::shell::repository;
+use crate::support::shell::{Run, repository};
 
 /// With the lowest allowance, which leaves plain arithmetic on the log.
 fn least_slowdown(log: Log, limit: &str) -> Value {
@@ -220,4 +221,33 @@ fn jobs_that_will_suffer_come_first_and_fail_the_gate() {
     let status =
         |most| recommend(&folder, &["--limit=2", "--top=1", "--fail-above", most]).output().unwrap().status.code();
     assert_eq!([status("1.5"), status("3")], [Some(1), Some(0)]);
+}
+
+#[test]
+fn a_limit_that_a_log_may_hide_makes_the_slowdown_a_lower_bound() {
+    let table = |log: Log| {
+        let folder = folder(&[log]);
+        recommend(&folder, &[]).run()
+    };
+    assert!(table(Log::full("load", 0.45).on_kubernetes()).contains(" ≥1.00x "));
+    assert!(
+        !table(Log::full("load", 0.45)).contains('≥') && !table(Log::full("load", 0.9).on_kubernetes()).contains('≥')
+    );
+}
+
+#[test]
+fn queries_with_new_plans_keep_the_jit_busy_and_repeated_ones_do_not() {
+    let lost_seconds = |plan_of: fn(u32) -> String| {
+        let mut log = QueryLog::new(1_700_000_000, 0.0..200.0);
+        for number in 0..40 {
+            let span = f64::from(5 * number)..f64::from(5 * number + 5);
+            log = log.query(&plan_of(number), span.clone(), &[Stage { cpu_share: 1.0, ..Stage::new("Scan", span) }]);
+        }
+        let folder = folder(&[]);
+        std::fs::write(folder.path().join("log"), log.text()).unwrap();
+        200.0 * (json(&folder, &["--limit=1"])["jobs"][0]["slowdown"].as_f64().unwrap() - 1.0)
+    };
+    let repeated = lost_seconds(|number| format!("load day {number}"));
+    let varied = lost_seconds(|number| "x".repeat(number as usize + 1));
+    assert!((15.0..20.0).contains(&repeated) && varied > repeated + 20.0, "{repeated} and {varied}");
 }

@@ -119,3 +119,28 @@ fn settings_that_will_not_carry_over_are_named_without_their_values() {
         assert!(format != "html" || !text.contains("<em>"));
     }
 }
+
+#[test]
+fn a_note_on_many_jobs_is_made_once() {
+    let letters = || 'a'..='e';
+    let names = letters().flat_map(|first| letters().map(move |second| format!("load-{first}{second}")));
+    let folder = folder(&Vec::from_iter(names.map(|name| Log::full(&name, 0.9).on_kubernetes())));
+    for format in ["table", "markdown", "html"] {
+        let text = recommend(&folder, &["--output", format]).run().split_whitespace().collect::<Vec<_>>().join(" ");
+        assert_eq!(
+            [text.matches("where a LimitRange may").count(), text.matches("and 22 more").count()],
+            [1, 1],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn money_is_shown_in_its_currency() {
+    let folder = folder(&[Log::full("load", 1.0)]);
+    let text = |currency: &str| recommend(&folder, &["--price=500", "--currency", currency]).run();
+    assert!(text("$").contains(" $4,000 ") && text("CHF").contains(" 4,000 CHF "), "{}", text("$"));
+    assert_eq!(json(&folder, &["--price=1", "--currency=€"])["currency"], "€");
+    assert!(refusal(&mut recommend(&folder, &["--price=1", "--currency=0.04"])).contains("such as $ or EUR"));
+    assert!(refusal(&mut recommend(&folder, &["--currency=$"])).contains("--price"));
+}

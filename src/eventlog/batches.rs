@@ -1,13 +1,13 @@
 //! What is kept of a Structured Streaming query: when each of its batches ran.
 
-use jiff::Timestamp;
-
 use super::MAX_NAME_CHARS;
-use super::events::QueryProgress;
+use super::events::{QueryProgress, unix_ms};
 
 #[derive(Debug, Default, PartialEq)]
-pub struct LoggedQuery {
+pub struct LoggedStream {
     pub name: Option<String>,
+    /// Its place among the run's queries.
+    pub query: usize,
     pub batches: Vec<Batch>,
 }
 
@@ -20,8 +20,10 @@ pub struct Batch {
 impl Batch {
     /// `None` for a trigger that found no data.
     pub(super) fn from_progress(progress: &QueryProgress) -> Option<Self> {
-        let start_ms = progress.timestamp.parse::<Timestamp>().ok()?.as_millisecond().try_into().ok()?;
-        Some(Self { start_ms, duration_ms: progress.durations.batch_ms.and(progress.durations.whole_ms)? })
+        Some(Self {
+            start_ms: unix_ms(&progress.timestamp)?,
+            duration_ms: progress.durations.batch_ms.and(progress.durations.whole_ms)?,
+        })
     }
 
     pub fn end_ms(self) -> u64 {
@@ -29,8 +31,8 @@ impl Batch {
     }
 }
 
-impl LoggedQuery {
-    pub(super) fn named(name: Option<&str>) -> Self {
-        Self { name: name.map(|name| name.chars().take(MAX_NAME_CHARS).collect()), batches: Vec::new() }
+impl LoggedStream {
+    pub(super) fn named(name: Option<&str>, query: usize) -> Self {
+        Self { name: name.map(|name| name.chars().take(MAX_NAME_CHARS).collect()), query, batches: Vec::new() }
     }
 }
