@@ -15,8 +15,7 @@ mod types;
 
 pub use evidence::{duration_and_waiting, run_evidence};
 pub use load::{HistoryFilter, agents_seen_between, container_delays, load};
-pub use loss::LossSource;
-pub use loss::RunLoss;
+pub use loss::{LossSource, RunLoss};
 pub use overlap::covered_seconds;
 pub use present::await_present_minute;
 pub use selection::{RunSelection, SelectedRuns};

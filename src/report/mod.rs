@@ -133,7 +133,7 @@ fn report_runs(
     let judged = comparison.runs.last().map(|run| NamedSlowdown {
         name: &run.application_name,
         ratio: slowdown,
-        is_upper_bound: inputs.len() == 1 && run.agent.as_ref().is_some_and(|agent| agent.limit_delay_is_upper_bound),
+        is_upper_bound: inputs.len() == 1 && run.limit_delay_is_upper_bound(),
     });
     fail_above(options.fail_above, judged, &warnings)
 }
