@@ -27,6 +27,10 @@ FEATURES = {
 }
 # Only a store that several clusters share needs this variable's label.
 OPTIONAL_VARIABLE = "cluster"
+# These panels are rightly empty until a job's limit has been changed.
+OPTIONAL_PANELS = "Saved by fixes"
+# Variables of these types have their value in the dashboard.
+FIXED_TYPES = ("constant", "textbox")
 
 Json = Any
 Choice = Mapping[str, str]
@@ -97,7 +101,7 @@ def has_numbers(result: Sequence[Json]) -> bool:
 def findings(prometheus: Prometheus, dashboard: Json) -> Iterator[tuple[str, str, bool]]:
     """For each query: where it is, its text, and whether it has data."""
     declared = dashboard["templating"]["list"]
-    constants = {variable["name"]: variable["query"] for variable in declared if variable["type"] == "constant"}
+    constants = {variable["name"]: variable["query"] for variable in declared if variable["type"] in FIXED_TYPES}
     variables = [variable for variable in declared if variable["type"] == "query"]
     for index, variable in enumerate(variables):
         found = any(prometheus.options(variable, one) for one in choices(prometheus, variables[:index], constants))
@@ -108,9 +112,11 @@ def findings(prometheus: Prometheus, dashboard: Json) -> Iterator[tuple[str, str
         for target in panel["targets"]:
             place = f"{panel['title']}, query {target['refId']}"
             try:
-                yield place, target["expr"], any(has_numbers(prometheus.series(target, one)) for one in every_choice)
+                found = any(has_numbers(prometheus.series(target, one)) for one in every_choice)
             except QueryError as error:
                 raise QueryError(f"{place}: {error}") from error
+            if found or not panel["title"].startswith(OPTIONAL_PANELS):
+                yield place, target["expr"], found
 
 
 def check(prometheus: Prometheus, path: Path, without: Sequence[str]) -> bool:

@@ -8,6 +8,7 @@ from .containers import container_columns
 from .panels import CORES, COUNT, DATE, SECONDS, SHARE, TIMES, Series
 from .promql import (
     CHOSEN,
+    HISTORY,
     IN_CLUSTER,
     RUN_KEY,
     bounded_runs,
@@ -32,7 +33,6 @@ RUN = f'{IN_CLUSTER}, application_run="$run"'
 EXECUTORS = f'{RUN}, role="executor"'
 # A job that moves changes its cluster. The empty alternative keeps its runs on YARN, which have no namespace.
 JOB = '$namespace_label=~"$namespace|", job_name=~"$run_job"'
-HISTORY = "14d"
 
 
 def total(measure: str) -> str:

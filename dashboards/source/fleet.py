@@ -7,7 +7,7 @@ of runs only for what the rules do not record.
 from grafana_foundation_sdk.builders import bargauge, stat, table, timeseries
 from grafana_foundation_sdk.models import dashboard as model
 
-from . import links, page, panels, tables, variables
+from . import links, page, panels, savings, tables, variables
 from .panels import CORES, COUNT, DATE, SECONDS, SHARE, TIMES, Series
 from .promql import (
     AS_RECORDED,
@@ -50,8 +50,17 @@ def build() -> model.Dashboard:
         "Fleet",
         "Spark jobs and runs, ranked by the time that CPU limits cost them.",
         "24h",
-        [variables.label_filters()],
-        [*headline(), by_job(), by_run(), limited_against_unbounded(), origins(), *over_time()],
+        [variables.label_filters(), variables.team_label()],
+        [
+            *headline(),
+            by_job(),
+            by_run(),
+            savings.total().span(6).height(8),
+            savings.by_team(),
+            limited_against_unbounded(),
+            origins(),
+            *over_time(),
+        ],
     )
 
 
@@ -201,7 +210,8 @@ def origins() -> bargauge.Panel:
     return panels.bars(
         "Where the limits came from",
         "Time lost, by the origin of the driver's limit or of most of the executors': the container's spec, a "
-        "LimitRange's default, the pod's resources, an ancestor cgroup, or YARN's strict mode.",
+        "LimitRange's default, the admission policy from recommend, the pod's resources, an ancestor cgroup, or "
+        "YARN's strict mode.",
         [Series("{{limit_source}}", by_origin, panels.LIMIT)],
         SECONDS,
         width=8,

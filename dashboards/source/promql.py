@@ -15,6 +15,8 @@ CHOSEN = f'{IN_JOB}, application_name=~"$application"'
 # The rules record a minute about this long after its middle. Fleet reads that much later, so that its time range is
 # the time in which things happened.
 AS_RECORDED = "offset -150s"
+# How far back a job's earlier runs are read, whatever the time range. It is the default window of `recommend`.
+HISTORY = "14d"
 
 
 def wall(measure: str, where: str) -> str:
@@ -46,6 +48,12 @@ def of_executors(metric: str, where: str) -> str:
 def with_namespace(expr: str) -> str:
     """Gives Spark's namespace one name for the tables, whichever label holds it."""
     return f'label_replace({expr}, "spark_namespace", "$1", "$namespace_label", "(.+)")'
+
+
+def with_team(expr: str) -> str:
+    """Gives the team one name, whichever label holds it."""
+    without = f'label_replace({expr}, "team", "No team", "", "")'
+    return f'label_replace({without}, "team", "$1", "$team_label", "(.+)")'
 
 
 def peak(selector: str, by: str = RUN_KEY, window: str = "$__range") -> str:

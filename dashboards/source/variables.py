@@ -32,6 +32,14 @@ def label_filters() -> Variable:
     return dashboard.AdHocVariable("filters").label("Labels").datasource(DATASOURCE)
 
 
+def team_label() -> Variable:
+    """The name of the label that holds a run's team."""
+    current = model.VariableOption(text="label_team", value="label_team")
+    return (
+        dashboard.TextBoxVariable("team_label").label("Team label").default_value(str(current.value)).current(current)
+    )
+
+
 def highest_first(name: str, expr: str) -> dashboard.QueryVariable:
     """One choice among the values of the only label of `expr`."""
     return _results(name, f"sort_desc({expr})").sort(model.VariableSort.DISABLED)

@@ -6,28 +6,37 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::fleet::EPOCH;
-use crate::fleet::until;
+use crate::fixed_fleet;
+use crate::fleet::{EPOCH, until};
 use crate::known_fleet::{self, END, START};
 use crate::prometheus::{Prometheus, Version, succeed};
 use crate::recorded::{record, rules_of};
-use crate::{CHART, RULES, in_repository, read};
+use crate::{CHART, RULES, in_repository, read, victoria};
 
 /// A Prometheus with these samples, and with what each of two replicas would have recorded from them.
 fn store(version: Version, samples: &str) -> Prometheus {
+    store_until(version, samples, END)
+}
+
+fn store_until(version: Version, samples: &str, end: i64) -> Prometheus {
     let replicas = ["a", "b"].map(|replica| json!({"replica": replica}));
-    record(version, samples, &rules_of(&read(RULES)), std::slice::from_ref(&(START..END)), &replicas)
+    record(version, samples, &rules_of(&read(RULES)), std::slice::from_ref(&(START..end)), &replicas)
 }
 
 /// Runs these files of `grafana/` on the dashboards in a directory.
-fn open_in_grafana(prometheus: &Prometheus, dashboards: &Path, tests: &[&str]) {
+fn open_in_grafana(address: &str, dashboards: &Path, tests: &[&str]) {
+    println!("{}", succeed(&mut grafana_tests(address, dashboards, tests)));
+}
+
+fn grafana_tests(address: &str, dashboards: &Path, tests: &[&str]) -> Command {
     let directory = in_repository("tests/rules/grafana");
     assert!(directory.join("node_modules").exists(), "run `npm ci` in {}", directory.display());
     let mut node = Command::new("node");
     // One process for all of them, because Grafana's libraries take seconds to load.
     node.current_dir(directory).args(["--require=tsx/cjs", "--test-reporter=spec", "main.ts"]).args(tests);
-    node.env("PROMETHEUS_URL", format!("http://{}", prometheus.address)).env("DASHBOARDS", dashboards);
-    println!("{}", succeed(node.env("EPOCH", EPOCH.to_string())));
+    node.env("PROMETHEUS_URL", format!("http://{address}")).env("DASHBOARDS", dashboards);
+    node.env("EPOCH", EPOCH.to_string());
+    node
 }
 
 const EVERY_TEST: [&str; 5] = ["pickers", "fleet", "application", "node", "links"];
@@ -36,7 +45,7 @@ const EVERY_TEST: [&str; 5] = ["pickers", "fleet", "application", "node", "links
 #[ignore = "needs Prometheus 2, Python, Node and `npm ci` in tests/rules/grafana"]
 fn the_dashboards_show_the_known_fleet() {
     let prometheus = store(Version::Two, &known_fleet::samples());
-    open_in_grafana(&prometheus, &in_repository("dashboards"), &EVERY_TEST);
+    open_in_grafana(&prometheus.address, &in_repository("dashboards"), &EVERY_TEST);
 
     let check = |until: i64| {
         let mut check = Command::new("python3");
@@ -62,7 +71,7 @@ fn the_charts_dashboards_show_the_same_where_labels_are_not_honoured() {
         }
     }
     let samples = known_fleet::samples().replace(",namespace=", r#",namespace="throttlescope",exported_namespace="#);
-    open_in_grafana(&store(Version::Three, &samples), directory.path(), &EVERY_TEST);
+    open_in_grafana(&store(Version::Three, &samples).address, directory.path(), &EVERY_TEST);
 }
 
 #[test]
@@ -74,7 +83,7 @@ fn the_essential_metrics_are_enough_for_the_pickers_fleet_and_report() {
     let kept: String = all.split_inclusive('\n').filter(|line| is_kept(line.split('{').next().unwrap())).collect();
     assert!(kept.len() < all.len());
     let essential = store(Version::Two, &kept);
-    open_in_grafana(&essential, &in_repository("dashboards"), &["pickers", "fleet"]);
+    open_in_grafana(&essential.address, &in_repository("dashboards"), &["pickers", "fleet"]);
 
     let report = |prometheus: &Prometheus| -> Value {
         let mut report = Command::new(env!("CARGO_BIN_EXE_throttlescope"));
@@ -84,4 +93,21 @@ fn the_essential_metrics_are_enough_for_the_pickers_fleet_and_report() {
     let from_all = report(&store(Version::Two, &all));
     assert!(from_all["applications"].as_array().unwrap().len() >= 9, "{from_all:#}");
     assert_eq!(report(&essential), from_all);
+}
+
+#[test]
+#[ignore = "needs Prometheus 2 and 3, Node and `npm ci` in tests/rules/grafana"]
+fn fleet_measures_what_the_fixes_saved() {
+    let samples = fixed_fleet::samples();
+    for version in Version::ALL {
+        let prometheus = store_until(version, &samples, EPOCH + fixed_fleet::NOW);
+        open_in_grafana(&prometheus.address, &in_repository("dashboards"), &["savings"]);
+    }
+}
+
+#[test]
+#[ignore = "needs victoria-metrics, vmalert, Node and `npm ci` in tests/rules/grafana"]
+fn fleet_measures_the_same_on_victoriametrics() {
+    let store = victoria::store(&fixed_fleet::samples(), fixed_fleet::NOW);
+    open_in_grafana(&store.address, &in_repository("dashboards"), &["savings"]);
 }

@@ -3,6 +3,7 @@
 mod alerts;
 mod dashboards;
 mod earlier;
+mod fixed_fleet;
 #[path = "../support/fleet.rs"]
 mod fleet;
 mod identity;

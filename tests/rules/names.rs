@@ -96,6 +96,20 @@ fn no_function_for_gauges_is_used_on_a_counter() {
     }
 }
 
+/// VictoriaMetrics refuses 16 KiB. The rest is room for the choices that replace the variables.
+#[test]
+fn every_panels_query_is_under_12_kib() {
+    for path in DASHBOARDS {
+        let dashboard: Value = serde_json::from_str(&read(path)).unwrap();
+        for panel in dashboard["panels"].as_array().unwrap() {
+            for target in panel["targets"].as_array().unwrap() {
+                let bytes = target["expr"].as_str().unwrap().len();
+                assert!(bytes < 12 * 1024, "{path}: {} has {bytes} bytes", panel["title"]);
+            }
+        }
+    }
+}
+
 #[test]
 fn every_alert_has_a_runbook_section_and_is_listed() {
     let alerts = declared(RULES, "- alert: ");

@@ -4,6 +4,7 @@ use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::fleet::Phase::{Idle, Starved, Throttled};
 use crate::fleet::{EPOCH, Fleet, driver, executor, until};
@@ -25,26 +26,25 @@ fn value_at(url: &str, promql: &str, time: i64) -> Result<f64, String> {
     reply["data"]["result"][0]["value"][1].as_str().map(|value| value.parse().unwrap()).ok_or(reply.to_string())
 }
 
-#[test]
-#[ignore = "needs victoria-metrics and vmalert"]
-fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
-    // The driver works first, then three stragglers take turns, and last a late executor has busy neighbours.
-    let in_turn = |turn: i64| executor(10, &[Idle(90 + turn * 80), Throttled(80)]);
-    let others = [driver(0, &[Throttled(100), Idle(400)]), executor(400, &[Starved(100)])];
-    let fleet = Fleet::new((0..3).map(in_turn).chain(others));
-    let (lost, starved, end) = (50.0 + 120.0, 50.0, fleet.end() + 120);
+pub struct Victoria {
+    pub address: String,
+    _server: Daemon,
+    _directory: TempDir,
+}
 
+/// A server with these samples, and with what vmalert would have recorded from them up to the second `end`.
+pub fn store(samples: &str, end: i64) -> Victoria {
     let directory = tempfile::tempdir().unwrap();
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut server = Command::new("victoria-metrics");
     server
         .arg(format!("-storageDataPath={}", directory.path().join("data").display()))
         .arg(format!("-httpListenAddr={address}"));
-    let _server =
+    let server =
         Daemon::start(server.args(["-retentionPeriod=100y", "-search.disableCache", "-dedup.minScrapeInterval=1ms"]));
     let url = format!("http://{address}");
     eventually("VictoriaMetrics", || curl(&format!("{url}/health")).attempt());
-    curl(&format!("{url}/api/v1/import/prometheus")).args(["--data-binary", "@-"]).input(&fleet.samples()).run();
+    curl(&format!("{url}/api/v1/import/prometheus")).args(["--data-binary", "@-"]).input(samples).run();
     let flush = || curl(&format!("{url}/internal/force_flush")).run();
     flush();
 
@@ -63,6 +63,20 @@ fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
         replay.run();
         flush();
     }
+    Victoria { address: address.to_string(), _server: server, _directory: directory }
+}
+
+#[test]
+#[ignore = "needs victoria-metrics and vmalert"]
+fn vmalert_and_report_get_the_same_totals_from_victoriametrics() {
+    // The driver works first, then three stragglers take turns, and last a late executor has busy neighbours.
+    let in_turn = |turn: i64| executor(10, &[Idle(90 + turn * 80), Throttled(80)]);
+    let others = [driver(0, &[Throttled(100), Idle(400)]), executor(400, &[Starved(100)])];
+    let fleet = Fleet::new((0..3).map(in_turn).chain(others));
+    let (lost, starved, end) = (50.0 + 120.0, 50.0, fleet.end() + 120);
+
+    let store = store(&fleet.samples(), end);
+    let url = format!("http://{}", store.address);
     let total = |name: &str| {
         value_at(&url, &format!("max(max_over_time(application:throttlescope_{name}_seconds:total[1h]))"), end).unwrap()
     };

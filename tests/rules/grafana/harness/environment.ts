@@ -1,6 +1,6 @@
 // What tests/rules/dashboards.rs passes in.
 
-function required(name: string): string {
+export function required(name: string): string {
   const value = process.env[name];
   if (!value) {
     throw new Error(`${name} is not set; run \`cargo test --test rules dashboards -- --ignored\``);

@@ -14,7 +14,7 @@ function snapped(shown: Cell, truth: Cell | undefined): Cell {
   if (typeof shown !== "number" || typeof truth !== "number" || truth > YEAR_2001_MILLISECONDS) {
     return shown;
   }
-  return Math.abs(shown - truth) <= TOLERANCE * truth + 1e-4 ? truth : shown;
+  return Math.abs(shown - truth) <= TOLERANCE * Math.abs(truth) + 1e-4 ? truth : shown;
 }
 
 export function expectValues(shown: Row, truth: Row): void {

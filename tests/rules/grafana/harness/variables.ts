@@ -10,6 +10,8 @@ export function sceneVariable(model: VariableModel): scenes.SceneVariable {
   switch (model.type) {
     case "constant":
       return new scenes.ConstantVariable({ ...common, value: query });
+    case "textbox":
+      return new scenes.TextBoxVariable({ ...common, value: query });
     case "datasource":
       return new scenes.DataSourceVariable({ ...common, ...current, pluginId: query });
     case "adhoc":
