@@ -101,7 +101,7 @@ pub fn list(address: &str, access: &HistoryAccess) -> anyhow::Result<Vec<RemoteL
         headers: http::parse_headers(&access.headers).map_err(|problem| anyhow!("--history-header {problem}"))?,
         timeout: access.timeout,
         max_reply_bytes: MAX_LIST_BYTES,
-        use_proxies: true,
+        ..http::Options::default()
     })?;
     let base = address.base.parse().context("the History Server's address")?;
     let server = Arc::new(HistoryServer { base, client, runtime: http::runtime()? });

@@ -19,8 +19,8 @@ pub fn config(data: &[u8]) {
     if let Ok(address) = text.parse::<ListenAddress>() {
         assert_eq!(address.to_string().parse::<ListenAddress>(), Ok(address));
     }
-    if let Ok(url) = text.parse::<Url>() {
-        assert!(!url.to_string().contains('@'), "{url} shows its credentials");
+    if let Ok(url) = Url::with_parameters(&text) {
+        assert!(!url.to_string().contains(['@', '?']), "{url} shows its credentials");
         _ = url.join("/api/v1/query");
     }
     _ = text.parse::<TelemetryPath>();

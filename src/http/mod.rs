@@ -5,7 +5,7 @@ mod client;
 pub mod server;
 
 pub use backoff::Backoff;
-pub use client::{Client, Error, Options, Response, Url, parse_headers, quoted};
+pub use client::{Client, ClientCertificate, Error, Options, Response, Signer, Url, parse_headers, quoted};
 
 /// One thread carries all network traffic. The agent samples on a thread of its own.
 pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {

@@ -7,6 +7,8 @@ use kube::client::AuthError;
 use kube::config::{ExecInteractiveMode, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
+use super::proxy;
+
 /// A client for the given kubeconfig, else for the cluster that this process runs in, else `None`.
 /// It sends no request, so an API server that is down is not an error here.
 pub async fn connect(kubeconfig: Option<&Path>) -> anyhow::Result<Option<Client>> {
@@ -30,13 +32,21 @@ fn from_service_account() -> anyhow::Result<Client> {
 
 async fn from_file(path: &Path) -> anyhow::Result<Client> {
     let file = Kubeconfig::read_from(path).map_err(without_secrets)?;
-    let config = Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
-    let mut config = config.map_err(without_secrets)?;
+    let mut config = load(file, None).await?;
     // An interactive plugin would write to our log, and wait for an answer that no one is there to give.
     if let Some(plugin) = &mut config.auth_info.exec {
         plugin.interactive_mode = Some(ExecInteractiveMode::Never);
     }
     build(config)
+}
+
+/// The settings of this context, or else of the current one.
+pub(super) async fn load(file: Kubeconfig, context: Option<String>) -> anyhow::Result<Config> {
+    let own_proxy = proxy::in_kubeconfig(&file, context.as_ref());
+    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    let mut config = Config::from_custom_kubeconfig(file, &options).await.map_err(without_secrets)?;
+    config.proxy_url = proxy::choose(&config, own_proxy)?;
+    Ok(config)
 }
 
 pub(super) fn build(mut config: Config) -> anyhow::Result<Client> {
@@ -56,6 +66,12 @@ pub(super) fn without_secrets(error: KubeconfigError) -> anyhow::Error {
         KubeconfigError::CurrentContextNotSet => {
             anyhow!("it has no current-context; choose one with `kubectl config use-context`")
         }
+        KubeconfigError::ParseProxyUrl(_) => {
+            anyhow!("its proxy-url or HTTPS_PROXY is not usable; write it as http://HOST:PORT")
+        }
+        KubeconfigError::ParseNoProxy(cause) => {
+            anyhow!("NO_PROXY is not usable ({cause}); list hosts and networks, with one comma between each two")
+        }
         other => anyhow!("{other}"),
     }
 }
@@ -63,16 +79,21 @@ pub(super) fn without_secrets(error: KubeconfigError) -> anyhow::Error {
 /// A client error in words that are safe to log.
 pub fn describe(error: &kube::Error) -> String {
     let causes = || std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    let innermost = || causes().last().map(ToString::to_string).unwrap_or_default();
     let auth = match error {
         kube::Error::Auth(auth) => Some(auth),
         kube::Error::ProxyProtocolDisabled { .. } | kube::Error::ProxyProtocolUnsupported { .. } => {
-            return "this kind of proxy is not supported; unset HTTPS_PROXY, or remove proxy-url".to_owned();
+            return "only http and https proxies are supported; change HTTPS_PROXY or proxy-url".to_owned();
         }
         _ => causes().find_map(|cause| cause.downcast_ref::<AuthError>()),
     };
     match auth {
         Some(auth @ (AuthError::ReadTokenFile(..) | AuthError::AuthExecStart(_))) => auth.to_string(),
         Some(_) => "no usable credentials; run kubectl with the same kubeconfig to see why".to_owned(),
-        None => causes().last().map(ToString::to_string).unwrap_or_default(),
+        // The type of the tunnel's errors is private, so only their text tells them apart.
+        None if causes().any(|cause| cause.to_string().starts_with("tunnel error")) => {
+            format!("the proxy gave no connection ({}); check proxy-url, or HTTPS_PROXY and NO_PROXY", innermost())
+        }
+        None => innermost(),
     }
 }

@@ -13,6 +13,7 @@ mod list_watch;
 pub mod pod_json;
 mod pod_watch;
 mod policy_watch;
+mod proxy;
 pub mod request;
 mod store;
 mod timestamp;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
+use kube::config::Kubeconfig;
 
-use super::client::{build, connect, without_secrets};
+use super::client::{build, connect, load, without_secrets};
 
 /// The given file, else the files of `$KUBECONFIG` merged, else `~/.kube/config`, else the cluster that this runs in.
 pub async fn connect_as_user(kubeconfig: Option<&Path>, context: Option<String>) -> anyhow::Result<Client> {
@@ -20,8 +20,7 @@ pub async fn connect_as_user(kubeconfig: Option<&Path>, context: Option<String>)
         let next = Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(without_secrets);
         merged = next.with_context(|| format!("cannot use the kubeconfig {}", file.display()))?;
     }
-    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
-    let config = Config::from_custom_kubeconfig(merged, &options).await.map_err(without_secrets);
+    let config = load(merged, context).await;
     config.and_then(build).with_context(|| format!("cannot use the kubeconfig {}", files[0].display()))
 }
 

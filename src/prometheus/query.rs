@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, stream};
+use reqwest::StatusCode;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
@@ -13,6 +14,8 @@ use crate::http::{Client, Response, Url};
 use crate::output::Progress;
 
 pub const POD_LABEL_PREFIX: &str = "label_";
+/// What the bodies of queries hold. Servers disagree on whether a parameter of the same name in the URL wins.
+pub const QUERY_FIELDS: [&str; 5] = ["query", "time", "start", "end", "step"];
 /// Prometheus gives each query one core. Few at once leave it room for its rules and dashboards.
 const QUERIES_AT_ONCE: usize = 3;
 
@@ -22,6 +25,12 @@ pub enum Error {
     Http(#[from] http::Error),
     #[error("{url} refused a query{}; if it was too large, shorten --since or give --namespace", http::quoted(.words))]
     Refused { url: String, words: String },
+    #[error(
+        "{url} answered {status}{}; give credentials that have not expired and may query it: a bearer token file, \
+         user:password@ in the URL, --header or, for Amazon, the workspace's --sigv4-region",
+        http::quoted(.words)
+    )]
+    NotSignedIn { url: String, status: StatusCode, words: String },
 }
 
 /// What answers queries: a server, or a fuzzer's input.
@@ -167,18 +176,9 @@ impl Prometheus {
     }
 
     fn read_series<S: DeserializeOwned>(&mut self, response: Response) -> Result<Vec<S>, Error> {
-        let reply: QueryReply<S> =
-            response.json().map_err(|error| match (error, serde_json::from_slice(&response.body)) {
-                // With these statuses a smaller query would not help.
-                (http::Error::Status { url, status, .. }, Ok(ErrorReply { error: words }))
-                    if matches!(status.as_u16(), 401 | 403 | 404 | 429) =>
-                {
-                    Error::Http(http::Error::Status { url, status, words })
-                }
-                (_, Ok(ErrorReply { error: words })) => Error::Refused { url: self.endpoint.to_string(), words },
-                (error, Err(_)) => Error::Http(error),
-            })?;
-        self.warnings.extend(reply.warnings.iter().map(|warning| format!("Prometheus warned: {warning}")));
+        let reply: QueryReply<S> = response.json().map_err(|error| self.explain(error, &response))?;
+        let warnings = reply.warnings.iter().map(|warning| response.without_secrets(warning));
+        self.warnings.extend(warnings.map(|warning| format!("Prometheus warned: {warning}")));
         if reply.partial {
             self.warnings.insert("Prometheus gave a partial reply.".to_owned());
         }
@@ -187,6 +187,22 @@ impl Prometheus {
         let progress = self.progress.get_or_insert_with(|| Progress::new(&self.endpoint.to_string()));
         progress.show(|| format!("read {} series in {} queries", self.read_series, self.answered_queries));
         Ok(reply.data.result)
+    }
+
+    /// The error in the server's own words where it gave some, and with a remedy that applies to Prometheus.
+    fn explain(&self, error: http::Error, response: &Response) -> Error {
+        let reply = serde_json::from_slice::<ErrorReply>(&response.body).ok();
+        match (error, reply.map(|reply| response.without_secrets(&reply.error))) {
+            // With these statuses a smaller query would not help.
+            (http::Error::Status { url, status, words }, said) if matches!(status.as_u16(), 401 | 403) => {
+                Error::NotSignedIn { url, status, words: said.unwrap_or(words) }
+            }
+            (http::Error::Status { url, status, .. }, Some(words)) if matches!(status.as_u16(), 404 | 429) => {
+                Error::Http(http::Error::Status { url, status, words })
+            }
+            (_, Some(words)) => Error::Refused { url: self.endpoint.to_string(), words },
+            (error, None) => Error::Http(error),
+        }
     }
 }
 

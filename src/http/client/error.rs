@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use rustls::AlertDescription;
 
 use crate::output::printable;
 
@@ -15,10 +16,16 @@ pub enum Error {
     Url(&'static str),
     #[error("cannot use the CA file {}: {reason}; give a file of PEM certificates", path.display())]
     CaFile { path: PathBuf, reason: String },
+    #[error("cannot use the client certificate {}: {reason}; give a file of PEM certificates", path.display())]
+    ClientCertificateFile { path: PathBuf, reason: String },
+    #[error("cannot use the client key {}: {problem}", path.display())]
+    ClientKeyFile { path: PathBuf, problem: String },
     #[error("cannot use the bearer token file {}: {reason}; it should hold the token alone", path.display())]
     TokenFile { path: PathBuf, reason: String },
     #[error("cannot set up the HTTP client: {0}")]
     Setup(String),
+    #[error("cannot sign the request to {url}: {reason}; check the URL and the headers")]
+    Unsigned { url: String, reason: String },
     #[error(
         "no reply from {url}: {reason}; check the address, the choice of http or https, and that the server is running"
     )]
@@ -28,6 +35,16 @@ pub enum Error {
          certificate lists"
     )]
     Certificate { url: String, reason: String },
+    #[error(
+        "no reply from {url}: {reason}; the server wants a valid client certificate from a CA that it trusts, which \
+         --client-cert and --client-key give to Prometheus"
+    )]
+    ClientRefused { url: String, reason: String },
+    #[error(
+        "no reply from {url}: {reason}; the server wants a client certificate, which --client-cert and --client-key \
+         give to Prometheus, or has only outdated ciphers"
+    )]
+    Handshake { url: String, reason: String },
     #[error("no complete reply from {url} within {timeout:?}; check the server's load and the network")]
     Timeout { url: String, timeout: Duration },
     #[error("the reply from {url} is over the limit of {limit_bytes} bytes; ask for less")]
@@ -42,18 +59,40 @@ pub enum Error {
 
 impl Error {
     /// The library's own message says only which step failed. The innermost cause says why.
-    pub(super) fn of_request(url: &str, timeout: Duration, error: &reqwest::Error) -> Self {
-        let url = url.to_owned();
+    pub(super) fn of_request(url: &str, timeout: Duration, error: reqwest::Error) -> Self {
+        // The library's copy of the URL has the parameters.
+        let (url, error) = (url.to_owned(), error.without_url());
         if error.is_timeout() {
             return Self::Timeout { url, timeout };
         }
-        let cause = innermost_cause(error);
+        let cause = innermost_cause(&error);
         let reason = cause.to_string();
         match cause.downcast_ref() {
             Some(rustls::Error::InvalidCertificate(_)) => Self::Certificate { url, reason },
+            Some(rustls::Error::AlertReceived(alert)) if is_about_the_client(*alert) => {
+                Self::ClientRefused { url, reason }
+            }
+            // TLS 1.2 has no alert of its own for a missing certificate.
+            Some(rustls::Error::AlertReceived(AlertDescription::HandshakeFailure)) => Self::Handshake { url, reason },
             _ => Self::Transport { url, reason },
         }
     }
+}
+
+/// `DecryptError` is the answer to a certificate that is shown with another's key.
+fn is_about_the_client(alert: AlertDescription) -> bool {
+    use AlertDescription::*;
+    matches!(
+        alert,
+        CertificateRequired
+            | BadCertificate
+            | CertificateExpired
+            | CertificateRevoked
+            | CertificateUnknown
+            | UnsupportedCertificate
+            | UnknownCA
+            | DecryptError
+    )
 }
 
 fn innermost_cause<'a>(error: &'a (dyn std::error::Error + 'static)) -> &'a (dyn std::error::Error + 'static) {

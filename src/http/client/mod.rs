@@ -2,6 +2,8 @@
 
 mod error;
 mod headers;
+mod secrets;
+mod sigv4;
 mod tls;
 mod url;
 
@@ -9,14 +11,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{Method, RequestBuilder, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 
 pub use self::error::{Error, quoted};
 pub use self::headers::parse_headers;
+use self::secrets::Secrets;
+pub use self::sigv4::Signer;
+pub use self::tls::ClientCertificate;
 pub use self::url::Url;
 use super::backoff::Backoff;
 use crate::text;
@@ -24,18 +27,19 @@ use crate::text;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const MOST_RETRIES: u32 = 4;
 const LONGEST_DOWNLOAD: Duration = Duration::from_hours(24);
-/// Hiding anything shorter would only garble a message.
-const SHORTEST_SECRET: usize = 4;
 const USER_AGENT: &str = concat!("throttlescope/", env!("CARGO_PKG_VERSION"));
 
 #[derive(Debug, Clone)]
 pub struct Options {
     /// PEM certificates to trust instead of the system's.
     pub ca_file: Option<PathBuf>,
+    pub client_certificate: Option<ClientCertificate>,
     /// Read for every request, because service account tokens rotate. It overrides a URL's credentials.
     pub bearer_token_file: Option<PathBuf>,
     /// Sent with every request, in place of any header of the same name.
     pub headers: HeaderMap,
+    /// Signs every request, and so replaces any other `Authorization` header.
+    pub signer: Option<Signer>,
     /// For a whole request, from connecting to the last byte.
     pub timeout: Duration,
     pub max_reply_bytes: usize,
@@ -47,8 +51,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             ca_file: None,
+            client_certificate: None,
             bearer_token_file: None,
             headers: HeaderMap::new(),
+            signer: None,
             timeout: Duration::from_secs(10),
             max_reply_bytes: 16 << 20,
             use_proxies: true,
@@ -66,12 +72,13 @@ pub struct Client {
 }
 
 /// A complete reply, of any status.
-#[derive(Debug)]
 pub struct Response {
     pub status: StatusCode,
+    /// It may repeat the request's secrets, so what is quoted from it goes through `without_secrets`.
     pub body: Vec<u8>,
     url: String,
     headers: HeaderMap,
+    secrets: Secrets,
 }
 
 impl Client {
@@ -80,7 +87,7 @@ impl Client {
         if let Some(path) = &options.bearer_token_file {
             bearer_token(path)?;
         }
-        let tls = tls::config(options.ca_file.as_deref())?;
+        let tls = tls::config(options.ca_file.as_deref(), options.client_certificate.as_ref())?;
         let builder = || {
             reqwest::Client::builder()
                 .tls_backend_preconfigured(tls.clone())
@@ -123,7 +130,7 @@ impl Client {
             Some(path) => Some(bearer_token(path)?),
             None => url.basic_auth().cloned(),
         };
-        let request = client.request(method, url.without_credentials().clone()).header(ACCEPT, "application/json");
+        let request = client.request(method, url.as_sent()).header(ACCEPT, "application/json");
         let request = match credentials {
             Some(credentials) => request.header(AUTHORIZATION, credentials),
             None => request,
@@ -133,10 +140,8 @@ impl Client {
 
     /// The client for a URL that the environment sends through an HTTP proxy.
     fn proxy_client(&self, url: &Url) -> Option<&reqwest::Client> {
-        // A proxy cannot reach this machine's loopback address, which is where `kubectl port-forward` listens.
-        let client = self.through_proxies.as_ref().filter(|_| !url.is_loopback())?;
-        let proxy = Matcher::from_env().intercept(&url.to_string().parse().ok()?)?;
-        matches!(proxy.uri().scheme_str(), Some("http" | "https")).then_some(client)
+        let client = self.through_proxies.as_ref()?;
+        matches!(url.environment_proxy()?.scheme_str(), Some("http" | "https")).then_some(client)
     }
 
     /// Writes a body of any size to `output`. The timeout is for each pause in it, and not for the whole.
@@ -161,10 +166,15 @@ impl Client {
             Some(_) => format!("{url} (through the environment's proxy; NO_PROXY can exempt it)"),
             None => url.to_string(),
         };
-        let failed = |error| Error::of_request(&url, self.options.timeout, &error);
+        let failed = |error| Error::of_request(&url, self.options.timeout, error);
         let (client, request) = request.build_split();
-        let request = request.map_err(failed)?;
-        let secrets = secrets_in(request.headers());
+        let mut request = request.map_err(failed)?;
+        if let Some(signer) = &self.options.signer {
+            signer
+                .sign(&mut request)
+                .map_err(|error| Error::Unsigned { url: url.clone(), reason: error.to_string() })?;
+        }
+        let secrets = Secrets::in_request(&request);
         let mut reply = client.execute(request).await.map_err(failed)?;
         let (mut body, mut output) = (Vec::new(), output.filter(|_| reply.status().is_success()));
         while let Some(chunk) = reply.chunk().await.map_err(failed)? {
@@ -174,12 +184,7 @@ impl Client {
                 None => return Err(Error::TooLarge { url, limit_bytes: self.options.max_reply_bytes }),
             }
         }
-        // A refusal is quoted in the error, and may repeat the credentials that it refuses.
-        if !reply.status().is_success() {
-            let text = String::from_utf8_lossy(&body).into_owned();
-            body = secrets.iter().fold(text, |text, secret| text.replace(secret, "…")).into_bytes();
-        }
-        Ok(Response { status: reply.status(), body, url, headers: reply.headers().clone() })
+        Ok(Response { status: reply.status(), body, url, headers: reply.headers().clone(), secrets })
     }
 }
 
@@ -198,11 +203,15 @@ impl Response {
         text.parse().ok().map(Duration::from_secs).or_else(by_date)
     }
 
+    pub fn without_secrets(&self, text: &str) -> String {
+        self.secrets.hide(text)
+    }
+
     fn success(&self) -> Result<(), Error> {
         if self.status.is_success() {
             return Ok(());
         }
-        let words = String::from_utf8_lossy(&self.body).into_owned();
+        let words = self.without_secrets(&String::from_utf8_lossy(&self.body));
         Err(Error::Status { url: self.url.clone(), status: self.status, words })
     }
 
@@ -210,20 +219,8 @@ impl Response {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
         self.success()?;
         serde_json::from_slice(&self.body)
-            .map_err(|error| Error::Json { url: self.url.clone(), reason: error.to_string() })
+            .map_err(|error| Error::Json { url: self.url.clone(), reason: self.without_secrets(&error.to_string()) })
     }
-}
-
-/// The last word of each header that may hold a secret, and the password within basic credentials.
-fn secrets_in(headers: &HeaderMap) -> Vec<String> {
-    let values = headers.values().filter(|value| value.is_sensitive()).filter_map(|value| value.to_str().ok());
-    let words: Vec<String> = values.filter_map(|value| value.split(' ').next_back()).map(str::to_owned).collect();
-    let password = |word: &String| {
-        let decoded = String::from_utf8(BASE64_STANDARD.decode(word).ok()?).ok()?;
-        Some(decoded.split_once(':')?.1.to_owned())
-    };
-    let passwords: Vec<_> = words.iter().filter_map(password).collect();
-    words.into_iter().chain(passwords).filter(|secret| secret.len() >= SHORTEST_SECRET).collect()
 }
 
 fn bearer_token(path: &Path) -> Result<HeaderValue, Error> {

@@ -4,20 +4,39 @@ use std::fmt;
 use std::str::FromStr;
 
 use base64::Engine;
+use hyper::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
 use percent_encoding::percent_decode_str;
 use reqwest::header::HeaderValue;
 use url::{Host, ParseError};
 
 use super::Error;
 
-/// An `http` or `https` URL. Its `user:password@` is sent as basic authentication and never shown.
+/// An `http` or `https` URL. Its `user:password@` is sent as basic authentication. Neither that nor its
+/// parameters are ever shown.
 #[derive(Clone)]
 pub struct Url {
     without_credentials: url::Url,
     basic_auth: Option<HeaderValue>,
+    /// What follows the `?`, as it was written.
+    parameters: Option<String>,
 }
 
 impl Url {
+    /// Like `parse`, but the text may end in `?` and parameters, which then go with every request.
+    pub fn with_parameters(text: &str) -> Result<Self, Error> {
+        let (base, parameters) = text.trim().split_once('?').unwrap_or((text, ""));
+        // A `?` in a password would otherwise make the start of that password a port, and show it.
+        if parameters.contains(['@', '#']) {
+            return Err(Error::Url("it has an `@` or `#` after a `?`; percent-encode the password or the parameter"));
+        }
+        Ok(Self { parameters: Some(parameters.to_owned()).filter(|text| !text.is_empty()), ..base.parse()? })
+    }
+
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.as_sent().query_pairs().any(|(other, _)| other == name)
+    }
+
     /// Appends a path to this URL's own, which may be the prefix of a reverse proxy.
     pub fn join(&self, path: &str) -> Self {
         let mut joined = self.clone();
@@ -34,15 +53,26 @@ impl Url {
         self.without_credentials.scheme() == "https"
     }
 
-    pub(super) fn without_credentials(&self) -> &url::Url {
-        &self.without_credentials
+    /// The proxy that `HTTP_PROXY`, `HTTPS_PROXY` or `ALL_PROXY` names for this URL, unless `NO_PROXY` exempts it.
+    pub fn environment_proxy(&self) -> Option<Uri> {
+        // A proxy cannot reach this machine's loopback address, which is where `kubectl port-forward` listens.
+        if self.is_loopback() {
+            return None;
+        }
+        Some(Matcher::from_env().intercept(&self.to_string().parse().ok()?)?.uri().clone())
     }
 
-    pub(super) fn basic_auth(&self) -> Option<&HeaderValue> {
+    pub(super) fn as_sent(&self) -> url::Url {
+        let mut url = self.without_credentials.clone();
+        url.set_query(self.parameters.as_deref());
+        url
+    }
+
+    pub fn basic_auth(&self) -> Option<&HeaderValue> {
         self.basic_auth.as_ref()
     }
 
-    pub(super) fn is_loopback(&self) -> bool {
+    fn is_loopback(&self) -> bool {
         match self.without_credentials.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -81,7 +111,7 @@ impl FromStr for Url {
         let basic_auth = basic_auth(&url);
         url.set_username("").map_err(|()| Error::Url("it has no host"))?;
         url.set_password(None).map_err(|()| Error::Url("it has no host"))?;
-        Ok(Self { without_credentials: url, basic_auth })
+        Ok(Self { without_credentials: url, basic_auth, parameters: None })
     }
 }
 
@@ -120,6 +150,13 @@ mod tests {
     }
 
     #[test]
+    fn parameters_are_sent_after_the_joined_path_and_never_shown() {
+        let url = Url::with_parameters("h/prom/?next=http://a&key=x+y==").unwrap().join("/api");
+        assert_eq!(url.as_sent().as_str(), "http://h/prom/api?next=http://a&key=x+y==");
+        assert_eq!(format!("{url} {url:?}"), "http://h/prom/api http://h/prom/api");
+    }
+
+    #[test]
     fn a_bare_address_means_http() {
         assert_eq!("[::1]:9763".parse::<Url>().unwrap().to_string(), "http://[::1]:9763/");
     }
@@ -127,8 +164,10 @@ mod tests {
     #[test]
     fn a_password_that_starts_like_a_port_is_refused_and_not_shown() {
         for text in ["http://a:12/secret@h", "http://a:12?secret@h", "http://a:12#secret@h", r"http://a:12\secret@h"] {
-            let message = text.parse::<Url>().unwrap_err().to_string();
-            assert!(message.contains("percent-encode") && !message.contains("12"), "{message}");
+            for parsed in [text.parse(), Url::with_parameters(text)] {
+                let message = parsed.unwrap_err().to_string();
+                assert!(message.contains("percent-encode") && !message.contains("12"), "{message}");
+            }
         }
     }
 
