@@ -35,6 +35,8 @@ pub struct Judgement<'a> {
     pub advice_on_waiting: Option<Advice>,
     pub notes: Vec<String>,
     pub runs: SortedRuns<'a>,
+    /// Why its earlier settings called for a change, for each piece of advice on them.
+    pub earlier_causes: Vec<Cause>,
     /// How many of the latest runs lack the executors that they should have had, and so may have lost any time.
     pub runs_without_executors: usize,
 }
@@ -75,6 +77,7 @@ pub fn judge<'a>(job: &JobEvidence<'a>) -> Judgement<'a> {
         roles,
         advice_on_waiting,
         notes: Vec::new(),
+        earlier_causes: earlier_causes(job, &runs),
         runs,
         runs_without_executors: runs_without_executors(job),
     };
@@ -116,7 +119,7 @@ fn verdict(job: &JobEvidence, judgement: &Judgement) -> (JobStatus, String) {
     if job.planned.is_some() {
         return (JobStatus::Fine, "The limit is safe, and its request should stay.".to_owned());
     }
-    if earlier_settings_needed_a_change(job, &judgement.runs) {
+    if !judgement.earlier_causes.is_empty() {
         return (
             JobStatus::AlreadyApplied,
             "Its earlier settings called for a change, and these call for none.".to_owned(),
@@ -181,8 +184,8 @@ fn loss_in_words(judgement: &Judgement, cause: Cause) -> String {
     )
 }
 
-fn earlier_settings_needed_a_change(job: &JobEvidence, runs: &SortedRuns) -> bool {
-    let Some(&latest) = runs.earlier.last() else { return false };
+fn earlier_causes(job: &JobEvidence, runs: &SortedRuns) -> Vec<Cause> {
+    let Some(&latest) = runs.earlier.last() else { return Vec::new() };
     let then = SortedRuns {
         working: runs.earlier.clone(),
         current: runs.earlier.clone(),
@@ -191,7 +194,7 @@ fn earlier_settings_needed_a_change(job: &JobEvidence, runs: &SortedRuns) -> boo
         settings_alternate: false,
         finished: usize::MAX,
     };
-    judge_roles(job, &then, true).iter().any(|role| !role.advice.is_empty())
+    judge_roles(job, &then, true).iter().flat_map(|role| &role.advice).map(|advice| advice.cause).collect()
 }
 
 /// A driver that Spark started on Kubernetes asks for executors. Any other may run in local mode.

@@ -123,14 +123,14 @@ pub fn for_limit(role: &RoleRuns, proposal: &Proposal) -> Option<Advice> {
     let source = if new_cores.is_some() { role.latest.limit().map(|limit| limit.source) } else { role.limit_source() };
     Some(match source {
         _ if role.job.planned.is_some() => raise_or_remove(&spark_limit, "A lower limit may slow it."),
-        Some(LimitSource::Spec | LimitSource::LimitRange) if kind.client_mode => {
+        Some(LimitSource::Spec | LimitSource::LimitRange | LimitSource::Policy) if kind.client_mode => {
             raise_or_remove(OWN_POD_LIMIT, "In client mode, Spark's settings do not make the driver's pod.")
         }
         Some(LimitSource::LimitRange) if !kind.has_default_profile => raise_or_remove(
             LIMIT_RANGE_DEFAULT,
             "The limit is the namespace's default. Spark sets no limit for a custom resource profile.",
         ),
-        Some(LimitSource::Spec) if !kind.has_default_profile => {
+        Some(LimitSource::Spec | LimitSource::Policy) if !kind.has_default_profile => {
             advice("Spark sets no limit for a custom resource profile, so change the webhook that added this one.")
         }
         Some(LimitSource::Spec) => {
@@ -145,6 +145,10 @@ pub fn for_limit(role: &RoleRuns, proposal: &Proposal) -> Option<Advice> {
             };
             raise_or_remove(setting, why)
         }
+        Some(LimitSource::Policy) => raise_or_remove(
+            &spark_limit,
+            "The admission policy raised the limit, but not enough. Generating the policy again also raises it.",
+        ),
         Some(LimitSource::Pod) => raise_or_remove(POD_LIMIT, "The limit is the whole pod's, which sidecars share."),
         Some(LimitSource::Yarn) => advice("YARN's strict mode caps each container at the vcores it was granted.")
             .by_setting(YARN_STRICT_MODE, false),

@@ -17,6 +17,8 @@ pub struct RoleJudgement {
     pub declared_source: Option<LimitSource>,
     pub spark_cores: Option<f64>,
     pub bounds: CpuBounds,
+    /// The limit that would be proposed without those.
+    pub wanted_limit_cores: Option<f64>,
     pub remove_limit_instead: bool,
     pub advice: Vec<Advice>,
     pub notes: Vec<String>,
@@ -31,6 +33,7 @@ pub fn judge_role(role: &RoleRuns, may_change: bool) -> RoleJudgement {
         declared_source: role.latest.limit().map(|limit| limit.source),
         spark_cores: role.latest.spark_cores,
         bounds: role.bounds,
+        wanted_limit_cores: role.settings.limit_cores,
         remove_limit_instead: false,
         advice: Vec::new(),
         notes: Vec::new(),
@@ -46,7 +49,8 @@ pub fn judge_role(role: &RoleRuns, may_change: bool) -> RoleJudgement {
     let proposal = Proposal { change, wanted, request_basis, remove_limit_instead };
     let advice: Vec<_> =
         remedy::for_limit(role, &proposal).into_iter().chain(remedy::for_request(role, &proposal)).collect();
-    RoleJudgement { change, remove_limit_instead, notes: remedy::notes(role, &proposal, &advice), advice, ..unchanged }
+    let notes = remedy::notes(role, &proposal, &advice);
+    RoleJudgement { change, wanted_limit_cores: wanted.limit_cores, remove_limit_instead, notes, advice, ..unchanged }
 }
 
 impl RoleJudgement {

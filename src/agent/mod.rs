@@ -4,6 +4,7 @@
 //! [`tracker`] turns samples into a snapshot with the estimates, and [`metrics`] writes that for Prometheus.
 
 mod discovery;
+mod limit_ranges;
 pub mod live;
 pub mod metrics;
 mod overview;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Options;
+use super::{Options, limit_ranges};
 use crate::kubernetes::{ExecutorWatches, NamespaceBounds, NamespaceExecutors, PodSelection, PodWatch, PolicyWatch};
-use crate::model::{CpuBounds, CpuResources, Pod, Target};
+use crate::model::{Pod, Target};
 use crate::spark::NodePods;
 
 pub struct PodDiscovery {
@@ -64,13 +64,10 @@ impl PodDiscovery {
         let mut targets = self.node_pods.targets(&pods, links, &awaited);
         for Target { workload, .. } in &mut targets {
             let all_ranges = limit_ranges.iter().flat_map(|ranges| ranges.iter());
-            let pod = pods.iter().find(|pod| pod.uid == workload.pod_uid);
-            for range in all_ranges.filter(|range| range.namespace == workload.namespace) {
-                let pod_max = CpuResources { request: range.pod_max_cores, limit: range.pod_max_cores };
-                let left = pod.map(|pod| pod.left_for(&workload.container, pod_max)).unwrap_or_default();
-                let beside_sidecars =
-                    CpuBounds { max_request_cores: left.request, max_limit_cores: left.limit, ..CpuBounds::default() };
-                workload.bounds = workload.bounds.and(range.bounds).and(beside_sidecars);
+            let ranges = all_ranges.filter(|range| range.namespace == workload.namespace).map(Arc::as_ref);
+            let ranges: Vec<_> = ranges.collect();
+            if let Some(pod) = pods.iter().find(|pod| pod.uid == workload.pod_uid) {
+                limit_ranges::apply(&ranges, pod, workload);
             }
         }
         (self.last_pods, self.last_executors, self.last_limit_ranges) = (Some(pods), executors, limit_ranges);
@@ -88,7 +85,9 @@ impl PodDiscovery {
     }
 
     pub fn error_count(&self) -> u64 {
-        self.watch.error_count() + self.executor_watches.as_ref().map_or(0, ExecutorWatches::error_count)
+        self.watch.error_count()
+            + self.executor_watches.as_ref().map_or(0, ExecutorWatches::error_count)
+            + self.policy_watch.as_ref().map_or(0, PolicyWatch::error_count)
     }
 }
 

@@ -6,17 +6,25 @@ use std::path::PathBuf;
 use super::finding::Severity;
 use super::judge;
 use super::pod::{AmountsByResource, CPU};
-use super::policy::Policies;
+use super::policy::{LimitRange, Policies};
 use super::read::{self, ClusterOptions, Inputs, PolicySet};
 use super::source::BadInput;
 use super::submission::{Language, Submission};
 use crate::model::{CpuBounds, CpuSettings, Role};
+use crate::output::figure::cores_as_set;
 
 /// The LimitRanges and ResourceQuotas of any number of namespaces.
 pub struct CpuPolicies {
     set: PolicySet,
     /// Of these, it is known even if they have none.
     namespaces_in_cluster: BTreeSet<String>,
+    namespaces_not_in_cluster: Vec<String>,
+}
+
+/// The limit that a LimitRange gives to a container that states none.
+pub struct DefaultLimit {
+    pub limit_range: String,
+    pub cores: f64,
 }
 
 /// The CPU that one run asks for at its widest.
@@ -42,11 +50,69 @@ impl CpuPolicies {
         let (set, missing_namespaces) = read::policies(files, clusters)?;
         let asked = clusters.iter().map(|cluster| cluster.namespace.clone());
         let namespaces_in_cluster = asked.filter(|name| !missing_namespaces.contains(name)).collect();
-        Ok((Self { set, namespaces_in_cluster }, missing_namespaces))
+        Ok((
+            Self { set, namespaces_in_cluster, namespaces_not_in_cluster: missing_namespaces.clone() },
+            missing_namespaces,
+        ))
     }
 
     pub fn know_limit_ranges_of(&self, namespace: &str) -> bool {
         self.namespaces_in_cluster.contains(namespace) || self.set.has_limit_range_in(namespace)
+    }
+
+    pub fn lack_namespace(&self, namespace: &str) -> bool {
+        self.namespaces_not_in_cluster.iter().any(|name| name == namespace)
+    }
+
+    pub fn default_limits(&self, namespace: &str) -> Vec<DefaultLimit> {
+        let default = |range: LimitRange| {
+            let cores = range.default_limits.get(CPU)?.quantity.as_f64();
+            Some(DefaultLimit { limit_range: range.identity.name, cores })
+        };
+        self.set.in_namespace(Some(namespace)).limit_ranges.into_iter().filter_map(default).collect()
+    }
+
+    /// Why any higher limit in the namespace might get a pod refused, as a sentence. That depends on what else runs,
+    /// and on a pod's sidecars, and neither is known before the pod is made.
+    pub fn risk_of_any_raise(&self, namespace: &str) -> Option<String> {
+        let policies = self.set.in_namespace(Some(namespace));
+        let quota = policies.quotas.iter().find(|quota| quota.hard.contains_key("limits.cpu"));
+        let bounds_pods =
+            |range: &&LimitRange| range.pod.max.contains_key(CPU) || range.pod.max_ratio.contains_key(CPU);
+        let by_quota = quota.map(|quota| {
+            format!(
+                "ResourceQuota {} counts limits.cpu, so a higher limit could get a later pod refused.",
+                quota.identity.name
+            )
+        });
+        by_quota.or_else(|| {
+            let name = &policies.limit_ranges.iter().find(bounds_pods)?.identity.name;
+            Some(format!("LimitRange {name} bounds whole pods, so a higher limit could get one with sidecars refused."))
+        })
+    }
+
+    /// Why a container with these settings might get its own pod or another refused, as a sentence.
+    pub fn risk_of_limit(
+        &self,
+        namespace: &str,
+        request_cores: f64,
+        limit_cores: f64,
+    ) -> Result<Option<String>, BadInput> {
+        let executor = Some(CpuSettings { request_cores: Some(request_cores), limit_cores: Some(limit_cores) });
+        let (submission, policies) =
+            self.application(namespace, &RunShape { driver: None, executor, executors: 1, spark_cores: None })?;
+        for range in policies.limit_ranges {
+            let name = range.identity.name.clone();
+            let findings =
+                judge::judge(&submission, &Policies { limit_ranges: vec![range], quotas: Vec::new() })?.findings;
+            if findings.iter().any(|finding| finding.severity == Severity::Error) {
+                let (limit, request) = (cores_as_set(limit_cores), cores_as_set(request_cores));
+                return Ok(Some(format!(
+                    "LimitRange {name} would refuse a limit of {limit} with a request of {request}."
+                )));
+            }
+        }
+        Ok(self.risk_of_any_raise(namespace))
     }
 
     /// The bounds on one role, were the run alone in its namespace.
@@ -105,7 +171,11 @@ impl CpuPolicies {
     pub fn from_objects(objects: &[serde_json::Value]) -> Self {
         let mut inputs = Inputs::new(None);
         objects.iter().for_each(|object| inputs.add_cluster_object(&object.to_string()).unwrap());
-        Self { set: inputs.into_policies().unwrap(), namespaces_in_cluster: BTreeSet::new() }
+        Self {
+            set: inputs.into_policies().unwrap(),
+            namespaces_in_cluster: BTreeSet::new(),
+            namespaces_not_in_cluster: Vec::new(),
+        }
     }
 
     /// Whether `check --strict` would pass the run.

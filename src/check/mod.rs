@@ -26,7 +26,7 @@ pub use cpu_policies::{CpuPolicies, RunShape};
 pub use finding::Code;
 use finding::{Finding, Severity};
 pub use judge::judge_all;
-pub use read::ClusterOptions;
+pub use read::{ClusterOptions, cluster_serves};
 pub use render::report_as_text;
 pub use submission::Language;
 #[cfg(any(test, fuzzing))]

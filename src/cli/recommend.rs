@@ -12,7 +12,7 @@ use super::{logs, prometheus, values};
 use crate::history::RunSelection;
 use crate::model::JobLabels;
 use crate::model::Operator;
-use crate::recommend::{self, ClusterAccess, LogOptions, Options, RecommendFormat};
+use crate::recommend::{self, ClusterAccess, LogOptions, Options, PolicyApi, RecommendFormat};
 
 const DEFAULT_SINCE: Duration = Duration::from_hours(14 * 24);
 const CLUSTER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -22,6 +22,7 @@ const CLUSTER_TIMEOUT: Duration = Duration::from_secs(30);
 #[command(after_help = "Examples:
   throttlescope recommend --prometheus http://localhost:9090 --since 14d --from-cluster
   throttlescope recommend --prometheus http://localhost:9090 --application daily-load --output patch
+  throttlescope recommend --prometheus http://localhost:9090 --from-cluster --output policy
   throttlescope recommend spark-history/ --limit 4
   throttlescope recommend http://history-server:18080 --since 14d
 
@@ -72,6 +73,9 @@ pub struct Args {
     /// Leave the namespace out of patches, for manifests that get theirs from kustomize
     #[arg(long)]
     no_namespace: bool,
+    /// The API version for --output policy [default: what --from-cluster finds, else v1]
+    #[arg(long, value_name = "VERSION")]
+    policy_api: Option<PolicyApi>,
     /// The limit to forecast for [default: each job's executor cores]
     #[arg(long, value_name = "CORES", value_parser = values::cores, requires = "logs", help_heading = "Event logs")]
     limit: Option<f64>,
@@ -134,6 +138,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         fail_above: args.fail_above,
         operator: args.operator,
         patch_has_namespace: !args.no_namespace,
+        policy_api: args.policy_api,
         format: args.output,
     })
 }

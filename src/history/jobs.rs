@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::types::ApplicationHistory;
 use crate::math::{known_max, known_min};
-use crate::model::{JobLabels, JobName, Manager, PodKey};
+use crate::model::{JobLabels, JobName, Manager, PodKey, Role};
 use crate::spark::{self, RunName, TimedName};
 
 /// `job_labels` are the user's, and go ahead of the agents' own, though not of an annotation.
@@ -22,19 +22,46 @@ pub fn assign_jobs(applications: &mut [ApplicationHistory], job_labels: Option<&
     follow_moves(applications);
 }
 
+/// For each run of one namespace, the selector of this role's own pods, if they were seen.
+pub fn role_selectors<'a>(
+    runs: &[&'a ApplicationHistory],
+    role: Role,
+    job_labels: Option<&JobLabels>,
+) -> Vec<Option<String>> {
+    let own_name = |run: &'a ApplicationHistory| {
+        let pods = run.pods.get(&role)?;
+        let whole = run_name(run, job_labels);
+        Some(RunName {
+            declared: declared_job(run, pods.declared_job.as_ref(), &pods.pod_labels, job_labels),
+            timed: TimedName { name: &pods.name, ..whole.timed },
+            ..whole
+        })
+    };
+    let mut jobs = spark::identify_jobs(&Vec::from_iter(runs.iter().copied().filter_map(own_name))).into_iter();
+    runs.iter().map(|run| run.pods.get(&role).and_then(|_| jobs.next()).map(|job| job.selector)).collect()
+}
+
+/// What the user's labels or an agent say of the job. An annotation goes ahead of both.
+fn declared_job(
+    run: &ApplicationHistory,
+    by_agent: Option<&JobName>,
+    pod_labels: &BTreeMap<String, String>,
+    job_labels: Option<&JobLabels>,
+) -> Option<JobName> {
+    let is_annotated = by_agent.is_some_and(|job| job.selector.starts_with(PodKey::JobName.as_str()));
+    let by_labels = |chosen| spark::job_from_exported_labels(chosen, pod_labels, run.operator_object.as_ref());
+    job_labels.filter(|_| !is_annotated).and_then(by_labels).or_else(|| by_agent.cloned())
+}
+
 fn run_name<'a>(application: &'a ApplicationHistory, job_labels: Option<&JobLabels>) -> RunName<'a> {
     let (parts, object) = (&application.parts, application.operator_object.as_ref());
     let name = application.full_name.as_ref().unwrap_or(&application.name);
-    let by_labels = |chosen: &JobLabels| spark::job_from_exported_labels(chosen, &application.pod_labels, object);
     let start_unix_seconds = known_min(parts.iter().map(|part| Some(part.since_unix_seconds()))).unwrap_or(0.0);
     let end_unix_seconds = known_max(parts.iter().map(|part| Some(part.until_unix_seconds))).unwrap_or(0.0);
-    let is_annotated =
-        application.declared_job.as_ref().is_some_and(|job| job.selector.starts_with(PodKey::JobName.as_str()));
     RunName {
-        declared: (job_labels.filter(|_| !is_annotated).and_then(by_labels))
-            .or_else(|| application.declared_job.clone())
+        declared: declared_job(application, application.declared_job.as_ref(), &application.pod_labels, job_labels)
             .or_else(|| unless_guessed(&application.exported_job_name, name))
-            .or_else(|| by_labels(&JobLabels::default())),
+            .or_else(|| spark::job_from_exported_labels(&JobLabels::default(), &application.pod_labels, object)),
         application_id: &application.id,
         timed: TimedName { name, start_unix_seconds, end_unix_seconds },
         // An operator refuses a name that is too long, where Spark cuts it.

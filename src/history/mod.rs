@@ -14,10 +14,11 @@ mod state;
 mod types;
 
 pub use evidence::{duration_and_waiting, run_evidence};
+pub use jobs::role_selectors;
 pub use load::{HistoryFilter, agents_seen_between, container_delays, load};
 pub use loss::{LossSource, RunLoss};
 pub use overlap::covered_seconds;
 pub use present::await_present_minute;
-pub use selection::{RunSelection, SelectedRuns};
+pub use selection::{OtherJobs, RunSelection, SelectedRuns};
 pub use state::{is_stream, observed_state};
 pub use types::*;

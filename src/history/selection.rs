@@ -22,6 +22,13 @@ pub struct RunSelection {
     pub job_labels: Option<JobLabels>,
 }
 
+/// What becomes of the runs of the jobs that were not selected.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OtherJobs {
+    MayBeLeftOut,
+    AreNeeded,
+}
+
 pub struct SelectedRuns {
     pub window: QueryWindow,
     /// It may also hold runs that were not selected: at least the other runs of the selected ones' jobs.
@@ -55,6 +62,10 @@ impl RunSelection {
     }
 
     pub async fn load(&self, prometheus: &mut Prometheus) -> Result<SelectedRuns, Error> {
+        self.load_with(prometheus, OtherJobs::MayBeLeftOut).await
+    }
+
+    pub async fn load_with(&self, prometheus: &mut Prometheus, others: OtherJobs) -> Result<SelectedRuns, Error> {
         let end_unix_seconds = self.until.unwrap_or_else(Timestamp::now).as_second() as f64;
         let window = QueryWindow { end_unix_seconds, seconds: self.since.as_secs() };
         let wanted = &self.names_or_ids;
@@ -66,6 +77,9 @@ impl RunSelection {
         if !filter.namespaces.is_empty() {
             // Runs off Kubernetes have no namespace, and may be a baseline.
             filter.namespaces.push(String::new());
+        }
+        if others == OtherJobs::AreNeeded {
+            (filter.namespaces, filter.ids) = (Vec::new(), Vec::new());
         }
         let history = load(prometheus, window, &filter).await?;
         let is_in_scope =

@@ -46,6 +46,10 @@ pub struct ApplicationHistory {
     pub pod_labels: BTreeMap<String, String>,
     pub manager: Option<Manager>,
     pub operator_object: Option<OperatorObject>,
+    /// The LimitRange whose default was a limit of its, if an agent could tell.
+    pub limit_range: Option<String>,
+    /// The first release did not store these.
+    pub pods: BTreeMap<Role, RolePods>,
     pub parts: Vec<RunPartHistory>,
     pub waiting: Option<ExecutorWaits>,
     pub loss: RunLoss,
@@ -65,10 +69,27 @@ impl ApplicationHistory {
         self.parts.iter().any(|part| part.limit_delay_seconds.and(self.loss.due_to(part.role).limit).is_none())
     }
 
+    /// Runs are put in order by this. One that only `cluster` saw comes first.
+    pub fn order_unix_seconds(&self) -> f64 {
+        self.start_unix_seconds().or(self.parts.first().map(RunPartHistory::since_unix_seconds)).unwrap_or(0.0)
+    }
+
     /// When its first container started.
     pub fn start_unix_seconds(&self) -> Option<f64> {
         known_min(self.parts.iter().map(|part| part.started_unix_seconds))
     }
+}
+
+/// What an admission policy can tell of the pods that Spark's settings make for one role. A name that the program sets
+/// reaches only the executors, so a driver may have another.
+#[derive(Debug, Default)]
+pub struct RolePods {
+    pub name: String,
+    pub declared_job: Option<JobName>,
+    pub pod_labels: BTreeMap<String, String>,
+    /// The limit that they had before the policy raised it.
+    pub original_limit_cores: Option<f64>,
+    pub have_exclusive_cpus: Option<bool>,
 }
 
 /// A run's part on one node, cut to the window.

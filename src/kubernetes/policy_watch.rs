@@ -10,6 +10,8 @@ use super::amounts::AmountsJson;
 use super::list::{ApiObject, ResourceQuery};
 use super::list_watch;
 use super::store::Store;
+use super::timestamp::ApiTime;
+use crate::math::known_max;
 use crate::model::CpuBounds;
 
 /// Both kinds of object seldom change. While a watch fails, what was last seen stays.
@@ -21,6 +23,9 @@ pub struct PolicyWatch {
 /// What one LimitRange allows.
 #[derive(Debug, PartialEq)]
 pub struct NamespaceBounds {
+    pub name: String,
+    /// The Unix time of its last edit.
+    pub changed_at: Option<f64>,
     pub namespace: String,
     pub bounds: CpuBounds,
     /// The most that all of a pod's containers may have together.
@@ -51,6 +56,10 @@ impl PolicyWatch {
         self.limit_ranges.objects()
     }
 
+    pub fn error_count(&self) -> u64 {
+        self.limit_ranges.error_count() + self.allocatable_cores.error_count()
+    }
+
     pub fn allocatable_cores(&self) -> Option<f64> {
         self.allocatable_cores.objects().first().map(|cores| **cores)
     }
@@ -66,10 +75,19 @@ struct ObjectJson {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct MetadataJson {
+    name: String,
     namespace: String,
     uid: String,
+    managed_fields: Vec<EditJson>,
+}
+
+/// One client's last write to the object.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct EditJson {
+    time: ApiTime,
 }
 
 #[derive(Default, Deserialize)]
@@ -107,7 +125,9 @@ impl ObjectJson {
             default_limit_cores: limit.default.cores(),
         });
         let bounds = of_each_type.reduce(CpuBounds::and).filter(|bounds| !bounds.is_empty())?;
-        Some(NamespaceBounds { namespace: self.metadata.namespace, bounds, pod_max_cores })
+        let MetadataJson { name, namespace, managed_fields, .. } = self.metadata;
+        let changed_at = known_max(managed_fields.iter().map(|edit| edit.time.unix_seconds()));
+        Some(NamespaceBounds { name, changed_at, namespace, bounds, pod_max_cores })
     }
 }
 

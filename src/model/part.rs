@@ -40,6 +40,13 @@ pub struct RunPart {
     pub declared_limit: Option<CpuLimit>,
     pub request_cores: Option<f64>,
     pub executor_cores: Option<f64>,
+    /// These two are that container's too, as in [`Workload`].
+    pub original_limit_cores: Option<f64>,
+    #[serde(default)]
+    pub limit_range: String,
+    /// One of its containers had CPUs of its own.
+    #[serde(default)]
+    pub has_exclusive_cpus: bool,
     pub recommended_limit_cores: Option<f64>,
     pub least_request_cores: Option<f64>,
     /// The largest of its running containers' slowdowns over the last minute.

@@ -36,6 +36,8 @@ label_enum!(
         MirrorHash = "kubernetes.io/config.mirror",
         JobName = "throttlescope/job-name",
         Alerts = "throttlescope/alerts",
+        OriginalLimit = "throttlescope/original-cpu-limit",
+        RaisedLimit = "throttlescope/raised-cpu-limit",
         EnvAppId = "SPARK_APPLICATION_ID",
         EnvExecutorId = "SPARK_EXECUTOR_ID",
         EnvExecutorCores = "SPARK_EXECUTOR_CORES",

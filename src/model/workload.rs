@@ -17,6 +17,8 @@ label_enum!(
         None = "none",
         Spec = "spec",
         LimitRange = "limitrange",
+        /// The admission policy that `recommend` writes raised it.
+        Policy = "policy",
         Pod = "pod",
         Ancestor = "ancestor",
         Yarn = "yarn",
@@ -26,7 +28,7 @@ label_enum!(
 impl LimitSource {
     /// Whether a number in a pod's spec is behind it, which can be changed there.
     pub fn is_in_pod_spec(self) -> bool {
-        matches!(self, Self::Spec | Self::LimitRange | Self::Pod)
+        matches!(self, Self::Spec | Self::LimitRange | Self::Policy | Self::Pod)
     }
 }
 
@@ -94,6 +96,12 @@ pub struct Workload {
     /// The limit in the pod's spec, which the node may not enforce or may scale. Earlier recordings lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declared_limit_cores: Option<f64>,
+    /// The limit that it had before the admission policy raised it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original_limit_cores: Option<f64>,
+    /// The name of the LimitRange whose default its limit is.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub limit_range: String,
     /// What its pod and the LimitRanges of its namespace allow.
     #[serde(default, skip_serializing_if = "CpuBounds::is_empty")]
     pub bounds: CpuBounds,
@@ -104,6 +112,11 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Its request equals its limit, for CPU and memory and in all its pod's containers.
+    pub fn is_guaranteed(&self) -> bool {
+        self.qos_class == "Guaranteed"
+    }
+
     pub fn unnamed(manager: Manager, role: Role) -> Self {
         Self {
             manager,
@@ -132,6 +145,8 @@ impl Workload {
             cores_are_assumed: false,
             declared_limit: LimitSource::None,
             declared_limit_cores: None,
+            original_limit_cores: None,
+            limit_range: String::new(),
             bounds: CpuBounds::default(),
             operator_object: None,
             started_at: None,

@@ -65,6 +65,7 @@ query_labels! {
     JobSelector = "job_selector",
     Kind = "kind",
     LimitFactor = "limit_factor",
+    LimitRange = "limit_range",
     LimitSource = "limit_source",
     Manager = "manager",
     Namespace = "namespace",

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::price::{self, CoreHours, Cost, SECONDS_PER_HOUR, Usage};
+use super::measured::{MeasuredChange, TypicalRun, timed};
+use super::price::{self, CoreHours, Cost, Usage};
 use crate::advice::{
-    Cause, JobEvidence, JobStatus, Judgement, Outlook, Range, RunEvidence, SettingsChange, Work, did_similar_work,
-    has_same_settings, recent, slowdown,
+    Cause, JobEvidence, JobStatus, Judgement, Outlook, Range, RunEvidence, SettingsChange, has_same_settings,
 };
-use crate::math::{known_sum, mean, median};
-use crate::model::{LimitSource, Manager, ObservedState, Operator, Role};
-use crate::output::figure;
+use crate::math::{known_sum, mean};
+use crate::model::{CpuBounds, LimitSource, Manager, ObservedState, Operator, Role};
 use crate::spark::yarn_settings::YarnSetting;
 
 /// Whose job it is.
@@ -29,6 +28,9 @@ pub struct JobNames {
     /// The name of the object from which its next run is made, if that is known.
     #[serde(skip)]
     pub object_name: Option<String>,
+    /// The LimitRange that last gave it a default limit, if that is known.
+    #[serde(skip)]
+    pub limit_range: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -71,6 +73,11 @@ pub struct Job {
     /// Its slowdown then says nothing of its latest runs.
     #[serde(skip)]
     pub lacks_executors: bool,
+    #[serde(skip)]
+    pub held_by_default: Vec<HeldByDefault>,
+    /// What its advice says of its limit. It holds no figure, so it stays the same from run to run.
+    #[serde(skip)]
+    pub limit_explanation: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -84,6 +91,20 @@ pub struct RoleChange {
     /// Only a pod template can raise such a limit.
     #[serde(skip)]
     pub limit_is_the_pods: bool,
+    #[serde(skip)]
+    pub declared_source: Option<LimitSource>,
+    #[serde(skip)]
+    pub bounds: CpuBounds,
+}
+
+/// Containers of a job that a LimitRange's default holds back.
+#[derive(Debug, Clone, Copy)]
+pub struct HeldByDefault {
+    pub default_cores: f64,
+    pub wanted_cores: f64,
+    /// In the job's runs under its current settings. A streaming job loses no run time.
+    pub lost_seconds: Option<f64>,
+    pub bounds: CpuBounds,
 }
 
 /// What only a job that was read from event logs has.
@@ -106,32 +127,6 @@ pub struct Forecast {
     pub task_cpu_core_hours: Option<f64>,
     pub queue: Option<String>,
     pub not_carried_over: BTreeSet<&'static YarnSetting>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct MeasuredChange {
-    /// The start of the first run under the current settings.
-    pub changed_time_seconds: f64,
-    /// The runs before were under another manager, such as YARN.
-    pub moved: bool,
-    pub before: TypicalRun,
-    pub after: TypicalRun,
-    /// Otherwise the runs failed or had other input, and their times say nothing about the settings.
-    pub similar_work: bool,
-    /// Absent for a streaming job, and unless the work was similar.
-    pub seconds_saved_per_run: Option<f64>,
-}
-
-/// Medians of the recent runs under one set of settings.
-#[derive(Debug, Serialize)]
-pub struct TypicalRun {
-    pub runs: usize,
-    pub run_seconds: Option<f64>,
-    pub slowdown: Option<f64>,
-    pub slowdown_is_upper_bound: bool,
-    pub requested_core_hours: Option<f64>,
-    #[serde(skip)]
-    executor_cpu_seconds: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -170,10 +165,13 @@ impl Job {
                 enforced_limit_cores: runs.latest.role(role.kind).and_then(|each| each.enforced_limit?.cores),
                 remove_limit_instead: role.remove_limit_instead,
                 limit_is_the_pods: role.declared_source == Some(LimitSource::Pod),
+                declared_source: role.declared_source,
+                bounds: role.bounds,
             })
         };
+        let on_limit = judgement.advice().find(|advice| advice.cause == Cause::Limit);
         let run_seconds = typical.run_seconds;
-        let measured = MeasuredChange::new(&runs.earlier, &runs.current, typical, is_stream);
+        let measured = MeasuredChange::new(judgement, typical, is_stream);
         Self {
             names,
             manager: runs.latest.manager,
@@ -207,6 +205,8 @@ impl Job {
             history: history(evidence.runs),
             stake_share: effect.stake_share,
             lacks_executors: judgement.runs_without_executors > 0,
+            held_by_default: held_by_default(judgement, is_stream),
+            limit_explanation: on_limit.map(|advice| advice.explanation.clone()),
         }
     }
 
@@ -218,74 +218,19 @@ impl Job {
     }
 }
 
-/// The runs whose length counts. One that was seen in part is shorter than it was, so it counts only where there is no
-/// other.
-fn timed<'a>(runs: &[&'a RunEvidence], is_stream: bool) -> Vec<&'a RunEvidence> {
-    let has_whole_runs = runs.iter().any(|run| run.state == ObservedState::Finished);
-    let state = if has_whole_runs { ObservedState::Finished } else { ObservedState::Partial };
-    runs.iter().copied().filter(|run| !is_stream && run.state == state).collect()
-}
-
-impl TypicalRun {
-    fn new(runs: &[&RunEvidence], is_stream: bool) -> Self {
-        let timed = timed(runs, is_stream);
-        let middle =
-            |value_of: fn(&RunEvidence) -> Option<f64>| median(recent(&timed).iter().filter_map(|run| value_of(run)));
-        Self {
-            runs: runs.len(),
-            run_seconds: middle(|run| Some(run.losses.seconds)),
-            slowdown: slowdown(&Vec::from_iter(runs.iter().map(|run| run.losses))),
-            slowdown_is_upper_bound: runs.iter().any(|run| run.losses.limit_is_upper_bound),
-            requested_core_hours: middle(|run| Some(Usage::of_run(run).requested? / SECONDS_PER_HOUR)),
-            executor_cpu_seconds: middle(RunEvidence::executor_cpu_seconds),
-        }
-    }
-}
-
-impl MeasuredChange {
-    fn new(earlier: &[&RunEvidence], current: &[&RunEvidence], after: TypicalRun, is_stream: bool) -> Option<Self> {
-        let last_earlier = earlier.last()?;
-        let is_after = |run: &&&RunEvidence| {
-            run.manager != last_earlier.manager || run.start_unix_seconds > last_earlier.start_unix_seconds
-        };
-        let first_after = current.iter().find(is_after)?;
-        let before = TypicalRun::new(earlier, is_stream);
-        let cpu_seconds = before.executor_cpu_seconds.zip(after.executor_cpu_seconds);
-        let similar_work = cpu_seconds.is_none_or(|(a, b)| did_similar_work(Work::CpuTime, a, b));
-        let run_seconds = before.run_seconds.zip(after.run_seconds).filter(|_| similar_work);
-        Some(Self {
-            changed_time_seconds: first_after.start_unix_seconds,
-            moved: first_after.manager != last_earlier.manager,
-            seconds_saved_per_run: run_seconds.map(|(before, after)| before - after),
-            before,
-            after,
-            similar_work,
+fn held_by_default(judgement: &Judgement, is_stream: bool) -> Vec<HeldByDefault> {
+    let defaulted = judgement.roles.iter().filter(|role| role.limit_source == Some(LimitSource::LimitRange));
+    let held = defaulted.filter(|role| role.advice.iter().any(|advice| advice.cause == Cause::Limit));
+    held.filter_map(|role| {
+        let delays = judgement.runs.current.iter().map(|run| run.role(role.kind)?.run_delays.limit);
+        Some(HeldByDefault {
+            default_cores: role.change.limit_cores.current?,
+            wanted_cores: role.wanted_limit_cores?,
+            lost_seconds: known_sum(delays).filter(|_| !is_stream),
+            bounds: role.bounds,
         })
-    }
-
-    fn in_words(&self) -> String {
-        let (before, after) = (&self.before, &self.after);
-        let event = if self.moved { "it moved to Kubernetes" } else { "its settings changed" };
-        let result = match self.seconds_saved_per_run {
-            Some(_) => format!(
-                "a run takes {} against {}, and requests {} core-hours against {}",
-                figure::duration(after.run_seconds),
-                figure::duration(before.run_seconds),
-                figure::core_hours(after.requested_core_hours),
-                figure::core_hours(before.requested_core_hours),
-            ),
-            None if !self.similar_work => {
-                "its runs do a different amount of work, so their times are not compared. See whether they fail"
-                    .to_owned()
-            }
-            None => format!(
-                "its slowdown is {} against {}",
-                figure::at_most(after.slowdown_is_upper_bound, figure::slowdown(after.slowdown)),
-                figure::at_most(before.slowdown_is_upper_bound, figure::slowdown(before.slowdown))
-            ),
-        };
-        format!("Since {event} on {}, {result}.", figure::day_and_minute(self.changed_time_seconds))
-    }
+    })
+    .collect()
 }
 
 fn history(runs: &[RunEvidence]) -> Vec<RunPoint> {

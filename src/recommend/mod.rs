@@ -1,11 +1,15 @@
 //! `recommend`: one proposal for each recurring job, with its price.
 //!
 //! `observed` gathers jobs from Prometheus, and `forecast` from event logs. Both have them judged by [`crate::advice`],
-//! within the `policies`. `job` describes the result, `price` counts its core-hours, `summary` adds up the totals, and
-//! `render` presents them.
+//! within the `policies`. `job` describes the result, `price` counts its core-hours, and `measured` says what its last
+//! change did. `summary` adds up the totals, `limit_ranges` finds causes that jobs share, `admission` plans the policy
+//! that applies the limits, and `render` presents them.
 
+mod admission;
 mod forecast;
 mod job;
+mod limit_ranges;
+mod measured;
 mod observed;
 mod options;
 mod policies;
@@ -17,11 +21,27 @@ mod tests;
 
 use std::process::ExitCode;
 
-pub use options::{ClusterAccess, LogOptions, Options, RecommendFormat};
+use anyhow::ensure;
+pub use options::{ClusterAccess, LogOptions, Options, PolicyApi, RecommendFormat};
 
 use crate::output::{NamedSlowdown, fail_above};
 
 pub fn run(options: &Options) -> anyhow::Result<ExitCode> {
+    if options.format == RecommendFormat::Policy {
+        ensure!(
+            options.logs.is_none(),
+            "--output policy needs the agents' measurements; give --prometheus, and no logs"
+        );
+        ensure!(
+            options.cluster.is_some() || !options.policy_files.is_empty(),
+            "--output policy must know the LimitRanges and quotas, so that it never gets a pod refused; give \
+             --from-cluster, or --policies with the output of `kubectl get limitrange,quota -A -o yaml`"
+        );
+        ensure!(
+            options.top.is_none(),
+            "--output policy is for all jobs; drop --top, or choose jobs with --application"
+        );
+    }
     let mut result = match &options.logs {
         Some(logs) => forecast::recommendations(logs, options)?,
         None => observed::recommendations(options)?,

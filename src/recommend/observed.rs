@@ -5,13 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::admission::{self, JobWithRuns};
 use super::job::{Job, JobNames};
-use super::options::Options;
+use super::limit_ranges::slowing_defaults;
+use super::options::{Options, RecommendFormat};
 use super::policies;
 use super::summary::{DataSpan, Recommendations};
 use crate::advice::{JobEvidence, JobStatus, KnownPolicies, judge, recent};
 use crate::check::CpuPolicies;
-use crate::history::{ApplicationHistory, QueryWindow, SelectedRuns, agents_seen_between, is_stream, run_evidence};
+use crate::history::{
+    ApplicationHistory, OtherJobs, QueryWindow, SelectedRuns, agents_seen_between, is_stream, run_evidence,
+};
 use crate::http::runtime;
 use crate::math::{known_max, known_min};
 use crate::model::{Manager, Operator, Role};
@@ -31,9 +35,14 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
         CpuPolicies::read(&options.policy_files, &[])?;
     }
     let runtime = runtime()?;
-    let selected = runtime.block_on(options.selection.load(&mut prometheus))?;
+    // The policy replaces the one before it, so it must also know the jobs that the user did not ask about.
+    let is_for_policy = options.format == RecommendFormat::Policy;
+    let others = if is_for_policy { OtherJobs::AreNeeded } else { OtherJobs::MayBeLeftOut };
+    let selected = runtime.block_on(options.selection.load_with(&mut prometheus, others))?;
     let [agents_since, agents_until] = runtime.block_on(agents_seen_between(&mut prometheus, selected.window))?;
-    let runs_by_job = runs_by_job(&selected);
+    let (mut runs_by_job, selected_jobs) = runs_by_job(&selected);
+    let was_raised = |run: &&ApplicationHistory| run.pods.values().any(|pods| pods.original_limit_cores.is_some());
+    runs_by_job.retain(|key, runs| selected_jobs.contains(key) || is_for_policy && runs.iter().any(was_raised));
     let parts = || runs_by_job.values().flatten().flat_map(|run| &run.parts);
     let span = DataSpan {
         window: selected.window,
@@ -42,25 +51,33 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
     };
     let mut warnings = selected.warnings_on_flags(&options.selection);
     let policies = policies::read(options, runs_by_job.keys().map(|key| (key.1, key.2)), &mut warnings)?;
-    let (mut jobs, mut gaps) = (Vec::new(), [&selected.history.warnings[..], &selected.unknown_names].concat());
+    let mut gaps = [&selected.history.warnings[..], &selected.unknown_names].concat();
+    let (mut jobs, mut lacking) = (Vec::new(), Vec::new());
     for (key, runs) in &runs_by_job {
         let lacks_estimates = recent(runs).iter().any(|run| run.lacks_an_estimate());
         let has_gaps = lacks_estimates || !selected.history.warnings.is_empty();
         let job = describe(names(*key, runs), runs, selected.window, has_gaps, options.min_runs, policies.as_ref())?;
-        gaps.extend(lacks_estimates.then(|| {
+        lacking.extend(lacks_estimates.then(|| {
             format!(
                 "Prometheus holds no limit delay for some nodes of {}. Check the agents' logs.",
                 job.names.full_name()
             )
         }));
-        jobs.push(job);
+        jobs.push(JobWithRuns { job, runs, is_selected: selected_jobs.contains(key) });
     }
-    warnings.extend(gaps.clone());
-    Ok(Recommendations { gaps, warnings, ..Recommendations::new(jobs, span, options)? })
+    warnings.extend(gaps.iter().chain(&lacking).cloned());
+    // Raising a limit needs little evidence, so one job's gap does not keep the policy from all the others.
+    gaps.extend(lacking.into_iter().filter(|_| !is_for_policy));
+    let (all_runs, job_labels) = (&selected.history.applications, options.selection.job_labels.as_ref());
+    let plan = |policies| admission::plan(&jobs, all_runs, job_labels, policies);
+    let admission = policies.as_ref().filter(|_| is_for_policy).map(plan).transpose()?;
+    let jobs: Vec<_> = jobs.into_iter().filter(|each| each.is_selected).map(|each| each.job).collect();
+    let limit_ranges = slowing_defaults(&jobs, policies.as_ref());
+    Ok(Recommendations { gaps, warnings, admission, limit_ranges, ..Recommendations::new(jobs, span, options)? })
 }
 
-/// All the runs that an agent saw of each job of which any run was selected, oldest first.
-fn runs_by_job(selected: &SelectedRuns) -> BTreeMap<JobKey<'_>, Vec<&ApplicationHistory>> {
+/// All the runs that an agent saw of each job, oldest first, and the jobs of which any run was selected.
+fn runs_by_job(selected: &SelectedRuns) -> (BTreeMap<JobKey<'_>, Vec<&ApplicationHistory>>, BTreeSet<JobKey<'_>>) {
     let applications = &selected.history.applications;
     let mut on_kubernetes = BTreeMap::<&str, BTreeSet<JobKey>>::new();
     for each in applications.iter().filter(|each| each.manager == Some(Manager::Kubernetes)) {
@@ -77,10 +94,8 @@ fn runs_by_job(selected: &SelectedRuns) -> BTreeMap<JobKey<'_>, Vec<&Application
         selected_jobs.extend(is_selected.then_some(key));
         jobs.entry(key).or_default().push(each);
     }
-    jobs.retain(|key, _| selected_jobs.contains(key));
-    let start = |run: &ApplicationHistory| run.start_unix_seconds().unwrap_or(run.parts[0].since_unix_seconds());
-    jobs.values_mut().for_each(|runs| runs.sort_by(|a, b| start(a).total_cmp(&start(b))));
-    jobs
+    jobs.values_mut().for_each(|runs| runs.sort_by(|a, b| a.order_unix_seconds().total_cmp(&b.order_unix_seconds())));
+    (jobs, selected_jobs)
 }
 
 fn names((name, cluster, namespace): JobKey, runs: &[&ApplicationHistory]) -> JobNames {
@@ -101,6 +116,7 @@ fn names((name, cluster, namespace): JobKey, runs: &[&ApplicationHistory]) -> Jo
         pod_labels: latest.pod_labels.clone(),
         operator,
         object_name: (lasts || operator == Some(Operator::KubeflowSchedule)).then(|| name_of(latest)),
+        limit_range: there.iter().rev().find_map(|run| run.limit_range.clone()),
     }
 }
 

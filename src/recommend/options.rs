@@ -25,6 +25,8 @@ pub struct Options {
     /// For patches, in place of the one that the agent saw.
     pub operator: Option<Operator>,
     pub patch_has_namespace: bool,
+    /// Without it, the cluster is asked if it may be.
+    pub policy_api: Option<PolicyApi>,
     pub format: RecommendFormat,
 }
 
@@ -43,7 +45,25 @@ pub struct LogOptions {
     pub access: LogAccess,
 }
 
+/// The versions of MutatingAdmissionPolicy, with the best first.
 #[derive(Clone, Copy, clap::ValueEnum)]
+pub enum PolicyApi {
+    /// Kubernetes 1.36 and later
+    V1,
+    /// Kubernetes 1.34 and 1.35, with the feature turned on
+    V1beta1,
+}
+
+impl PolicyApi {
+    pub fn group_version(self) -> &'static str {
+        match self {
+            Self::V1 => "admissionregistration.k8s.io/v1",
+            Self::V1beta1 => "admissionregistration.k8s.io/v1beta1",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum RecommendFormat {
     Table,
     Json,
@@ -54,4 +74,6 @@ pub enum RecommendFormat {
     Conf,
     /// YAML for kustomize or `kubectl patch --local --type merge`
     Patch,
+    /// An admission policy that raises the jobs' limits, for `kubectl apply`
+    Policy,
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
 
-use super::options::{ClusterAccess, Options};
+use super::options::{ClusterAccess, Options, PolicyApi, RecommendFormat};
 use crate::advice::{Cause, JobEvidence, Judgement, KnownPolicies, RoleJudgement, RoleKind, judge};
-use crate::check::{ClusterOptions, CpuPolicies, RunShape};
+use crate::check::{ClusterOptions, CpuPolicies, RunShape, cluster_serves};
 use crate::kubernetes::is_namespace_name;
 use crate::model::{CpuSettings, LimitSource, Manager, Role};
 
@@ -22,18 +23,16 @@ pub fn read<'a>(
     let (clusters, mut namespaces): (BTreeSet<_>, BTreeSet<_>) =
         places.into_iter().filter(|(_, namespace)| !namespace.is_empty()).unzip();
     if clusters.len() > 1 {
+        ensure!(
+            options.format != RecommendFormat::Policy,
+            "a policy is for one cluster, and the jobs are from several; choose one with --match 'cluster=\"NAME\"'"
+        );
         warnings.push(
             "The jobs are from several clusters, and the same policies were applied to all. Give --match.".to_owned(),
         );
     }
     // A label in Prometheus may hold anything, and a namespace's name becomes part of a URL.
     namespaces.retain(|name| is_namespace_name(name));
-    let in_cluster = |access: &ClusterAccess, namespace: &str| ClusterOptions {
-        namespace: namespace.to_owned(),
-        kubeconfig: access.kubeconfig.clone(),
-        context: access.context.clone(),
-        timeout: access.timeout,
-    };
     let clusters: Vec<_> =
         options.cluster.iter().flat_map(|access| namespaces.iter().map(|name| in_cluster(access, name))).collect();
     let (policies, missing) = CpuPolicies::read(&options.policy_files, &clusters)?;
@@ -44,6 +43,32 @@ pub fn read<'a>(
         ));
     }
     Ok(Some(policies))
+}
+
+/// The user's choice, or else the best that the cluster serves.
+pub fn policy_api(options: &Options) -> Result<PolicyApi> {
+    let (None, Some(access)) = (options.policy_api, &options.cluster) else {
+        return Ok(options.policy_api.unwrap_or(PolicyApi::V1));
+    };
+    for &api in PolicyApi::value_variants() {
+        if cluster_serves(&in_cluster(access, ""), api.group_version(), "MutatingAdmissionPolicy")? {
+            return Ok(api);
+        }
+    }
+    bail!(
+        "the cluster has no MutatingAdmissionPolicy. It takes Kubernetes 1.36, or 1.34 with the API server's \
+         --feature-gates MutatingAdmissionPolicy=true and --runtime-config admissionregistration.k8s.io/v1beta1=true. \
+         Use --output patch, or give --policy-api to write the policy anyway"
+    )
+}
+
+fn in_cluster(access: &ClusterAccess, namespace: &str) -> ClusterOptions {
+    ClusterOptions {
+        namespace: namespace.to_owned(),
+        kubeconfig: access.kubeconfig.clone(),
+        context: access.context.clone(),
+        timeout: access.timeout,
+    }
 }
 
 /// `unseen_driver` takes its part of a quota where the evidence has no driver.
@@ -89,7 +114,7 @@ fn gain_seconds(judgement: &Judgement, role: Role) -> f64 {
 /// The settings that are written for the role. A limit that comes from elsewhere is not one of them.
 fn as_written(job: &JobEvidence, role: &RoleJudgement, settings: CpuSettings) -> CpuSettings {
     let is_written = job.planned.is_some()
-        || role.declared_source == Some(LimitSource::Spec)
+        || matches!(role.declared_source, Some(LimitSource::Spec | LimitSource::Policy))
         || settings.limit_cores != role.change.limit_cores.current;
     CpuSettings { limit_cores: settings.limit_cores.filter(|_| is_written), ..settings }
 }

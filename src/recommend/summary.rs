@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::bail;
 use serde::Serialize;
 
+use super::admission::AdmissionPlan;
 use super::job::Job;
+use super::limit_ranges::SlowingDefault;
 use super::options::Options;
 use super::price::{CoreHours, Cost};
 use crate::advice::{JobStatus, Outlook, THRESHOLDS, Thresholds};
@@ -26,6 +28,8 @@ pub struct Recommendations {
     pub price_per_core_hour: Option<f64>,
     pub currency: Option<String>,
     pub thresholds: &'static Thresholds,
+    /// The LimitRanges whose default slows many jobs, with the costliest first.
+    pub limit_ranges: Vec<SlowingDefault>,
     pub totals: Totals,
     pub group_by: Option<String>,
     pub groups: Vec<Group>,
@@ -34,6 +38,9 @@ pub struct Recommendations {
     /// Why the data is not whole.
     #[serde(skip)]
     pub gaps: Vec<String>,
+    /// Only for `--output policy`.
+    #[serde(skip)]
+    pub admission: Option<AdmissionPlan>,
     /// Only when the jobs were read from event logs.
     #[serde(flatten)]
     pub logs: Option<LogsRead>,
@@ -70,6 +77,10 @@ pub struct Totals {
     pub per_30_days: CoreHours,
     pub cost: Option<Cost>,
     pub cost_per_30_days: Option<Cost>,
+    /// The jobs whose settings were mended in the window, and what their runs have saved since.
+    pub jobs_fixed: usize,
+    pub measured_seconds_saved: Option<f64>,
+    pub measured_core_hours_saved: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -85,6 +96,7 @@ impl Totals {
         let core_hours = CoreHours::sum(jobs.iter().map(|job| job.core_hours));
         let per_30_days = CoreHours::sum(jobs.iter().map(|job| job.per_30_days));
         let seconds_saved = known_sum(jobs.iter().map(|job| job.seconds_saved));
+        let measured = || jobs.iter().filter_map(|job| job.measured.as_ref());
         Self {
             jobs: jobs.len(),
             jobs_to_change: jobs.iter().filter(|job| job.status == JobStatus::Change).count(),
@@ -97,6 +109,9 @@ impl Totals {
             per_30_days,
             cost: core_hours.cost(price),
             cost_per_30_days: per_30_days.cost(price.filter(|_| to_30_days.is_some())),
+            jobs_fixed: measured().filter(|change| change.seconds_saved.or(change.core_hours_saved).is_some()).count(),
+            measured_seconds_saved: known_sum(measured().map(|change| change.seconds_saved)),
+            measured_core_hours_saved: known_sum(measured().map(|change| change.core_hours_saved)),
         }
     }
 }
@@ -132,12 +147,14 @@ impl Recommendations {
             price_per_core_hour: price,
             currency: options.currency.clone(),
             thresholds: &THRESHOLDS,
+            limit_ranges: Vec::new(),
             totals: totals(&Vec::from_iter(&jobs)),
             group_by: options.group_by.clone(),
             groups,
             jobs,
             warnings: Vec::new(),
             gaps: Vec::new(),
+            admission: None,
             logs: None,
         })
     }

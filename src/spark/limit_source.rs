@@ -1,20 +1,33 @@
 //! Where a container's CPU limit was declared.
 
-use crate::model::{CpuLimit, LimitSource, Pod, PodContainer, PodKey};
+use crate::model::{CpuLimit, LimitSource, Pod, PodContainer, PodKey, Quantity};
 
 /// The limit that binds: the container's own, or the pod's if that is lower.
 pub fn declared_limit(pod: &Pod, container: &PodContainer) -> CpuLimit {
     let set_by_limit_range =
         pod.annotations.get(PodKey::LimitRanger).is_some_and(|annotation| sets_cpu_limit(annotation, &container.name));
+    let raised_cores = annotated_cores(pod, PodKey::RaisedLimit);
     let source = match (container.cpu.limit, pod.cpu.limit) {
         (Some(container_limit), Some(pod_limit)) if pod_limit < container_limit => LimitSource::Pod,
-        // The annotation outlives a resize, after which the value is no longer the default.
-        (Some(_), _) if set_by_limit_range && !container.limit_resized => LimitSource::LimitRange,
+        (Some(cores), _) if Some(cores) == raised_cores && original_limit_cores(pod).is_some() => LimitSource::Policy,
+        // The annotation outlives a raise and a resize, after which the value is no longer the default.
+        (Some(_), _) if set_by_limit_range && raised_cores.is_none() && !container.limit_resized => {
+            LimitSource::LimitRange
+        }
         (Some(_), _) => LimitSource::Spec,
         (None, Some(_)) => LimitSource::Pod,
         (None, None) => LimitSource::None,
     };
     CpuLimit { source, cores: if source == LimitSource::Pod { pod.cpu.limit } else { container.cpu.limit } }
+}
+
+/// What the admission policy says that the limit was before it raised it.
+pub fn original_limit_cores(pod: &Pod) -> Option<f64> {
+    annotated_cores(pod, PodKey::OriginalLimit)
+}
+
+fn annotated_cores(pod: &Pod, key: PodKey) -> Option<f64> {
+    Some(pod.annotations.get(key)?.parse::<Quantity>().ok()?.as_f64())
 }
 
 /// Reads `LimitRanger plugin set: cpu, memory request for container a; cpu limit for init container b`.

@@ -4,7 +4,7 @@ use super::{DriverLink, application_run, job_from_annotation, job_from_labels, j
 use crate::model::{JobName, Operator, OperatorObject, Pod, PodContainer, PodKey, Role};
 
 /// From the most stable across runs to the least. Kubeflow names each run of a schedule anew.
-const NAME_LABELS: &[PodKey] = &[
+pub const NAME_LABELS: &[PodKey] = &[
     PodKey::KubeflowSchedule,
     PodKey::KubeflowApp,
     PodKey::ApacheApp,

@@ -1,6 +1,6 @@
 //! Turns a pod into something to sample.
 
-use super::limit_source::declared_limit;
+use super::limit_source::{declared_limit, original_limit_cores};
 use super::pod::RecognisedPod;
 use crate::model::{ContainerState, CpuBounds, LimitSource, Location, Manager, Pod, PodKey, Role, Target, Workload};
 
@@ -38,6 +38,7 @@ pub fn target_of(spark: &RecognisedPod) -> Option<Target> {
         executor_cores: spark.executor_cores(),
         declared_limit: limit.source,
         declared_limit_cores: limit.cores,
+        original_limit_cores: original_limit_cores(pod).filter(|_| limit.source == LimitSource::Policy),
         // The API server refuses a container that asks for more than its pod does.
         bounds: CpuBounds {
             max_request_cores: pod.left_for(&container.name, pod.cpu).request,

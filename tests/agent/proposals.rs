@@ -79,6 +79,35 @@ fn a_pods_own_spec_and_its_sidecars_bound_a_proposal_and_its_labels_name_its_job
 }
 
 #[test]
+fn a_limit_range_is_named_for_its_default_and_not_blamed_for_a_limit_that_was_overwritten() {
+    let (server, node) = (ApiServer::start(), Node::new());
+    let mut pod = running_executor(1);
+    pod["spec"]["containers"][0]["resources"]["limits"]["cpu"] = json!("1500m");
+    node.run(&pod, 1);
+    server.put(&pod);
+    let agent = Exporter::start(node.agent(&server).arg("--watch-policies"));
+    // The pod was made in 2020.
+    let steps = [("3", 2019, "spec", false), ("4", 2021, "limitrange", false), ("1.5", 2019, "limitrange", true)];
+    for (default_cores, edited_year, source, is_named) in steps {
+        let mut range = limit_range("spark", "6");
+        range["spec"]["limits"][0]["default"] = json!({"cpu": default_cores});
+        range["metadata"]["managedFields"] = json!([{"time": format!("{edited_year}-06-01T00:00:00Z")}]);
+        server.put(&range);
+        let scrape =
+            agent.until("the default", |scrape| bound(scrape, "default_limit_cores") == default_cores.parse().ok());
+        let found =
+            [("limit_source", source), ("limit_range", "cpu")].map(|label| scrape.sum("run_declared_info", &[label]));
+        assert_eq!(found, [Some(1.0), is_named.then_some(1.0)], "a default of {default_cores}");
+    }
+
+    pod["metadata"]["annotations"]["throttlescope/original-cpu-limit"] = json!("500m");
+    pod["metadata"]["annotations"]["throttlescope/raised-cpu-limit"] = json!("1.5");
+    server.put(&pod);
+    let scrape = agent.until("the raise", |scrape| scrape.sum("run_original_limit_cores", &[]) == Some(0.5));
+    assert_eq!(scrape.sum("run_declared_info", &[("limit_source", "policy")]), Some(1.0));
+}
+
+#[test]
 fn without_the_right_to_read_them_the_agent_says_so_and_works_on() {
     let (server, node) = (ApiServer::start(), Node::new());
     server.set_fault(Fault::Refuse(403, "limitranges"));

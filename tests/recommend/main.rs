@@ -1,6 +1,7 @@
 //! `recommend` on a real Prometheus, which holds what the real agent makes of a made-up month.
 //! `tests/deploy/spark/advice.rs` follows its proposals with real Spark.
 
+mod admission;
 #[path = "../support/browser.rs"]
 mod browser;
 mod caution;
@@ -15,6 +16,7 @@ mod manifests;
 mod policies;
 #[path = "../support/query_log.rs"]
 mod query_log;
+mod savings;
 mod scene;
 #[path = "../support/mod.rs"]
 mod support;

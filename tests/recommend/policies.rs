@@ -3,18 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::fleet::Fleet;
-use crate::scene::{Scene, job, nightly, proposed, throttled};
+use crate::scene::{Scene, job, limit_range, nightly, proposed, quota, throttled};
 use crate::support::results::refusal;
-use crate::support::shell::Run;
-
-fn limit_range(namespace: &str, limits: Value) -> Value {
-    let metadata = json!({"name": "cpu", "namespace": namespace});
-    json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": {"limits": [limits]}})
-}
 
 fn under(scene: &Scene, policies: &[Value]) -> Value {
-    let list = json!({"apiVersion": "v1", "kind": "List", "items": policies}).to_string();
-    serde_json::from_str(&scene.command("recommend", &["--policies=-", "--output=json"]).input(&list).run()).unwrap()
+    serde_json::from_str(&scene.under(policies, &["--output=json"])).unwrap()
 }
 
 #[test]
@@ -42,10 +35,7 @@ fn a_file_about_other_namespaces_leaves_the_bounds_that_the_agent_saw() {
 fn a_quota_is_shared_among_the_executors_and_a_refused_job_gets_no_proposal() {
     let fleet = Fleet::new(nightly(("etl", "a"), 0..3, |start| vec![throttled(start), throttled(start)]));
     let scene = Scene::of(&fleet, fleet.end());
-    let quota = |cores: &str| {
-        let metadata = json!({"name": "cpu", "namespace": "etl"});
-        json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": {"limits.cpu": cores}}})
-    };
+    let quota = |cores: &str| quota("etl", json!({"limits.cpu": cores}));
     assert_eq!(proposed(&under(&scene, &[quota("3")])["jobs"][0]), [Some(1.0), Some(1.5)]);
 
     let at_the_most = &under(&scene, &[quota("2")])["jobs"][0];

@@ -93,13 +93,18 @@ impl Scene {
         self.command("recommend", flags).run()
     }
 
+    /// What it prints, given these LimitRanges and quotas.
+    pub fn under(&self, policies: &[Value], flags: &[&str]) -> String {
+        self.command("recommend", flags).arg("--policies=-").input(&list(policies)).run()
+    }
+
     pub fn json(&self, flags: &[&str]) -> Value {
         serde_json::from_str(&self.text(&[flags, &["--output=json"]].concat())).unwrap()
     }
 }
 
 /// Leaving out single containers' series shows that they are not needed.
-fn samples_of_runs(fleet: &Fleet) -> String {
+pub fn samples_of_runs(fleet: &Fleet) -> String {
     fleet.samples().split_inclusive('\n').filter(|line| !line.contains("executor_id=")).collect()
 }
 
@@ -107,6 +112,21 @@ fn samples_of_runs(fleet: &Fleet) -> String {
 pub fn job<'a>(result: &'a Value, namespace: &str, name: &str) -> &'a Value {
     let mut jobs = result["jobs"].as_array().unwrap().iter();
     jobs.find(|job| job["namespace"] == namespace && job["name"] == name).unwrap_or_else(|| panic!("{result:#}"))
+}
+
+pub fn limit_range(namespace: &str, limits: Value) -> Value {
+    let metadata = json!({"name": "cpu", "namespace": namespace});
+    json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": {"limits": [limits]}})
+}
+
+pub fn quota(namespace: &str, hard: Value) -> Value {
+    let metadata = json!({"name": "cpu", "namespace": namespace});
+    json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": {"hard": hard}})
+}
+
+/// As `kubectl get` writes them.
+pub fn list(objects: &[Value]) -> String {
+    json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string()
 }
 
 /// The executors' proposed request and limit.

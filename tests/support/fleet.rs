@@ -52,6 +52,8 @@ pub struct Container {
     node: Option<&'static str>,
     limit_cores: Option<u32>,
     has_psi: bool,
+    /// How many CPUs its cpuset has.
+    cpus: Option<u32>,
     /// As in a recording.
     workload: Value,
 }
@@ -64,7 +66,7 @@ pub fn executor(start: i64, phases: &[Phase]) -> Container {
         "resource_profile": "0", "queue": "", "request_cores": 1.0, "executor_cores": 1.0, "declared_limit": "spec",
         "started_at": EPOCH + start,
     });
-    Container { start, phases: phases.to_vec(), node: None, limit_cores: Some(1), has_psi: true, workload }
+    Container { start, phases: phases.to_vec(), node: None, limit_cores: Some(1), has_psi: true, cpus: None, workload }
 }
 
 pub fn driver(start: i64, phases: &[Phase]) -> Container {
@@ -85,6 +87,12 @@ impl Container {
     /// Not for a container with a [`Phase::Throttled`], whose counters are those of a limit of one core.
     pub fn limited_to(self, cores: u32) -> Self {
         Self { limit_cores: Some(cores), ..self }
+    }
+
+    /// As the static CPU manager confines a Guaranteed container that requests so many.
+    #[allow(dead_code, reason = "only the admission policy cares")]
+    pub fn with_exclusive_cpus(self, cpus: u32) -> Self {
+        Self { cpus: Some(cpus), ..self }.with(json!({"qos_class": "Guaranteed", "request_cores": cpus}))
     }
 
     pub fn without_psi(self) -> Self {
@@ -124,6 +132,7 @@ impl Container {
         });
         json!({
             "group": group, "usage_ns": usage_ns, "local_throttled_ns": throttled_ns, "levels": [level],
+            "cpus": self.cpus,
             "pressure": self.has_psi.then(|| json!({"some_us": stalled_us, "full_us": stalled_us})),
         })
     }

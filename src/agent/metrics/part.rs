@@ -74,13 +74,29 @@ pub const FAMILIES: &[(Family, FillRunPart)] = &[
     (
         Family::new(
             "throttlescope_run_declared_info",
-            &["limit_source", "job_selector", "full_name"],
+            &["limit_source", "limit_range", "job_selector", "full_name"],
             "Where its spec's limit comes from, and what names its job; always 1.",
         ),
         |part, add| {
             let source = part.declared_limit.map_or("", |limit| limit.source.as_str());
-            add(&[source, &part.names.job_selector, &part.names.full_name], Some(1.0));
+            add(&[source, &part.limit_range, &part.names.job_selector, &part.names.full_name], Some(1.0));
         },
+    ),
+    (
+        Family::new(
+            "throttlescope_run_original_limit_cores",
+            &[],
+            "That container's limit before the admission policy raised it; else absent.",
+        ),
+        |part, add| add(&[], part.original_limit_cores),
+    ),
+    (
+        Family::new(
+            "throttlescope_run_exclusive_cpus",
+            &[],
+            "1 if a container had CPUs of its own from the kubelet, and 0 if none did; absent off Kubernetes.",
+        ),
+        |part, add| add(&[], part.declared_limit.map(|_| f64::from(part.has_exclusive_cpus))),
     ),
     (Family::new("throttlescope_run_request_cores", &[], "That container's CPU request."), |part, add| {
         add(&[], part.request_cores)

@@ -230,7 +230,7 @@ fn complete(workload: &mut Workload, node: &str) {
             };
     }
     // A pod is Guaranteed only if its limit is its request, which tells the limit where a recording lacks it.
-    if workload.qos_class == "Guaranteed" && workload.declared_limit.is_in_pod_spec() {
+    if workload.is_guaranteed() && workload.declared_limit.is_in_pod_spec() {
         workload.declared_limit_cores = workload.declared_limit_cores.or(workload.request_cores);
     }
 }

@@ -65,6 +65,11 @@ impl Observation {
         workload.request_cores = changed.request_cores;
         workload.declared_limit = changed.declared_limit;
         workload.declared_limit_cores = changed.declared_limit_cores;
+        workload.original_limit_cores = changed.original_limit_cores;
+        // A LimitRange that is edited later no longer has the default that the pod got.
+        if workload.limit_range.is_empty() {
+            workload.limit_range.clone_from(&changed.limit_range);
+        }
         workload.alerts_muted = changed.alerts_muted;
         workload.bounds = changed.bounds;
         workload.queue.clone_from(&changed.queue);
@@ -146,6 +151,12 @@ impl Observation {
             }
         }
         self.end_unix_time.is_none() || (self.last.is_some() && now.clock - self.listed_clock < linger_seconds)
+    }
+
+    /// The kubelet's static CPU manager confines a Guaranteed container to as many CPUs as it requests.
+    pub fn has_exclusive_cpus(&self) -> bool {
+        let cpuset_cores = self.last_reading().and_then(|reading| reading.cpus).map(f64::from);
+        self.workload.is_guaranteed() && cpuset_cores.is_some() && cpuset_cores == self.workload.request_cores
     }
 
     pub fn last_limit_cores(&self) -> Option<f64> {

@@ -59,6 +59,15 @@ pub fn fetch_nodes(options: &ClusterOptions) -> anyhow::Result<Vec<String>> {
     })
 }
 
+/// Whether the cluster has this kind of object, in an API such as `apps/v1`.
+pub fn cluster_serves(options: &ClusterOptions, group_version: &str, kind: &str) -> anyhow::Result<bool> {
+    fetch(options, async |client| match client.list_api_group_resources(group_version).await {
+        Ok(list) => Ok(list.resources.iter().any(|resource| resource.kind == kind)),
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(false),
+        Err(error) => Err(explain(error)),
+    })
+}
+
 fn fetch<T>(options: &ClusterOptions, list: impl AsyncFnOnce(Client) -> anyhow::Result<T>) -> anyhow::Result<T> {
     runtime()?.block_on(async {
         let client = connect_as_user(options.kubeconfig.as_deref(), options.context.clone()).await?;

@@ -172,8 +172,9 @@ impl Inputs {
         self.found.findings.push(finding);
     }
 
-    pub fn policies_added(&self) -> usize {
-        self.found.policies.added_count
+    /// An empty list is what `kubectl` writes for a cluster that has no policies.
+    pub fn policies_and_empty_lists(&self) -> usize {
+        self.found.policies.added_count + self.found.policies.empty_list_count
     }
 
     /// Fails if some input was bad, since it may have held policies.

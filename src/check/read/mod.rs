@@ -41,7 +41,7 @@ use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
 use arguments::Argument;
-pub use cluster::ClusterOptions;
+pub use cluster::{ClusterOptions, cluster_serves};
 pub use inputs::Inputs;
 pub use policy_set::PolicySet;
 use rustix::fs::{FileType, fstat};
@@ -132,9 +132,9 @@ pub fn policies(files: &[PathBuf], clusters: &[ClusterOptions]) -> anyhow::Resul
         }
     }
     for path in files {
-        let added_before = inputs.policies_added();
+        let found_before = inputs.policies_and_empty_lists();
         add_arguments(&mut inputs, std::slice::from_ref(path))?;
-        if inputs.policies_added() == added_before {
+        if inputs.policies_and_empty_lists() == found_before {
             return Err(InputPlace::named(&path.to_string_lossy())
                 .error("holds no LimitRange or ResourceQuota; save them with `kubectl get limitrange,quota -A -o yaml`")
                 .into());

@@ -87,6 +87,7 @@ impl Sorter<'_> {
                 found.templates.extend(PodTemplate::read(object, in_file)?);
             }
             Some(kind) if kind.ends_with("List") && object.get("items")?.is_list() => {
+                found.policies.empty_list_count += usize::from(object.get("items")?.items()?.is_empty());
                 let item_kind = kind.strip_suffix("List").filter(|kind| !kind.is_empty());
                 self.add_value(&object.get("items")?, item_kind, InFile::AmongOthers)?;
             }

@@ -17,6 +17,7 @@ pub struct PolicySet {
     pub default_namespace: Option<String>,
     /// How many were added, counting those that a later one replaced.
     pub added_count: usize,
+    pub empty_list_count: usize,
     /// Those that name no namespace, and so apply in all.
     everywhere: NamespacePolicies,
     by_namespace: BTreeMap<String, NamespacePolicies>,
@@ -34,6 +35,14 @@ struct NamespacePolicies {
 impl PolicySet {
     pub fn has_limit_range_in(&self, namespace: &str) -> bool {
         self.applying_in(Some(namespace)).any(|policies| !policies.limit_ranges.is_empty())
+    }
+
+    pub fn in_namespace(&self, namespace: Option<&str>) -> Policies {
+        let applying = || self.applying_in(namespace);
+        Policies {
+            limit_ranges: applying().flat_map(|each| each.limit_ranges.values()).cloned().collect(),
+            quotas: applying().flat_map(|each| each.quotas.values()).cloned().collect(),
+        }
     }
 
     pub fn add_limit_range(&mut self, range: LimitRange) {
@@ -98,10 +107,7 @@ impl PolicySet {
         if applying_count > MAX_POLICIES_PER_NAMESPACE {
             return Err(place.error(format!("more than {MAX_POLICIES_PER_NAMESPACE} LimitRanges and quotas apply")));
         }
-        let policies = Policies {
-            limit_ranges: self.applying_in(namespace).flat_map(|each| each.limit_ranges.values()).cloned().collect(),
-            quotas: self.applying_in(namespace).flat_map(|each| each.quotas.values()).cloned().collect(),
-        };
+        let policies = self.in_namespace(namespace);
         if applying_count == 0 && !self.by_namespace.is_empty() {
             let message = "the LimitRanges and quotas given are all for other namespaces, so none applies";
             submission.findings.push(Finding::assumption(message));

@@ -1,12 +1,12 @@
 //! What the agents exported about each run's part on each node.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::applications::{ApplicationIndex, RunKey};
 use super::earlier::names as earlier;
 use super::loader::{BY_NODE, GroupKey, Grouping, HistoryLoader, PART_LABELS};
 use super::span::TimeSpan;
-use crate::history::types::RunPartHistory;
+use crate::history::types::{RolePods, RunPartHistory};
 use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
@@ -25,7 +25,8 @@ const FIRST_SAMPLE_SECONDS: u64 = 300;
 struct RunPartAnswers {
     /// The most containers that ran at once, by where their limit came from.
     containers: Vec<(LimitSource, usize)>,
-    declared_source: Option<LimitSource>,
+    declared_sources: BTreeSet<LimitSource>,
+    limit_range: Option<String>,
     job_selector: Option<String>,
     full_name: Option<String>,
     bounds: CpuBounds,
@@ -42,6 +43,8 @@ struct RunPartAnswers {
     contention_delay_seconds: Option<f64>,
     limit_cores: Option<f64>,
     declared_limit_cores: Option<f64>,
+    original_limit_cores: Option<f64>,
+    exclusive_cpus: Option<f64>,
     request_cores: Option<f64>,
     executor_cores: Option<f64>,
     recommended_limit_cores: Option<f64>,
@@ -62,7 +65,9 @@ const COUNTERS: [Figure; 5] = [
     ("throttlescope_run_limit_delay_container_seconds_total", |part| &mut part.limit_delay_seconds),
     ("throttlescope_run_contention_delay_container_seconds_total", |part| &mut part.contention_delay_seconds),
 ];
-const GAUGES: [Figure; 12] = [
+const GAUGES: [Figure; 14] = [
+    ("throttlescope_run_original_limit_cores", |part| &mut part.original_limit_cores),
+    ("throttlescope_run_exclusive_cpus", |part| &mut part.exclusive_cpus),
     ("throttlescope_run_limit_delay_is_upper_bound", |part| &mut part.is_upper_bound),
     ("throttlescope_run_declared_limit_cores", |part| &mut part.declared_limit_cores),
     ("throttlescope_run_client_mode", |part| &mut part.client_mode),
@@ -109,7 +114,7 @@ impl RunPartAnswers {
             limit_delay_seconds: in_window(self.limit_delay_seconds),
             contention_delay_seconds: in_window(self.contention_delay_seconds),
             limit_cores: self.limit_cores,
-            declared_limit: self.declared_source.map(|source| CpuLimit { source, cores: self.declared_limit_cores }),
+            declared_limit: self.declared_source().map(|source| CpuLimit { source, cores: self.declared_limit_cores }),
             request_cores: self.request_cores,
             executor_cores: self.executor_cores,
             recommended_limit_cores: self.recommended_limit_cores,
@@ -119,6 +124,17 @@ impl RunPartAnswers {
             thread_cpu_seconds: self.jit_and_gc_share.and(usage_seconds),
             jit_and_gc_cpu_seconds: self.jit_and_gc_share.zip(usage_seconds).map(|(share, seconds)| share * seconds),
         })
+    }
+
+    /// Where its last limit came from, of the sources that it has had.
+    fn declared_source(&self) -> Option<LimitSource> {
+        let is_raised = self.original_limit_cores.is_some() && self.declared_limit_cores > self.original_limit_cores;
+        // A limit that was resized in place has become the pod's own.
+        let standing = |source: &LimitSource| match source {
+            LimitSource::Policy => (is_raised, false, false),
+            source => (false, true, *source == LimitSource::Spec),
+        };
+        self.declared_sources.iter().copied().max_by_key(standing)
     }
 
     /// That of most of the limited containers. A LimitRange's default that was resized in place has become the pod's own.
@@ -179,6 +195,18 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
             application.manager = identity.parsed_label(QueryLabel::Manager);
             let name = identity.label(QueryLabel::JobName).to_owned();
             let declared_job = answers.job_selector.map(|selector| JobName { name, selector });
+            if part.has_default_profile && !part.client_mode {
+                let pods = application.pods.entry(part.role).or_insert_with(|| RolePods {
+                    name: identity.label(QueryLabel::ApplicationName).to_owned(),
+                    declared_job: declared_job.clone(),
+                    pod_labels: identity.pod_labels().map(|(name, value)| (name.clone(), value.clone())).collect(),
+                    ..RolePods::default()
+                });
+                pods.original_limit_cores = pods.original_limit_cores.or(answers.original_limit_cores);
+                let are_exclusive = answers.exclusive_cpus.map(|mark| mark == 1.0);
+                pods.have_exclusive_cpus = pods.have_exclusive_cpus.max(are_exclusive);
+            }
+            application.limit_range = application.limit_range.take().or(answers.limit_range);
             application.declared_job = application.declared_job.take().or(declared_job);
             application.full_name = application.full_name.take().or(answers.full_name);
             application.operator_object = application.operator_object.take().or(answers.operator_object);
@@ -257,13 +285,12 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
         let bounds = query(OverTime::Last, "throttlescope_run_proposal_bound", &[QueryLabel::Bound]);
         let objects =
             query(OverTime::Last, "throttlescope_run_operator_info", &[QueryLabel::Operator, QueryLabel::Object]);
-        let labels = [QueryLabel::LimitSource, QueryLabel::JobSelector, QueryLabel::FullName];
+        let labels = [QueryLabel::LimitSource, QueryLabel::LimitRange, QueryLabel::JobSelector, QueryLabel::FullName];
         let declarations = query(OverTime::Last, "throttlescope_run_declared_info", &labels);
         self.fill_in(parts, declarations, |part, sample| {
-            // A limit that was resized in place has become the pod's own.
-            let resized = part.declared_source.filter(|source| *source == LimitSource::Spec);
-            part.declared_source = resized.or(sample.parsed_label(QueryLabel::LimitSource));
+            part.declared_sources.extend(sample.parsed_label::<LimitSource>(QueryLabel::LimitSource));
             let text = |label| Some(sample.label(label).to_owned()).filter(|text| !text.is_empty());
+            part.limit_range = part.limit_range.take().or(text(QueryLabel::LimitRange));
             (part.job_selector, part.full_name) = (text(QueryLabel::JobSelector), text(QueryLabel::FullName));
         })
         .await?;

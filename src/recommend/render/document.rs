@@ -8,7 +8,7 @@ use crate::output::document::{
 use crate::output::figure::{UNKNOWN, at_most, core_hours, cores_as_set, counted, duration, money, period, shortened};
 use crate::recommend::job::{Job, RunPoint};
 use crate::recommend::price::{CoreHours, Cost};
-use crate::recommend::summary::{Recommendations, Totals};
+use crate::recommend::summary::{Group, Recommendations, Totals};
 
 const JOB_HEADER: [&str; 9] = ["Job", "Runs", "Status", "Request", "Limit", "Saves", "Requested", "Used", "Change"];
 const COLUMNS_IN_WORDS: &str = "Request and limit are an executor's cores, and Saves is for one run. The last three \
@@ -28,11 +28,15 @@ pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {
         blocks.push(Block::Lead(lead.to_owned()));
     } else {
         let to_change = (result.totals.jobs_to_change, "jobs should change");
-        blocks.extend([Block::Lead(lead(result)), headline_figures(result, to_change)]);
+        blocks.extend(result.limit_ranges.iter().map(|default| Block::Lead(default.in_words())));
+        blocks.push(Block::Lead(lead(result)));
+        blocks.extend(measured_savings(result).map(Block::Lead));
+        blocks.push(headline_figures(result, to_change));
         blocks.extend(totals(result));
         blocks.push(losses_chart(&result.jobs));
         if let Some(label) = &result.group_by {
             blocks.extend([Block::Heading("Groups"), groups(result, label, columns)]);
+            blocks.extend(fixes_by_group(result, label, columns));
         }
         blocks.extend([
             Block::Heading("Jobs"),
@@ -107,6 +111,43 @@ fn lead(result: &Recommendations) -> String {
     )
 }
 
+/// A fix that made its job slower, or larger, counts against the others.
+fn measured_savings(result: &Recommendations) -> Option<String> {
+    let totals = &result.totals;
+    let verb = |amount: f64| if amount < 0.0 { "cost" } else { "saved" };
+    let time = totals
+        .measured_seconds_saved
+        .map(|seconds| format!("{} {} of run time", verb(seconds), duration(seconds.abs())));
+    let capacity = totals.measured_core_hours_saved.map(|hours| {
+        let worth = result.price_per_core_hour.map(|price| money(price * hours.abs(), result.currency.as_deref()));
+        let worth = worth.map(|amount| format!(", worth {amount}")).unwrap_or_default();
+        format!("{} {} requested core-hours{worth}", verb(hours), core_hours(hours.abs()))
+    });
+    let results: Vec<_> = time.into_iter().chain(capacity).collect();
+    (totals.jobs_fixed > 0).then(|| {
+        format!("As measured, the fixes to {} have {}.", counted(totals.jobs_fixed, "job"), results.join(" and "))
+    })
+}
+
+fn fixes_by_group(result: &Recommendations, label: &str, columns: Option<usize>) -> Option<Block> {
+    let rows = result.groups.iter().filter(|group| group.totals.jobs_fixed > 0).map(|group| {
+        let seconds = group.totals.measured_seconds_saved;
+        let sign = if seconds.is_some_and(|seconds| seconds < 0.0) { "-" } else { "" };
+        vec![
+            group_name(group),
+            group.totals.jobs_fixed.to_string(),
+            format!("{sign}{}", duration(seconds.map(f64::abs))),
+            core_hours(group.totals.measured_core_hours_saved),
+        ]
+    });
+    let header = [label, "Jobs fixed", "Measured time saved", "Measured core-hours saved"];
+    (result.totals.jobs_fixed > 0).then(|| fitted_table(&header, rows.collect(), columns))
+}
+
+fn group_name(group: &Group) -> String {
+    if group.name.is_empty() { UNKNOWN.to_owned() } else { group.name.clone() }
+}
+
 pub fn totals(result: &Recommendations) -> Vec<Block> {
     let (totals, is_bound) = (&result.totals, result.totals.saving_is_upper_bound);
     let row = |period: &str, runs: String, seconds, hours| {
@@ -144,7 +185,7 @@ pub fn groups(result: &Recommendations, label: &str, columns: Option<usize>) -> 
     header.extend(result.price_per_core_hour.map(|_| "Money"));
     let rows = result.groups.iter().map(|group| {
         let totals = &group.totals;
-        let mut row = vec![if group.name.is_empty() { UNKNOWN.to_owned() } else { group.name.clone() }];
+        let mut row = vec![group_name(group)];
         row.extend([totals.jobs, totals.jobs_to_change, totals.runs].map(|count| count.to_string()));
         row.push(saving(totals.seconds_saved, totals.saving_is_upper_bound));
         row.extend(core_hour_cells(totals.core_hours, totals.saving_is_upper_bound));

@@ -273,6 +273,7 @@ pub fn options() -> Options {
         fail_above: None,
         operator: None,
         patch_has_namespace: true,
+        policy_api: None,
         format: RecommendFormat::Json,
     }
 }

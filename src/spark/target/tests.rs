@@ -149,6 +149,21 @@ fn the_limit_is_traced_to_where_it_was_set() {
 }
 
 #[test]
+fn a_limit_is_the_policys_only_while_it_is_the_one_that_the_policy_set() {
+    let note =
+        ("kubernetes.io/limit-ranger", "LimitRanger plugin set: cpu limit for container spark-kubernetes-executor");
+    let traced = |cores, original| {
+        let mut pod = executor(&[]);
+        pod.containers[0].cpu.limit = Some(cores);
+        pod.annotations =
+            tags(&[note, ("throttlescope/original-cpu-limit", original), ("throttlescope/raised-cpu-limit", "2.5")]);
+        (workload(&pod).declared_limit, workload(&pod).original_limit_cores)
+    };
+    assert_eq!(traced(2.5, "500m"), (LimitSource::Policy, Some(0.5)));
+    assert_eq!([traced(4.0, "500m"), traced(2.5, "half")], [(LimitSource::Spec, None); 2]);
+}
+
+#[test]
 fn a_resize_counts_once_it_is_enacted() {
     let mut pod = executor(&[]);
     pod.containers[0].cpu = CpuResources { request: Some(8.0), limit: None };

@@ -1,0 +1,33 @@
+//! What a namespace's LimitRanges say of a workload: how far its settings may go, and whose default its limit is.
+
+use crate::kubernetes::NamespaceBounds;
+use crate::model::{CpuBounds, CpuResources, LimitSource, Pod, Workload};
+
+/// `ranges` are those of the pod's namespace.
+pub fn apply(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload) {
+    for range in ranges {
+        let pod_max = CpuResources { request: range.pod_max_cores, limit: range.pod_max_cores };
+        let left = pod.left_for(&workload.container, pod_max);
+        let beside_sidecars =
+            CpuBounds { max_request_cores: left.request, max_limit_cores: left.limit, ..CpuBounds::default() };
+        workload.bounds = workload.bounds.and(range.bounds).and(beside_sidecars);
+    }
+    if workload.declared_limit == LimitSource::LimitRange {
+        trace_default(ranges, pod, workload);
+    }
+}
+
+/// The annotation that blames a LimitRange stays when a webhook overwrites the limit. A limit that is no default shows
+/// that, unless a LimitRange has been edited since the pod was made.
+fn trace_default(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload) {
+    let with_default = || ranges.iter().filter(|range| range.bounds.default_limit_cores.is_some());
+    let predates_pod =
+        |range: &&NamespaceBounds| range.changed_at.zip(pod.created_at).is_some_and(|(changed, made)| changed < made);
+    match with_default().find(|range| range.bounds.default_limit_cores == workload.declared_limit_cores) {
+        Some(range) => workload.limit_range.clone_from(&range.name),
+        None if with_default().count() > 0 && ranges.iter().all(predates_pod) => {
+            workload.declared_limit = LimitSource::Spec;
+        }
+        None => {}
+    }
+}
