@@ -8,6 +8,7 @@ pub mod exporter;
 pub mod guest;
 pub mod lab;
 pub mod node;
+pub mod operator;
 pub mod pods;
 pub mod prometheus;
 pub mod released;

@@ -1,0 +1,8 @@
+//! `check` and `recommend` against Kubeflow's Spark operator, on the lab cluster. `.ci/run operator` runs these tests.
+
+#[allow(dead_code, reason = "the tests of the chart use the rest")]
+#[path = "../deploy/harness/mod.rs"]
+mod harness;
+mod schedule;
+#[path = "../support/mod.rs"]
+mod support;
