@@ -115,12 +115,17 @@ fn common_slip(value: &str) -> Option<String> {
         "the quotes are part of the value here; remove them"
     } else if value.contains('#') {
         "a comment must be on a line of its own here"
-    } else if value.contains(',') {
+    } else if has_comma_in_number(value) {
         return Some(QuantityError::Comma.to_string());
     } else {
         return None;
     };
     Some(slip.to_owned())
+}
+
+/// A comma elsewhere, as in `local[2,3]` or a list of options, is no decimal point.
+fn has_comma_in_number(value: &str) -> bool {
+    value.contains(',') && value.starts_with(|first: char| first.is_ascii_digit() || "+-.,".contains(first))
 }
 
 impl fmt::Display for ValueSource {

@@ -104,11 +104,37 @@ fn options_that_never_arrive_are_named() {
 }
 
 #[test]
+fn a_variable_is_the_main_file_if_only_the_jobs_arguments_follow() {
+    for arguments in
+        [r#""$PROGRAM" --day "$1""#, "$WHAT --day=$1 --name x", "$WHAT -d $1", "$WHAT daily", "{{ it }} --day 1"]
+    {
+        let run = script(&format!("{SUBMIT} --executor-cores 2 {arguments}"));
+        assert_eq!((run.status, run.pod("executor")), (Some(0), json!([true, 2.0, null, "none"])), "{arguments}");
+        assert!(run.finding("assumption")["message"].as_str().unwrap().contains("the main file is not known"));
+    }
+    script(&format!("{SUBMIT} $EXTRA --executor-core 2 job.jar")).assert_bad_input("expected --executor-cores");
+}
+
+#[test]
+fn a_local_cluster_makes_no_pods_and_fails_no_directory() {
+    for master in ["local-cluster[2,1,1024]", "local-cluster[2, 1, $MIB]", "local[2,3]", "local[*, 3]"] {
+        let smoke_test = format!("spark-submit --master \"{master}\" smoke_test.py");
+        let run = check_directory(&[("test.sh", smoke_test)], &[]);
+        assert_eq!((run.status, run.codes()), (Some(0), vec!["not_checked".to_owned()]), "{master}");
+        assert!(run.application()["driver"].is_null() && run.application()["executor"].is_null());
+    }
+    script("spark-submit --master 'local-cluster[2,1]' a.py").assert_bad_input("expected local-cluster[WORKERS,");
+    script("spark-submit --master 'local[2,x]' a.py").assert_bad_input("expected local, local[N]");
+}
+
+#[test]
 fn what_the_script_leaves_open_is_not_passed() {
     for arguments in [
         "\"$@\"",
         "$EXTRA job.jar",
         "$EXTRA $APP",
+        "\"$@\" --day 1",
+        "$EXTRA $WHAT --day 1",
         "--conf $SETTING job.jar",
         "$(cat options) --class a.B $JAR",
         "{{ params.more }} job.jar",

@@ -64,6 +64,7 @@ pub fn assumptions(submission: &Submission, settings: &ApplicationSettings) -> V
 fn about_master(submission: &Submission, settings: &ApplicationSettings) -> Option<Finding> {
     let (source, where_tasks_run) = match &settings.task_home {
         TaskHome::Driver { source, .. } => (source, "in the driver"),
+        TaskHome::LocalCluster { source } => (source, "in processes beside the driver"),
         TaskHome::OtherCluster { source } => (source, "on another cluster"),
         TaskHome::ExecutorPods => {
             let master = submission.value(SparkKey::Master);

@@ -76,6 +76,7 @@ pub fn read(
 ) -> Result<Option<Draft>> {
     let mut parsed = Arguments::default();
     let mut rest = arguments;
+    let mut may_be_past_main_file = false;
     while let Some((word, after)) = rest.split_first() {
         rest = after;
         let (name, attached) = split_option(&word.text);
@@ -94,8 +95,12 @@ pub fn read(
         } else if may_hold_options(word, rest) {
             let message = "this argument is not known from the text, and may hold options that change any setting";
             parsed.findings.push(Finding::not_checked(&word.place, message, WAIVE_IN_SCRIPT));
+            may_be_past_main_file = true;
         } else if shell.is_some() {
             // A shell keeps the arguments that spark-submit does not know for itself.
+        } else if may_be_past_main_file && is_jobs_own_option(name) {
+            parsed.warn_of_options_among(rest);
+            break;
         } else if name.starts_with(['-', '–', '—']) {
             return Err(unknown_option(word, name));
         } else {
@@ -110,14 +115,29 @@ pub fn read(
     Ok(Some(parsed.into_draft(launcher, shell, environment, host)))
 }
 
-/// A placeholder stands either for options or for the main file. What follows it shows which.
+/// A placeholder stands either for options or for the main file. What follows it shows which, and failing that its name.
 fn may_hold_options(word: &Word, following: &[Word]) -> bool {
-    let is_placeholder = word.text.starts_with(['$', '{']) && !word.text.contains('/') && !is_main_file(&word.text);
+    // An option that spark-submit lacks is the job's own, so the main file has come by then.
+    let candidates: Vec<_> =
+        following.iter().map(|next| next.text.as_str()).take_while(|next| !is_jobs_own_option(next)).collect();
     let name_has = |parts: &[&str]| parts.iter().any(|part| word.text.to_uppercase().contains(part));
     let is_named_as_options = name_has(&["${@}", "OPT", "ARG", "CONF", "PARAM", "FLAG"]);
-    let may_be_main_file = following.is_empty() || name_has(&["JAR", "APP", "FILE", "SCRIPT", "MAIN", "JOB", "PY"]);
-    let precedes_more = following.iter().any(|next| is_option(&next.text) || is_main_file(&next.text));
-    is_placeholder && (is_named_as_options || precedes_more || !may_be_main_file)
+    let is_last_candidate = !candidates.iter().any(|next| next.contains(['$', '{', '/']));
+    let may_be_main_file =
+        is_last_candidate || name_has(&["JAR", "APP", "FILE", "SCRIPT", "MAIN", "JOB", "PY", "PROG"]);
+    let precedes_more = candidates.iter().any(|next| is_option(next) || is_main_file(next));
+    is_placeholder(&word.text) && (is_named_as_options || precedes_more || !may_be_main_file)
+}
+
+fn is_placeholder(word: &str) -> bool {
+    word.starts_with(['$', '{']) && !word.contains('/') && !is_main_file(word)
+}
+
+/// A slip for one of spark-submit's options, such as `--executor-core`, is not the job's.
+fn is_jobs_own_option(word: &str) -> bool {
+    let (name, _) = split_option(word);
+    let is_slip = name.starts_with("--") && misspelling::closest(name, options_with_value()).is_some();
+    name.starts_with('-') && !is_option(word) && !is_slip
 }
 
 /// Only the option's name is quoted, as its value may be a secret.
