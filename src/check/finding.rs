@@ -40,6 +40,8 @@ label_enum!(Code {
     NoNodeFits = "no_node_fits",
     /// Spark or the JVM refuses a combination of settings. Raised in `judge/start.rs`.
     FailsAtStart = "fails_at_start",
+    /// The operator's schema or its webhook refuses the object itself. Raised in `read/operators/refusals.rs`.
+    ManifestRefused = "manifest_refused",
     /// Something that was written has no effect. Raised in:
     /// - `read/settings.rs`, for a misspelled Spark setting;
     /// - `read/conf_file.rs`, for a file that Spark cannot read as it was saved;

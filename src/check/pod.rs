@@ -149,3 +149,17 @@ pub struct PodSpec {
     pub has_cross_namespace_affinity: bool,
     pub placement: Placement,
 }
+
+impl PodSpec {
+    /// Spark takes the container of this name, else the first, else a new one. Returns its index.
+    pub fn find_or_add_main_container(&mut self, name: Option<&str>) -> usize {
+        let is_regular = |container: &ContainerSpec| container.kind == ContainerKind::Regular;
+        let is_named = |container: &ContainerSpec| is_regular(container) && Some(container.name.as_str()) == name;
+        let existing =
+            self.containers.iter().position(is_named).or_else(|| self.containers.iter().position(is_regular));
+        existing.unwrap_or_else(|| {
+            self.containers.push(ContainerSpec::default());
+            self.containers.len() - 1
+        })
+    }
+}

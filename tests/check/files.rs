@@ -22,8 +22,8 @@ fn encodings_line_endings_and_clutter_change_nothing() {
     let variants = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         format!("{KUBEFLOW}---\n\u{feff}{NAMESPACE}").into_bytes(),
-        clean.replace('"', "").into_bytes(),
-        clean.replace("cores: 2", "cores: '2'").replace("400m", "0.4").into_bytes(),
+        format!("{KUBEFLOW}---\n{}", NAMESPACE.replace('"', "")).into_bytes(),
+        clean.replace('"', "'").replace("400m", "0.4").into_bytes(),
         format!("{unrelated}{clean}...\n").into_bytes(),
         [b"# caf\xe9\n", clean.as_bytes()].concat(),
         clean.replace('\n', "\r").into_bytes(),
@@ -58,7 +58,7 @@ fn json_may_be_a_stream_an_array_or_a_typed_list() {
 
 #[test]
 fn anchors_and_merge_keys_are_followed() {
-    let app = kubeflow("driver: &pod {cores: 2, coreLimit: 3}\n  executor: {coreLimit: 4, <<: *pod}");
+    let app = kubeflow("driver: &pod {cores: 2, coreLimit: '3'}\n  executor: {coreLimit: '4', <<: *pod}");
     assert_eq!(check(&[("app.yaml", app)], &[]).pod("executor"), json!([true, 2.0, 4.0, "spec"]));
 }
 

@@ -121,14 +121,17 @@ fn a_pod_that_submits_in_client_mode_is_the_driver_and_reads_the_map_that_it_mou
 }
 
 #[test]
-fn spark_connects_server_has_only_the_resources_of_its_template() {
+fn spark_connects_server_requests_its_cores_and_no_memory() {
     let server = connect("server: {cores: 2, memory: 1g}\n  executor: {instances: 2, cores: 4, memory: 2g}");
     let run = check(
-        &[("all.yaml", format!("{server}---\n{}", limit_range("{type: Container, default: {cpu: 2}}")))],
+        &[("all.yaml", format!("{server}---\n{}", limit_range("{type: Container, default: {cpu: 3}}")))],
         &["--strict"],
     );
-    assert_eq!((run.status, run.pod("executor")), (Some(1), json!([false, 4.0, 2.0, "limitrange"])));
-    assert_eq!(run.pod("driver"), json!([true, 2.0, 2.0, "limitrange"]));
+    assert_eq!((run.status, run.pod("executor")), (Some(1), json!([false, 4.0, 3.0, "limitrange"])));
+    assert!(run.finding("request_above_limit")["fix"].as_str().unwrap().contains(r#"spec.executor.coreLimit: "4""#));
+    assert_eq!(run.pod("driver"), json!([true, 2.0, 3.0, "limitrange"]));
+    assert!(run.application()["driver"]["memory_request_bytes"].is_null());
+    let server = server.replace("cores: 2, ", "");
     assert_eq!(check(&[("a", &server)], &[]).pod("driver"), json!([true, null, null, "none"]));
     let under_quota = check(&[("a", &server), ("q", &quota("{requests.cpu: 99}"))], &[]);
     assert_eq!(under_quota.finding("quota_requires")["role"], "driver");
@@ -204,7 +207,7 @@ fn airflows_placeholders_matter_only_in_resources() {
 #[test]
 fn argos_parameters_are_filled_in_where_they_have_one_value() {
     let workflow = |steps: &str| {
-        let manifest = indented(&kubeflow("executor:\n    coreLimit: 2\n    cores: {{inputs.parameters.cores}}"), 8);
+        let manifest = indented(&kubeflow("executor:\n    coreLimit: '2'\n    cores: {{inputs.parameters.cores}}"), 8);
         format!(
             "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {{namespace: etl}}\nspec:\n  arguments: {{parameters: [{{name: size, value: '3'}}]}}\n  \
              templates:\n  - steps: [[{steps}]]\n  - name: run\n    inputs: {{parameters: [{{name: cores, default: '1'}}]}}\n    resource:\n      manifest: |\n{manifest}"

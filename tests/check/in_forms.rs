@@ -137,7 +137,7 @@ impl Application {
                 ("memory", format!("spark.{role}.memory")),
             ];
             for (field, key) in fields {
-                spec[role][field] = conf.remove(&key).into();
+                spec[role][field] = typed(field, conf.remove(&key));
             }
             spec[role]["template"] = self.templates.get(role).map(|template| json!({"spec": template})).into();
         }
@@ -176,7 +176,7 @@ impl Application {
         let mut executor =
             json!({"template": self.templates.get("executor").map(|template| json!({"spec": template}))});
         for field in ["cores", "memory", "instances"] {
-            executor[field] = conf.remove(&format!("spark.executor.{field}")).into();
+            executor[field] = typed(field, conf.remove(&format!("spark.executor.{field}")));
         }
         let server = json!({"template": {"spec": self.pod("driver", "", "")["spec"]}});
         manifest(
@@ -184,6 +184,14 @@ impl Application {
             "SparkConnect",
             json!({"server": server, "executor": executor, "sparkConf": conf}),
         )
+    }
+}
+
+/// The value as Kubeflow's schema wants it in this field.
+fn typed(field: &str, value: Option<String>) -> Value {
+    match field {
+        "cores" | "instances" => value.map(|count| count.parse::<u32>().unwrap()).into(),
+        _ => value.into(),
     }
 }
 

@@ -53,6 +53,6 @@ fn bad_input_has_its_line_and_a_clean_run_has_no_results() {
 
 #[test]
 fn a_name_makes_no_link_or_placeholder() {
-    let app = kubeflow("executor: {coreLimit: 1}").replace("name: job", "name: '[a](https://b){0}'");
+    let app = kubeflow("executor: {coreLimit: '1'}").replace("name: job", "name: '[a](https://b){0}'");
     assert!(table(&[("app.yaml", app)], &["-osarif"]).stdout.contains("[a] (https://b){{0}}"));
 }

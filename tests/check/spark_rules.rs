@@ -58,8 +58,9 @@ fn a_master_that_does_not_reach_spark_changes_nothing() {
     let overridden = check(&[("app.yaml", kubeflow("sparkConf: {spark.master: local}"))], &[]);
     assert_eq!(
         (&overridden.pod("executor")[0], overridden.codes()),
-        (&json!(true), vec!["ignored_setting".to_owned()])
+        (&json!(true), vec!["manifest_refused".to_owned(), "ignored_setting".to_owned()])
     );
+    assert!(overridden.finding("ignored_setting")["fix"].as_str().unwrap().ends_with("spec.driver.kubernetesMaster"));
     assert_eq!(check(&[("app.yaml", &*apache("")), ("a.conf", "spark.master local")], &[]).pod("executor")[0], true);
 }
 
@@ -131,7 +132,7 @@ fn what_fails_at_start_is_an_error() {
         assert_eq!((run.status, run.codes()[0].as_str()), (Some(1), "fails_at_start"), "{settings}");
     }
     let codes = |spec: &str| {
-        check(&[("app.yaml", kubeflow(&format!("sparkConf: {{spark.dynamicAllocation.maxExecutors: 9, spark.dynamicAllocation.enabled: true}}\n  {spec}")))], &[]).codes()
+        check(&[("app.yaml", kubeflow(&format!("sparkConf: {{spark.dynamicAllocation.maxExecutors: '9', spark.dynamicAllocation.enabled: 'true'}}\n  {spec}")))], &[]).codes()
     };
     assert_eq!(codes("sparkVersion: 3.3.2"), ["fails_at_start"]);
     assert_eq!(

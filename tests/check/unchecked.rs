@@ -102,7 +102,7 @@ fn a_chart_in_a_directory_is_named_as_a_template() {
 
 #[test]
 fn a_warning_is_waived_by_its_code_for_all_or_by_one_applications_annotation() {
-    let serial = kubeflow("executor: {coreLimit: 1}");
+    let serial = kubeflow("executor: {coreLimit: '1'}");
     let status = |text: &str, flags: &[&str]| check(&[("app.yaml", text)], &[flags, &["--strict"]].concat()).status;
     assert_eq!(
         [status(&serial, &["--waive=not_checked"]), status(&serial, &["--waive=not_checked,serial_collector"])],

@@ -151,8 +151,8 @@ fn warnings_fail_only_when_strict() {
 #[test]
 fn one_core_or_less_picks_the_serial_collector_unless_told_otherwise() {
     let codes = |executor: &str| alone(&kubeflow(&format!("executor: {{memory: 4g, {executor}}}"))).codes();
-    assert_eq!(codes("coreLimit: 1"), ["serial_collector"]);
-    for other in ["coreLimit: 1001m", "coreLimit: 1, javaOptions: -Dx=y -XX:+UseG1GC", "cores: 1"] {
+    assert_eq!(codes("coreLimit: '1'"), ["serial_collector"]);
+    for other in ["coreLimit: 1001m", "coreLimit: '1', javaOptions: -Dx=y -XX:+UseG1GC", "cores: 1"] {
         assert_eq!(codes(other), [""; 0], "{other}");
     }
 }
@@ -165,7 +165,10 @@ fn settings_that_do_nothing_are_named() {
         ("executors: {cores: 2}", "rename it to executor"),
         ("sparkConf: {spark.executor.limit.cores: 2}", "rename it to spark.kubernetes.executor.limit.cores"),
         ("sparkConf: {spark.executor.cores: 4}\n  executor: {cores: 2}", "remove one of the two"),
-        ("executor: {template: {}, sidecars: [{name: a}]}", "move it into spec.executor.template"),
+        (
+            "sparkConf: {spark.kubernetes.executor.podTemplateFile: pod.yaml}",
+            "move that file's content into spec.executor.template",
+        ),
         (
             "executor: {template: {spec: {containers: [{resources: {requests: {cpu: 3}}}]}}}",
             "remove it, and use spec.executor.coreRequest",
@@ -190,9 +193,54 @@ fn flags_override_the_application_which_overrides_properties() {
 
 #[test]
 fn a_webhooks_sidecars_and_gpus_count() {
-    let app = kubeflow("executor: {coreLimit: 2, sidecars: [{name: logs}], gpu: {name: nvidia.com/gpu, quantity: 2}}");
+    let app =
+        kubeflow("executor: {coreLimit: '2', sidecars: [{name: logs}], gpu: {name: nvidia.com/gpu, quantity: 2}}");
     assert_eq!(with_policy(&app, &quota("{requests.cpu: 9}")).codes(), ["quota_requires"]);
     assert_eq!(with_policy(&app, &quota("{requests.nvidia.com/gpu: 1}")).codes(), ["quota_exceeded"]);
+}
+
+#[test]
+fn a_sidecar_may_not_share_only_its_name_with_a_container_of_the_template() {
+    let spec = "driver: {sidecars: [{name: a, image: b}], template: {spec: {containers: [{name: a, image: c}]}}}";
+    alone(&kubeflow(spec)).assert_bad_input("app.yaml:5: spec.driver.sidecars[0] has the name of spec.driver.template");
+}
+
+#[test]
+fn a_refused_manifest_names_the_field_and_never_its_value() {
+    let cases = [
+        ("executor:\n    coreLimit: 2", "app.yaml:6", "put the value in quotes"),
+        ("sparkConf: {spark.ssl.keyPassword: 314159}", "app.yaml:5", "put the value in quotes"),
+        ("sparkConf: {spark.kubernetes.authenticate.oauthToken: a314159}", "app.yaml:5", "remove it"),
+        ("executor: {instances: '2'}", "app.yaml:5", "write it without quotes"),
+        ("sparkVersion: 2.4.8\n  driver: {template: {}}", "app.yaml:6", "use Spark 3 or later"),
+    ];
+    for (spec, location, fix) in cases {
+        let run = alone(&kubeflow(spec));
+        let finding = run.finding("manifest_refused");
+        assert_eq!(json!([run.status, finding["location"], finding["fix"]]), json!([1, location, fix]));
+        assert!(!run.stdout.contains("314159"), "{}", run.stdout);
+    }
+    for spec in [
+        "executor: {coreLimit: !!str 2, coreRequest: 500m, cores: 2.0}",
+        "sparkVersion: 3.5.3\n  sparkConf: {spark.a: nan, spark.b: 10s, spark.c: 2026-01-01, spark.d: null}",
+        "executor:\n    env:\n    - name: A\n      value: {{ ds }}",
+    ] {
+        assert_eq!(alone(&kubeflow(spec)).status, Some(0), "{spec}");
+    }
+}
+
+#[test]
+fn a_vendors_copy_of_kubeflows_operator_gets_the_same_verdict() {
+    let of_group =
+        |group: &str| alone(&application(&format!("{group}/v1beta2"), "executor: {cores: 4, coreLimit: '2'}"));
+    let original = of_group("sparkoperator.k8s.io");
+    assert_eq!((original.status, original.codes()), (Some(1), vec!["request_above_limit".to_owned()]));
+    for group in ["sparkoperator.hpe.com", "sparkoperator.data.example.org"] {
+        assert_eq!(of_group(group).stdout, original.stdout);
+    }
+    for slip in ["sparkoperator.k8.io", "sparkoperator.k8s", "example.org"] {
+        of_group(slip).assert_bad_input("apiVersion must start with sparkoperator.k8s.io/");
+    }
 }
 
 #[test]
@@ -208,7 +256,7 @@ fn policies_apply_in_their_own_namespace_only() {
 fn limit_ranges_that_disagree_are_a_warning() {
     let [one, two] = ["2", "3"].map(|cpu| limit_range(&format!("{{type: Container, default: {{cpu: {cpu}}}}}")));
     let run =
-        with_policy(&kubeflow("driver: {coreLimit: 2}"), &format!("{one}---\n{}", two.replace("range", "second")));
+        with_policy(&kubeflow("driver: {coreLimit: '2'}"), &format!("{one}---\n{}", two.replace("range", "second")));
     assert_eq!(run.codes(), ["limitrange_conflict"]);
 }
 
@@ -220,7 +268,8 @@ fn client_mode_has_no_driver_pod() {
 
 #[test]
 fn secrets_and_escape_sequences_never_reach_the_terminal() {
-    let spec = "sparkConf: {spark.authenticate.secret: hunter2}\n  driver: {coreLimit: 1, javaOptions: -Dkey=hunter2}";
+    let spec =
+        "sparkConf: {spark.authenticate.secret: hunter2}\n  driver: {coreLimit: '1', javaOptions: -Dkey=hunter2}";
     let run = table(&[("app.yaml", kubeflow(spec).replace("job", r#""a\e[2Jb""#))], &[]);
     assert!(run.stdout.contains(r"a\u{1b}[2Jb") && !run.stdout.contains("hunter2"), "{}", run.stdout);
 }

@@ -1,5 +1,7 @@
 //! `check` and `recommend` against Kubeflow's Spark operator, on the lab cluster. `.ci/run operator` runs these tests.
 
+mod cases;
+mod check;
 #[allow(dead_code, reason = "the tests of the chart use the rest")]
 #[path = "../deploy/harness/mod.rs"]
 mod harness;

@@ -38,7 +38,7 @@ impl DefaultedPod {
     pub fn build(submission: &Submission, settings: &PodSettings, ranges: &[LimitRange]) -> Self {
         let role = settings.role;
         let mut spec = submission.templates.get(&role).cloned().unwrap_or_default();
-        let main_index = find_or_add_main_container(&mut spec, submission.value(SparkKey::TemplateContainer(role)));
+        let main_index = spec.find_or_add_main_container(submission.value(SparkKey::TemplateContainer(role)));
         let container = &mut spec.containers[main_index];
         if container.name.is_empty() {
             container.name = format!("spark-kubernetes-{}", role.as_str());
@@ -65,7 +65,7 @@ impl DefaultedPod {
 
     pub fn as_written(driver: &WrittenDriver, ranges: &[LimitRange]) -> Self {
         let mut spec = driver.pod.clone();
-        let main_index = find_or_add_main_container(&mut spec, Some(&driver.container_name));
+        let main_index = spec.find_or_add_main_container(Some(&driver.container_name));
         if spec.containers[main_index].name.is_empty() {
             spec.containers[main_index].name = driver.container_name.clone();
         }
@@ -187,18 +187,6 @@ fn cpu_limit_source(spec: &PodSpec, main_index: usize, ranges: &[LimitRange]) ->
     } else {
         LimitSource::None
     }
-}
-
-/// Spark takes the container that the setting names, else the first, else a new one. Returns its index.
-fn find_or_add_main_container(pod: &mut PodSpec, name: Option<&str>) -> usize {
-    let is_regular = |container: &ContainerSpec| container.kind == ContainerKind::Regular;
-    let is_named = |container: &ContainerSpec| is_regular(container) && Some(container.name.as_str()) == name;
-    let existing = pod.containers.iter().position(is_named).or_else(|| pod.containers.iter().position(is_regular));
-    if let Some(index) = existing {
-        return index;
-    }
-    pod.containers.push(ContainerSpec::default());
-    pod.containers.len() - 1
 }
 
 /// Writes Spark's settings over what the template gave its container.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Result;
-use super::yaml::{MapEntry, YamlNode, YamlValue};
+use super::yaml::{MapEntry, ScalarType, YamlNode, YamlValue};
 use crate::check::finding::{Code, Finding};
 use crate::check::pod::{Amount, AmountsByResource};
 use crate::check::source::{BadInput, InputPlace, ValueSource};
@@ -119,7 +119,7 @@ impl<'a> Field<'a> {
     pub fn embedded_text(&self) -> Option<(&'a str, InputPlace)> {
         match self.value {
             YamlValue::Block { text, first_line } => Some((text, self.place.text_from(*first_line))),
-            YamlValue::Scalar(text) => Some((text, self.place.without_lines())),
+            YamlValue::Scalar(text, _) => Some((text, self.place.without_lines())),
             _ => None,
         }
     }
@@ -140,8 +140,17 @@ impl<'a> Field<'a> {
     pub fn text(&self) -> Result<Option<&'a str>> {
         match self.value {
             YamlValue::Null => Ok(None),
-            YamlValue::Scalar(text) | YamlValue::Block { text, .. } => Ok(Some(text.trim())),
+            YamlValue::Scalar(text, _) | YamlValue::Block { text, .. } => Ok(Some(text.trim())),
             _ => Err(self.error("must be a single value; if this is a template, render it first")),
+        }
+    }
+
+    /// `None` if it is missing, a list or a map.
+    pub fn scalar_type(&self) -> Option<ScalarType> {
+        match self.value {
+            YamlValue::Scalar(_, scalar_type) => Some(*scalar_type),
+            YamlValue::Block { .. } => Some(ScalarType::Text),
+            _ => None,
         }
     }
 
@@ -164,7 +173,7 @@ impl<'a> Field<'a> {
 
     pub fn error(&self, problem: &str) -> BadInput {
         let name = if self.path.is_empty() { "the document" } else { &self.path };
-        let is_placeholder = matches!(self.value, YamlValue::Scalar(text) if text.contains("{{"));
+        let is_placeholder = matches!(self.value, YamlValue::Scalar(text, _) if text.contains("{{"));
         BadInput { is_placeholder, ..self.place.error(format!("{name} {problem}")) }
     }
 
@@ -172,7 +181,7 @@ impl<'a> Field<'a> {
         match self.value {
             YamlValue::Null => Ok(&[]),
             YamlValue::Map(entries) => Ok(entries),
-            YamlValue::Scalar(text) if text.contains("{{") => Err(self.error("is a placeholder; render it first")),
+            YamlValue::Scalar(text, _) if text.contains("{{") => Err(self.error("is a placeholder; render it first")),
             _ => Err(self.error("must be a map; check the indentation, and the space after each colon")),
         }
     }

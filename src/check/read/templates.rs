@@ -132,7 +132,7 @@ impl GivenTemplates {
             .enumerate()
             .filter(|(index, template)| !self.used.contains(index) && !template.roles.is_empty());
         let finding = |(_, template): (usize, &PodTemplate)| {
-            let fix = "name it in spark.kubernetes.driver.podTemplateFile or spark.kubernetes.executor.podTemplateFile";
+            let fix = "name it in spark.kubernetes.{driver,executor}.podTemplateFile, or move it into the manifest";
             Finding::not_checked(&template.place, "no application uses this pod template", fix)
         };
         unused.map(finding).collect()

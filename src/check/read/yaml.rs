@@ -1,4 +1,4 @@
-//! YAML and JSON as trees that remember their lines. Scalars stay text, so quoting changes nothing.
+//! YAML and JSON as trees that remember their lines. Scalars stay text, and know their type beside it.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -27,7 +27,7 @@ pub struct YamlNode {
 
 pub enum YamlValue {
     Null,
-    Scalar(String),
+    Scalar(String, ScalarType),
     /// Text after a `|`, whose lines are those of the file from `first_line` on.
     Block {
         text: String,
@@ -35,6 +35,34 @@ pub enum YamlValue {
     },
     List(Vec<Rc<YamlNode>>),
     Map(Vec<MapEntry>),
+}
+
+/// What a scalar has become by the time that it reaches the API server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ScalarType {
+    Text,
+    Integer,
+    Fraction,
+    Boolean(bool),
+}
+
+impl ScalarType {
+    /// `kubectl` reads YAML 1.1, which has more words for true and false, and sends `2.0` on as `2`.
+    pub fn of_unquoted(text: &str) -> Self {
+        let digits = text.replace('_', "");
+        let is_numeric = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first));
+        match (text, digits.parse::<f64>()) {
+            ("true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y", _) => {
+                Self::Boolean(true)
+            }
+            ("false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N", _) => {
+                Self::Boolean(false)
+            }
+            (_, Ok(number)) if is_numeric && number.is_finite() && number.fract() == 0.0 => Self::Integer,
+            (_, Ok(number)) if is_numeric && number.is_finite() => Self::Fraction,
+            _ => Self::Text,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -147,13 +175,17 @@ impl TreeBuilder {
     fn accept(&mut self, event: Event, line: usize) -> std::result::Result<(), String> {
         let too_deep = || format!("nested more than {MAX_DEPTH} levels deep");
         let (node, anchor) = match event {
-            Event::Scalar(text, style, anchor, _) => {
+            Event::Scalar(text, style, anchor, tag) => {
                 let is_null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
                 let nodes = 1 + text.len() / BYTES_PER_NODE;
                 let value = match style {
                     _ if is_null => YamlValue::Null,
                     ScalarStyle::Literal => YamlValue::Block { text: text.into_owned(), first_line: line },
-                    _ => YamlValue::Scalar(text.into_owned()),
+                    ScalarStyle::Plain if tag.is_none_or(|tag| !tag.is_yaml_core_schema_tag("str")) => {
+                        let scalar_type = ScalarType::of_unquoted(&text);
+                        YamlValue::Scalar(text.into_owned(), scalar_type)
+                    }
+                    _ => YamlValue::Scalar(text.into_owned(), ScalarType::Text),
                 };
                 (Rc::new(YamlNode { line, value, nodes, depth: 0 }), anchor)
             }
@@ -168,7 +200,7 @@ impl TreeBuilder {
                 let is_map = matches!(event, Event::MappingEnd);
                 let value = match children.first().map(|first| &first.value) {
                     // To YAML, `{{ name }}` is a map whose key is a map. As one, it would pass for empty.
-                    Some(YamlValue::Map(_)) if is_map => YamlValue::Scalar("{{…}}".to_owned()),
+                    Some(YamlValue::Map(_)) if is_map => YamlValue::Scalar("{{…}}".to_owned(), ScalarType::Text),
                     _ if is_map => YamlValue::Map(map_entries(&children)),
                     _ => YamlValue::List(children),
                 };
@@ -208,9 +240,9 @@ fn map_entries(children: &[Rc<YamlNode>]) -> Vec<MapEntry> {
     let (pairs, _) = children.as_chunks();
     for [key, value] in pairs {
         match (&key.value, &value.value) {
-            (YamlValue::Scalar(name), YamlValue::List(maps)) if name == "<<" => merged.extend(maps),
-            (YamlValue::Scalar(name), _) if name == "<<" => merged.push(value),
-            (YamlValue::Scalar(name), _) => {
+            (YamlValue::Scalar(name, _), YamlValue::List(maps)) if name == "<<" => merged.extend(maps),
+            (YamlValue::Scalar(name, _), _) if name == "<<" => merged.push(value),
+            (YamlValue::Scalar(name, _), _) => {
                 own.push(MapEntry { key: name.clone(), line: key.line, value: value.clone() })
             }
             _ => {}

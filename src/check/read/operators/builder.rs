@@ -131,7 +131,8 @@ impl SubmissionBuilder {
         let written = self.submission.settings.remove(&SparkKey::Master);
         if let Some(written) = written.filter(|master| !master.value.starts_with("k8s:")) {
             let message = format!("{OPERATOR} overrides {}, so executors still get pods", written.source.name);
-            let fix = format!("remove it; to run the tasks in the driver, set {}", SparkKey::DriverMaster);
+            let driver_master = self.submission.name_of(SparkKey::DriverMaster);
+            let fix = format!("remove it; to run the tasks in the driver, set {driver_master}");
             self.report(Finding::warning(Code::IgnoredSetting, message).at(written.source.place).with_fix(fix));
         }
         self.set_by_operator(SparkKey::Master, "k8s://");

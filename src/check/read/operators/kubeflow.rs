@@ -1,21 +1,23 @@
 //! `sparkoperator.k8s.io`: fields that become settings, and others that a webhook applies to the pods.
 
-use super::airflow;
 use super::builder::{OPERATOR, SubmissionBuilder};
+use super::{airflow, refusals};
 use crate::check::finding::{Code, Finding};
-use crate::check::pod::{Amount, MEMORY};
+use crate::check::pod::{Amount, MEMORY, PodSpec};
 use crate::check::read::field::Field;
+use crate::check::read::yaml::ScalarType;
 use crate::check::read::{Result, misspelling, pod};
 use crate::check::spark_key::SparkKey;
 use crate::check::spark_settings::DeployMode;
 use crate::check::submission::{Spelling, WebhookAdditions};
 use crate::model::{Quantity, Role};
 
+/// The operators that served these were for Spark 2, and had neither templates nor today's checks.
+const OLD_VERSIONS: [&str; 2] = ["v1alpha1", "v1beta1"];
 const SPEC_FIELDS: &[&str] = &["driver", "executor", "sparkConf", "dynamicAllocation", "memoryOverheadFactor"];
 const POD_FIELDS: &[&str] =
     &["cores", "coreRequest", "coreLimit", "memory", "memoryOverhead", "javaOptions", "template"];
 const WEBHOOK_FIELDS: &[&str] = &["sidecars", "initContainers", "memoryLimit", "gpu", "priorityClassName"];
-const FALSE_WORDS: &[&str] = &["false", "no", "off", "n"];
 const EXECUTOR_COUNTS: [(&str, SparkKey); 3] = [
     ("minExecutors", SparkKey::MinExecutors),
     ("initialExecutors", SparkKey::InitialExecutors),
@@ -24,9 +26,11 @@ const EXECUTOR_COUNTS: [(&str, SparkKey); 3] = [
 
 pub fn read(builder: &mut SubmissionBuilder, spec: &Field, version: &str) -> Result<()> {
     let mode = spec.get("mode")?;
+    let is_current = !OLD_VERSIONS.contains(&version);
     builder.read_spark_conf(&spec.get("sparkConf")?)?;
     builder.read_spark_version(spec.get("sparkVersion")?.text()?);
     let is_spark_2 = builder.submission.spark_version.is_some_and(|(major, _)| major == 2);
+    builder.set_from_text(SparkKey::DriverMaster, &spec.get("driver.kubernetesMaster")?)?;
     builder.force_kubernetes_master();
     builder.read_language(spec)?;
     let is_client = matches!(mode.text()?, Some("client" | "in-cluster-client"));
@@ -40,11 +44,10 @@ pub fn read(builder: &mut SubmissionBuilder, spec: &Field, version: &str) -> Res
         builder.set_from_text(SparkKey::Overhead(role), &pod.get("memoryOverhead")?)?;
         builder.set_from_text(SparkKey::JavaOptions(role), &pod.get("javaOptions")?)?;
         builder.set_default(SparkKey::Memory(role), "1g");
-        if pod.get("template")?.is_set() && !is_spark_2 {
+        if is_current {
             read_template(builder, &pod, role)?;
-        } else {
-            read_webhook_fields(builder, &pod, role)?;
         }
+        read_webhook_fields(builder, &pod, role)?;
         let additions = builder.submission.additions.entry(role).or_default();
         additions
             .placement
@@ -55,12 +58,17 @@ pub fn read(builder: &mut SubmissionBuilder, spec: &Field, version: &str) -> Res
             .extend(pod::java_variables(pod.texts_at("envVars").into_iter().map(|(name, value)| (name, Some(value)))));
         airflow::read_container_resources(builder, &pod, role)?;
     }
-    if is_spark_2 && version == "v1beta2" {
+    if is_spark_2 && is_current {
         drop_driver_request(builder);
     }
     read_allocation(builder, spec)?;
-    if !builder.submission.is_true(SparkKey::DynamicAllocation) {
+    // The webhook misspells the setting that it looks for, so only the operator's own field keeps this default away.
+    if switch(&spec.get("dynamicAllocation.enabled")?)? != Some(true) {
         builder.set_default(SparkKey::Instances, "1");
+    }
+    if is_current {
+        let refusals = refusals::of_application(spec, &builder.submission);
+        builder.submission.findings.extend(refusals);
     }
     builder.warn_of_unknown_fields(spec, None, SPEC_FIELDS)?;
     builder.warn_of_unknown_fields(&spec.get("driver")?, Some(Role::Driver), &[POD_FIELDS, WEBHOOK_FIELDS].concat())?;
@@ -73,8 +81,8 @@ pub fn read(builder: &mut SubmissionBuilder, spec: &Field, version: &str) -> Res
 
 fn read_cores(builder: &mut SubmissionBuilder, pod: &Field, role: Role, version: &str) -> Result<()> {
     let (cores, request) = (pod.get("cores")?, pod.get("coreRequest")?);
-    if role == Role::Driver && matches!(version, "v1alpha1" | "v1beta1") {
-        // These versions are for Spark 2, where the driver's cores are its request and may be a fraction.
+    if role == Role::Driver && OLD_VERSIONS.contains(&version) {
+        // In Spark 2 the driver's cores are its request and may be a fraction.
         return builder.set_from_number(SparkKey::RequestCores(role), &cores);
     }
     let is_fraction = |text: &str| text.parse::<Quantity>().is_ok_and(|cores| !cores.milli().is_multiple_of(1000));
@@ -101,19 +109,22 @@ fn drop_driver_request(builder: &mut SubmissionBuilder) {
     }
 }
 
+/// Since 2.4 the operator always passes a template: the application's, or else an empty one.
 fn read_template(builder: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
     let template = pod.get("template")?;
+    builder.submission.templates.insert(role, PodSpec::default());
     builder.read_template(role, &template)?;
     builder.set_by_operator(SparkKey::TemplateContainer(role), &format!("spark-kubernetes-{}", role.as_str()));
-    for (_, field) in pod.entries()?.into_iter().filter(|(name, field)| WEBHOOK_FIELDS.contains(name) && field.is_set())
-    {
-        let finding = misspelling::ignored(&field, "beside a template, the operator").for_role(role);
-        builder.report(finding.with_fix(format!("move it into {}", template.path)));
+    if let Some(file) = builder.submission.settings.remove(&SparkKey::TemplateFile(role)) {
+        let message =
+            format!("{} has no effect, because since 2.4 {OPERATOR} passes its own template", file.source.name);
+        let finding = Finding::warning(Code::IgnoredSetting, message).for_role(role).at(file.source.place);
+        builder.report(finding.with_fix(format!("move that file's content into {}", template.path)));
     }
     Ok(())
 }
 
-/// Reads the fields that the operator's webhook applies to the pod after Spark has built it.
+/// Reads the fields that the operator's webhook applies to the pod after Spark has built it, with a template or not.
 fn read_webhook_fields(builder: &mut SubmissionBuilder, pod: &Field, role: Role) -> Result<()> {
     let mut additions = WebhookAdditions {
         containers: pod::containers(
@@ -127,6 +138,13 @@ fn read_webhook_fields(builder: &mut SubmissionBuilder, pod: &Field, role: Role)
         placement: pod::placement(pod),
         ..WebhookAdditions::default()
     };
+    reject_namesakes(pod)?;
+    if let Some(template) = builder.submission.templates.get_mut(&role) {
+        // The webhook leaves out a container that the template has already, and replaces the whole affinity.
+        let is_in_template = |name: &str| template.containers.iter().any(|own| own.name == name);
+        additions.containers.retain(|added| !is_in_template(&added.name));
+        template.has_cross_namespace_affinity &= !pod.get("affinity")?.is_set();
+    }
     if let Some(name) = pod.get("gpu.name")?.non_empty_text()? {
         additions.limits.insert(name, pod.get("gpu.quantity")?.amount()?);
     }
@@ -139,6 +157,20 @@ fn read_webhook_fields(builder: &mut SubmissionBuilder, pod: &Field, role: Role)
     Ok(())
 }
 
+/// The webhook takes two containers for one only if their images are equal too, and no pod may have a name twice.
+fn reject_namesakes(pod: &Field) -> Result<()> {
+    for (own_list, added_list) in [("containers", "sidecars"), ("initContainers", "initContainers")] {
+        let in_template = pod.items_at(&format!("template.spec.{own_list}"));
+        for added in pod.items_at(added_list) {
+            let has_same = |own: &Field, key| own.text_at(key) == added.text_at(key);
+            if let Some(own) = in_template.iter().find(|own| has_same(own, "name") && !has_same(own, "image")) {
+                return Err(added.error(&format!("has the name of {} and another image; rename one", own.path)));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Java's `4g` or `4gb` as `4Gi`.
 fn with_kubernetes_unit(text: &str) -> String {
     let upper = text.to_ascii_uppercase();
@@ -146,12 +178,20 @@ fn with_kubernetes_unit(text: &str) -> String {
     if size.ends_with(['K', 'M', 'G', 'T', 'P']) { format!("{size}i") } else { text.to_owned() }
 }
 
+/// Quotes are overlooked here, so that the pods are still judged. `refusals` reports them.
+fn switch(field: &Field) -> Result<Option<bool>> {
+    let parse = |text: &str| match ScalarType::of_unquoted(&text.to_lowercase()) {
+        ScalarType::Boolean(is_on) => Ok(is_on),
+        _ => Err(field.source().invalid(text, "expected true or false")),
+    };
+    field.text()?.map(parse).transpose()
+}
+
 pub fn read_allocation(builder: &mut SubmissionBuilder, spec: &Field) -> Result<()> {
     let dynamic = spec.get("dynamicAllocation")?;
     let enabled = dynamic.get("enabled")?;
-    // Kubernetes reads YAML 1.1, which has more words for true and false.
-    match enabled.text()?.map(str::to_lowercase).as_deref() {
-        Some("true" | "yes" | "on" | "y") => {
+    match switch(&enabled)? {
+        Some(true) => {
             builder.set_from_field(
                 SparkKey::DynamicAllocation,
                 &enabled,
@@ -164,7 +204,7 @@ pub fn read_allocation(builder: &mut SubmissionBuilder, spec: &Field) -> Result<
             // The operator turns shuffle tracking on, whatever `sparkConf` says, unless its own field turns it off.
             let tracking = dynamic.get("shuffleTrackingEnabled")?;
             builder.set_by_operator(SparkKey::ShuffleTracking, "true");
-            if tracking.text()?.is_some_and(|text| FALSE_WORDS.contains(&text.to_lowercase().as_str())) {
+            if switch(&tracking)? == Some(false) {
                 builder.submission.settings.remove(&SparkKey::ShuffleTracking);
                 builder.set_from_field(
                     SparkKey::ShuffleTracking,
@@ -183,8 +223,7 @@ pub fn read_allocation(builder: &mut SubmissionBuilder, spec: &Field) -> Result<
                 }
             }
         }
-        Some(word) if FALSE_WORDS.contains(&word) => {}
-        Some(other) => return Err(enabled.source().invalid(other, "expected true or false")),
+        Some(false) => {}
     }
     let mut known = EXECUTOR_COUNTS.map(|(name, _)| name).to_vec();
     known.push("enabled");

@@ -6,16 +6,18 @@ mod builder;
 mod connect;
 mod kubeflow;
 mod radanalytics;
+mod refusals;
 mod stackable;
 
 pub use builder::SubmissionBuilder;
 
 use super::field::Field;
-use super::{Result, policy};
+use super::{Result, misspelling, policy};
 use crate::check::finding::Finding;
 use crate::check::policy::ObjectIdentity;
 use crate::check::submission::{Form, Submission};
 
+const KUBEFLOW_GROUP: &str = "sparkoperator.k8s.io";
 const STACKABLE_TEMPLATES_ANNOTATION: &str = "spark-application.template.merge";
 
 pub fn read(object: &Field, kind: &str) -> Result<Submission> {
@@ -29,9 +31,9 @@ pub fn read(object: &Field, kind: &str) -> Result<Submission> {
         return Err(spec.error("is missing or empty"));
     }
     match api_version.text()?.and_then(|text| text.split_once('/')) {
-        Some(("sparkoperator.k8s.io", _)) if kind == "SparkConnect" => connect::read(&mut builder, &spec)?,
+        Some((group, _)) if is_kubeflows(group) && kind == "SparkConnect" => connect::read(&mut builder, &spec)?,
         _ if kind == "SparkConnect" => return Err(api_version.error("must start with sparkoperator.k8s.io/")),
-        Some(("sparkoperator.k8s.io", version)) => kubeflow::read(&mut builder, &spec, version)?,
+        Some((group, version)) if is_kubeflows(group) => kubeflow::read(&mut builder, &spec, version)?,
         Some(("spark.apache.org", _)) => apache::read(&mut builder, &spec)?,
         Some(("spark.stackable.tech", _)) => stackable::read(&mut builder, &spec)?,
         Some(("radanalytics.io", _)) => radanalytics::read(&mut builder, &spec)?,
@@ -52,6 +54,13 @@ pub fn read(object: &Field, kind: &str) -> Result<Submission> {
     reject_stray_fields(object)?;
     object.warn_of_repeated_keys(&mut submission.findings);
     Ok(submission)
+}
+
+/// Vendors ship Kubeflow's operator under a domain of their own, as in `sparkoperator.hpe.com`. A group that is nearly
+/// Kubeflow's own is a slip, which no cluster would serve.
+fn is_kubeflows(group: &str) -> bool {
+    let is_vendors = group.strip_prefix("sparkoperator.").is_some_and(|domain| domain.contains('.'));
+    group == KUBEFLOW_GROUP || is_vendors && misspelling::closest(group, [KUBEFLOW_GROUP]).is_none()
 }
 
 /// A role that is indented too little would otherwise pass for absent, and get the defaults.
