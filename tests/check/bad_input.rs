@@ -85,6 +85,8 @@ fn utf16_without_a_byte_order_mark_is_refused() {
             for part in [name, "NUL character", "as UTF-8"] {
                 run.assert_bad_input(part);
             }
+            let in_directory = check_directory(&[("app.yaml", KUBEFLOW.as_bytes()), (name, &utf16[..])], &[]);
+            assert_eq!(in_directory.status == Some(2), name.contains('.'), "{in_directory:?}");
         }
     }
 }

@@ -1,32 +1,13 @@
 //! Passes one pod through the API server's stages of admission.
 
 use super::pod::DefaultedPod;
+use super::refusal::PodRefusal;
 use super::{limit_range, quota, validation};
-use crate::check::finding::Code;
-use crate::check::pod::Amount;
 use crate::check::policy::Policies;
-use crate::check::source::InputPlace;
 use crate::check::spark_key::SparkKey;
 use crate::check::spark_settings::PodSettings;
 use crate::check::submission::{Submission, WrittenDriver};
 use crate::model::Role;
-
-/// One reason for which the API server refuses a pod.
-pub struct PodRefusal {
-    pub code: Code,
-    pub resource: String,
-    pub message: String,
-    /// Where the value to blame was written.
-    pub place: Option<InputPlace>,
-    /// What to do when no Spark setting helps.
-    pub fallback_fix: String,
-}
-
-impl PodRefusal {
-    pub fn new(code: Code, resource: &str, blamed: &Amount, message: String, fallback_fix: String) -> Self {
-        Self { code, resource: resource.to_owned(), message, place: blamed.source.place.clone(), fallback_fix }
-    }
-}
 
 /// Everything that decides whether one of the application's pods is admitted, apart from its own settings.
 #[derive(Clone, Copy)]

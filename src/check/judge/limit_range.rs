@@ -1,7 +1,7 @@
 //! Enforces a LimitRange's `min`, `max` and `maxLimitRequestRatio`. Its defaults are applied in `pod.rs`.
 
-use super::admission::PodRefusal;
 use super::pod::DefaultedPod;
+use super::refusal::PodRefusal;
 use super::subject::RuleSubject;
 use crate::check::finding::Code;
 use crate::check::pod::{Amount, MEMORY, ResourceSide, format_quantity};

@@ -14,6 +14,7 @@ mod limit_range;
 mod nodes;
 mod pod;
 mod quota;
+mod refusal;
 mod remedy;
 mod start;
 mod subject;

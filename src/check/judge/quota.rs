@@ -1,7 +1,7 @@
 //! What a ResourceQuota demands of a pod, and how many such pods it has room for.
 
-use super::admission::PodRefusal;
 use super::pod::DefaultedPod;
+use super::refusal::PodRefusal;
 use crate::check::finding::{Code, Finding};
 use crate::check::pod::{
     Amount, CPU, ContainerSpec, MEMORY, PodSpec, RequestsAndLimits, ResourceSide, format_quantity, is_huge_pages,

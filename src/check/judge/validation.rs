@@ -1,7 +1,7 @@
 //! The API server's validation of a pod's resources, which applies in every namespace.
 
-use super::admission::PodRefusal;
 use super::pod::DefaultedPod;
+use super::refusal::PodRefusal;
 use super::subject::RuleSubject;
 use crate::check::finding::Code;
 use crate::check::pod::{ContainerKind, ResourceSide, format_quantity, is_huge_pages};

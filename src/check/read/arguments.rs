@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::submit;
+use super::submit_words;
 use crate::check::source::{BadInput, InputPlace};
 
 pub enum Argument {
@@ -30,7 +30,7 @@ pub fn expand(paths: &[PathBuf]) -> Vec<Argument> {
                 _ => true,
             };
             arguments.extend(files_under(path).filter(is_new));
-        } else if !path.exists() && submit::is_mentioned_in(&text) {
+        } else if !path.exists() && submit_words::is_mentioned_in(&text) {
             arguments.push(Argument::Script(text.into_owned()));
         } else {
             arguments.push(Argument::NamedFile(path.clone()));
@@ -41,7 +41,7 @@ pub fn expand(paths: &[PathBuf]) -> Vec<Argument> {
 
 /// Whether the arguments after `--` are a command. Otherwise they are files, whose names may start with a dash.
 pub fn is_command(words: &[String]) -> bool {
-    words.split_last().is_some_and(|(_, before_last)| before_last.iter().any(|word| submit::is_launcher(word)))
+    words.split_last().is_some_and(|(_, before_last)| before_last.iter().any(|word| submit_words::is_launcher(word)))
 }
 
 /// In order of name, and without what is hidden, such as `.git`.

@@ -8,10 +8,10 @@ use super::pairing::{self, PairingOptions};
 use super::policy_set::PolicySet;
 use super::settings::CollectedSettings;
 use super::shell::Word;
-use super::submit::{self, Host};
+use super::submit_options::Host;
 use super::syntax::{self, Syntax};
 use super::waivers::Waivers;
-use super::{Applications, Result, file, objects};
+use super::{Applications, Result, file, objects, submit};
 use crate::check::finding::{Code, Finding};
 use crate::check::source::{BadInput, InputPlace};
 use crate::check::submission::{Language, Spelling};
@@ -61,14 +61,12 @@ impl Inputs {
             }
             return Ok(());
         };
-        // UTF-16 without its mark is still recognised, so that it is refused and not passed over.
-        let text = text.replace('\0', "");
-        let is_job =
-            syntax::seems_to_define_a_job(&text) && Syntax::from_name_and_text(name, &text) != Syntax::Properties;
+        let is_job = syntax::seems_to_define_a_job(&text) && syntax != Syntax::Properties;
         if is_job && !syntax::seems_to_define_a_policy(&text) {
             self.found.findings.push(error.into());
         } else if ["kind", "spec", "spark."].iter().any(|word| text.contains(word))
             || syntax::is_named_as_documents(name)
+            || is_unreadable(&text)
         {
             return Err(error);
         } else {
@@ -96,8 +94,9 @@ impl Inputs {
         let mark = self.found.mark();
         self.found.is_in_directory = true;
         if let Err(error) = self.read(syntax, &bytes, &text, &place, ConfOrigin::InDirectory) {
-            let text = text.replace('\0', "");
-            if syntax::seems_to_define_a_job(&text) || syntax::seems_to_define_a_policy(&text) {
+            let is_named_as_input = syntax::is_named_as_documents(&name) || syntax::is_named_as_properties(&name);
+            let may_hide_input = is_named_as_input && is_unreadable(&text);
+            if may_hide_input || syntax::seems_to_define_a_job(&text) || syntax::seems_to_define_a_policy(&text) {
                 self.found.add_error(error);
                 self.found.waive_since(mark, Waivers::of_file(&text, &place));
             }
@@ -195,6 +194,11 @@ impl Inputs {
         };
         pairing::applications(self.found, &options)
     }
+}
+
+/// Such a file is not text, so its words cannot show that it has nothing to do with Spark.
+fn is_unreadable(text: &str) -> bool {
+    text.contains('\0')
 }
 
 fn mention_passed_over(reason: BadInput) {

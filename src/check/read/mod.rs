@@ -2,7 +2,7 @@
 //!
 //! `arguments`, `file` and `cluster` fetch text, and `inputs` hands it to the reader for its `syntax`:
 //! - `conf_file` for properties;
-//! - `submit` for scripts, by way of `shell` and `submit_options`;
+//! - `submit` for scripts, by way of `shell`, `submit_words` and `submit_options`;
 //! - `objects` for YAML and JSON, which sorts documents by kind for `operators`, `livy`, `policy` and `templates`,
 //!   and leaves `wrappers` to look inside the rest.
 //!
@@ -31,6 +31,7 @@ mod settings;
 mod shell;
 mod submit;
 mod submit_options;
+mod submit_words;
 mod syntax;
 mod templates;
 mod waivers;

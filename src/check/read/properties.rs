@@ -42,6 +42,10 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     raw_lines(text).map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANK))
 }
 
+pub fn uncommented_lines(text: &str) -> impl Iterator<Item = &str> {
+    lines(text).filter(|line| !line.starts_with('#'))
+}
+
 /// The line without its last backslash, if that continues it. Two backslashes stand for a literal one.
 fn strip_continuation(line: &str) -> Option<&str> {
     let backslashes = line.len() - line.trim_end_matches('\\').len();

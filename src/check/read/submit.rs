@@ -2,65 +2,20 @@
 
 use super::found::Found;
 use super::shell::{self, Word};
-use super::{Result, submit_options, syntax};
+use super::submit_options::{self, Host};
+use super::submit_words::{SHELLS, is_argument_of, is_launcher, program_name};
+use super::{Result, syntax};
 use crate::check::finding::{Code, Finding};
 use crate::check::source::InputPlace;
-use crate::check::submission::WrittenDriver;
 
-const SUBMITTERS: &[&str] = &["spark-submit", "spark2-submit", "spark3-submit"];
-/// These take spark-submit's options and no main file.
-const SHELLS: &[&str] =
-    &["spark-shell", "spark-sql", "pyspark", "sparkR", "start-connect-server.sh", "start-thriftserver.sh"];
 /// These may have a launcher's name among their arguments without running it.
 #[rustfmt::skip]
 const OTHER_COMMANDS: &[&str] = &[
     "echo", "printf", "which", "type", "test", "[", "[[", "ls", "ln", "cp", "chmod", "grep", "pgrep", "pkill", "sed", "cat",
 ];
 
-/// What surrounds a command that stands in a manifest.
-#[derive(Default, Clone)]
-pub struct Host {
-    pub name: Option<String>,
-    pub namespace: Option<String>,
-    /// The pod that runs the command.
-    pub driver: Option<WrittenDriver>,
-    /// What was noticed in that pod.
-    pub findings: Vec<Finding>,
-    pub config_maps: Vec<String>,
-    /// A value is `None` if it comes from a ConfigMap or a Secret.
-    pub environment: Vec<(String, Option<String>)>,
-}
-
 /// These options are followed by the name of a pod or a container, which is often a launcher's name too.
 const NAMING_OPTIONS: &[&str] = &["--name", "--container", "-c", "--hostname"];
-
-/// A Makefile may put `@` before a command, and a script may leave the launcher's path to its caller.
-fn program_name(word: &str) -> &str {
-    match word.trim_start_matches('@').rsplit('/').next().unwrap_or(word) {
-        "$SPARK_SUBMIT" | "${SPARK_SUBMIT}" => "spark-submit",
-        name => name,
-    }
-}
-
-/// Whether `next` shows that the launcher's name stands for a command. `pyspark` is also a package's name.
-fn is_argument_of(launcher: &str, next: &str) -> bool {
-    let is_other_argument = next.starts_with(['\\', '$', '-', '{']) || submit_options::is_main_file(next);
-    next.starts_with("--") && submit_options::is_option(next)
-        || is_other_argument && SUBMITTERS.contains(&program_name(launcher))
-}
-
-pub fn is_launcher(word: &str) -> bool {
-    !word.contains(char::is_whitespace) && [SUBMITTERS, SHELLS].concat().contains(&program_name(word))
-}
-
-/// Whether the text, outside its comments, has a launcher's name with something like an argument after it.
-pub fn is_mentioned_in(text: &str) -> bool {
-    syntax::uncommented_lines(text).any(|line| {
-        let is_separator = |letter: char| letter.is_whitespace() || "\"'`(,=[".contains(letter);
-        let words: Vec<_> = line.split(is_separator).filter(|word| !word.is_empty()).collect();
-        words.windows(2).any(|pair| is_launcher(pair[0]) && is_argument_of(pair[0], pair[1]))
-    })
-}
 
 pub fn add_script(found: &mut Found, text: &str, place: &InputPlace, host: &Host) -> Result<()> {
     let wanted = submit_options::FALLBACK_VARIABLES.map(|(name, _)| name);

@@ -3,36 +3,17 @@
 use super::found::Draft;
 use super::settings::{self, CollectedSettings};
 use super::shell::Word;
-use super::submit::Host;
+use super::submit_words::{
+    OPTIONS_THAT_RUN_NOTHING, SETTING_OPTIONS, SWITCHES, is_main_file, is_option, options_with_value, split_option,
+};
 use super::{Result, misspelling};
 use crate::check::finding::{Code, Finding};
 use crate::check::source::{InputPlace, ValueSource, has_placeholder};
 use crate::check::spark_key::SparkKey;
-use crate::check::submission::{Form, Language, Spelling, Submission, WrittenSetting};
+use crate::check::submission::{Form, Language, Spelling, Submission, WrittenDriver, WrittenSetting};
 use crate::model::Role::{Driver, Executor};
 
-/// Each of these overrides `--conf`, whichever comes first.
-const SETTING_OPTIONS: [(&str, SparkKey); 9] = [
-    ("--master", SparkKey::Master),
-    ("--deploy-mode", SparkKey::DeployMode),
-    ("--name", SparkKey::Name),
-    ("--driver-java-options", SparkKey::JavaOptions(Driver)),
-    ("--driver-cores", SparkKey::Cores(Driver)),
-    ("--driver-memory", SparkKey::Memory(Driver)),
-    ("--executor-cores", SparkKey::Cores(Executor)),
-    ("--executor-memory", SparkKey::Memory(Executor)),
-    ("--num-executors", SparkKey::Instances),
-];
-#[rustfmt::skip]
-const OTHER_OPTIONS: &[&str] = &[
-    "--conf", "-c", "--class", "--properties-file", "--extra-properties-file", "--queue", "--total-executor-cores",
-    "--remote", "--archives", "--files", "--py-files", "--jars", "--packages", "--exclude-packages", "--repositories",
-    "--driver-class-path", "--driver-default-class-path", "--driver-library-path", "--keytab", "--principal",
-    "--proxy-user",
-];
 const WAIVE_IN_SCRIPT: &str = "write it out, or add the comment `# throttlescope/waive: not_checked` to the file";
-const SWITCHES: &[&str] = &["--verbose", "-v", "--supervise", "--load-spark-defaults"];
-const OPTIONS_THAT_RUN_NOTHING: &[&str] = &["--kill", "--status", "--version", "--help", "-h"];
 /// spark-submit reads these when neither its options nor its properties have the setting.
 pub const FALLBACK_VARIABLES: [(&str, SparkKey); 5] = [
     ("MASTER", SparkKey::Master),
@@ -42,28 +23,24 @@ pub const FALLBACK_VARIABLES: [(&str, SparkKey); 5] = [
     ("SPARK_EXECUTOR_CORES", SparkKey::Cores(Executor)),
 ];
 
-fn options_with_value() -> impl Iterator<Item = &'static str> {
-    SETTING_OPTIONS.iter().map(|(name, _)| *name).chain(OTHER_OPTIONS.iter().copied())
-}
-
-/// An option's name, and its value if that follows an `=`.
-fn split_option(word: &str) -> (&str, Option<&str>) {
-    word.split_once('=').filter(|_| word.starts_with("--")).map_or((word, None), |(name, value)| (name, Some(value)))
-}
-
-pub fn is_option(word: &str) -> bool {
-    let (name, _) = split_option(word);
-    options_with_value().chain(SWITCHES.iter().chain(OPTIONS_THAT_RUN_NOTHING).copied()).any(|known| known == name)
+/// What surrounds a command that stands in a manifest.
+#[derive(Default, Clone)]
+pub struct Host {
+    pub name: Option<String>,
+    pub namespace: Option<String>,
+    /// The pod that runs the command.
+    pub driver: Option<WrittenDriver>,
+    /// What was noticed in that pod.
+    pub findings: Vec<Finding>,
+    pub config_maps: Vec<String>,
+    /// A value is `None` if it comes from a ConfigMap or a Secret.
+    pub environment: Vec<(String, Option<String>)>,
 }
 
 /// Whether the word is one of the options that give cores, memory or a number of executors.
 fn sets_resources(word: &str) -> bool {
     let sets = |key| matches!(key, SparkKey::Cores(_) | SparkKey::Memory(_) | SparkKey::Instances);
     SETTING_OPTIONS.iter().any(|&(name, key)| name == split_option(word).0 && sets(key))
-}
-
-pub fn is_main_file(word: &str) -> bool {
-    word.ends_with(".jar") || Language::of_file(word) != Language::Jvm
 }
 
 /// `shell` names the launcher if it takes no main file. `None` for a command that starts no application.

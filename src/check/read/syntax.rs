@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{properties, submit};
+use super::{properties, submit_words};
 
 const PROSE_EXTENSIONS: &[&str] = &["md", "markdown", "rst", "adoc", "html", "pdf", "log"];
 const BINARY_EXTENSIONS: &[&str] =
@@ -66,8 +66,9 @@ impl Syntax {
         let has_line_with =
             |starts: &[&str]| properties::lines(text).any(|line| starts.iter().any(|start| line.starts_with(start)));
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
-        let first_line =
-            uncommented_lines(text).find(|line| !line.is_empty() && !line.starts_with('!')).unwrap_or_default();
+        let first_line = properties::uncommented_lines(text)
+            .find(|line| !line.is_empty() && !line.starts_with('!'))
+            .unwrap_or_default();
         let is_plainly_input =
             first_line.starts_with("apiVersion:") || first_line.starts_with("spark.") && !first_line.contains('(');
         if has_extension(name, PROSE_EXTENSIONS) && !is_plainly_input {
@@ -80,7 +81,7 @@ impl Syntax {
             Self::Script
         } else if has_line_with(&["apiVersion:", "kind:", "spec:", "\"kind\"", "{\""]) {
             Self::Documents
-        } else if !is_named_as_documents(name) && !is_named_as_properties(name) && submit::is_mentioned_in(text) {
+        } else if !is_named_as_documents(name) && !is_named_as_properties(name) && submit_words::is_mentioned_in(text) {
             Self::Script
         } else if is_named_as_properties(name) || has_line_with(&["spark."]) && !has_nested_yaml(text) {
             Self::Properties
@@ -105,17 +106,13 @@ pub fn seems_to_define_a_job(text: &str) -> bool {
         names_kind(line)
             || SIGNS_OF_A_JOB.iter().any(|sign| line.contains(sign)) && !line.contains("spark.kubernetes.operator.")
     };
-    uncommented_lines(text).any(has_sign) || submit::is_mentioned_in(text)
+    properties::uncommented_lines(text).any(has_sign) || submit_words::is_mentioned_in(text)
 }
 
 pub fn seems_to_define_a_policy(text: &str) -> bool {
     let names_kind =
         |line: &str| line.contains("kind") && (line.contains("limitrange") || line.contains("resourcequota"));
-    uncommented_lines(&text.to_lowercase()).any(names_kind)
-}
-
-pub fn uncommented_lines(text: &str) -> impl Iterator<Item = &str> {
-    properties::lines(text).filter(|line| !line.starts_with('#'))
+    properties::uncommented_lines(&text.to_lowercase()).any(names_kind)
 }
 
 /// Whether a line starts with Helm's or Jinja's braces, which no YAML parser can get past.

@@ -6,9 +6,9 @@ use super::conf_file::{ConfFile, ConfOrigin};
 use super::field::Field;
 use super::found::Found;
 use super::shell::Word;
-use super::submit::{self, Host};
+use super::submit_options::Host;
 use super::templates::{InFile, PodTemplate};
-use super::{Result, livy, objects, pod, settings, syntax, yaml};
+use super::{Result, livy, objects, pod, properties, settings, submit, submit_words, syntax, yaml};
 use crate::check::finding::Finding;
 use crate::check::source::{InputPlace, has_placeholder};
 use crate::check::submission::WrittenDriver;
@@ -46,7 +46,7 @@ pub fn search(found: &mut Found, object: &Field, depth: usize) -> Result<()> {
 pub fn submits_a_job(pod: &Field) -> bool {
     pod.items_at("spec.containers").iter().any(|container| {
         let words: Vec<_> = command_fields(container).iter().filter_map(|field| field.text().ok()?).collect();
-        submit::is_mentioned_in(&words.join(" "))
+        submit_words::is_mentioned_in(&words.join(" "))
     })
 }
 
@@ -136,7 +136,9 @@ impl Search<'_> {
             .iter()
             .filter_map(|field| Some(Word::new(&self.filled(field.text().ok()??, host), &field.place)))
             .collect();
-        if words.iter().any(|word| submit::is_launcher(&word.text)) && submit::add_command(self.found, &words, host) {
+        if words.iter().any(|word| submit_words::is_launcher(&word.text))
+            && submit::add_command(self.found, &words, host)
+        {
             return Ok(());
         }
         // The command is in a script: an argument of `sh -c`, or the `source` of one of Argo's templates.
@@ -164,8 +166,8 @@ impl Search<'_> {
         }
         let text = self.filled(text, host);
         let count_before = self.found.count();
-        let is_manifest =
-            syntax::uncommented_lines(&text).any(|line| line.starts_with("apiVersion") || line.starts_with(['{', '"']));
+        let is_manifest = properties::uncommented_lines(&text)
+            .any(|line| line.starts_with("apiVersion") || line.starts_with(['{', '"']));
         let is_script = syntax::Syntax::from_name_and_text("", &text) == syntax::Syntax::Script;
         if is_script {
             submit::add_script(self.found, &text, place, host)?;

@@ -266,7 +266,7 @@ impl Reader<'_> {
         for part in raw.iter().flat_map(|word| &word.parts).filter(|_| depth < MAX_DEPTH) {
             // Brackets are matched without regard to quotes, so what lies between them may not be readable.
             if let Part::Substitution { script, line } = part
-                && super::submit::is_mentioned_in(script)
+                && super::submit_words::is_mentioned_in(script)
             {
                 self.read(script, &place.text_from(*line), depth + 1)?;
             }
@@ -308,7 +308,7 @@ impl Reader<'_> {
         let runs_text = words
             .iter()
             .any(|word| matches!(word.text.rsplit('/').next(), Some("eval" | "ssh" | "sh" | "bash" | "su")));
-        let inner = words.iter().find(|word| super::submit::is_mentioned_in(&word.text));
+        let inner = words.iter().find(|word| super::submit_words::is_mentioned_in(&word.text));
         if let Some(inner) = inner.filter(|_| runs_text && depth < MAX_DEPTH) {
             return self.read(&inner.text, &inner.place.without_lines(), depth + 1);
         }
