@@ -24,14 +24,22 @@ fn a_schedules_runs_are_one_job_and_its_patch_reaches_the_next_run() {
 
     let operator = Operator::start();
     let jobs = operator.namespace("schedule");
+    // Whatever is proposed within this maximum, a node of two cores holds both pods and the agent.
+    jobs.apply(&json!({
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": {"name": "maximum"},
+        "spec": {"limits": [{"type": "Container", "max": {"cpu": "900m"}}]},
+    }));
     let mut template = spark_pi(10);
     template["driver"]["coreRequest"] = "0.5".into();
     template["executor"]["coreRequest"] = "0.3".into();
     template["executor"]["coreLimit"] = "0.3".into();
     let schedule = Schedule::create(&jobs, NAME, template);
     let await_ended_runs = |count: u32| {
-        let ended = format!(r#"count(throttlescope_run_end_time_seconds{{namespace="{}"}})"#, jobs.name);
-        prometheus.await_value(&ended, f64::from(2 * count));
+        // The agent stops exporting a run soon after its end.
+        let ends = format!(r#"throttlescope_run_end_time_seconds{{namespace="{}"}}[1h]"#, jobs.name);
+        prometheus.await_value(&format!("count(last_over_time({ends}))"), f64::from(2 * count));
     };
     let recommend = |output: &str| {
         let mut command = on_node(BINARY);
