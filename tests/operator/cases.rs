@@ -125,9 +125,21 @@ pub const CASES: &[Case] = &[
     Case { name: "unquoted-word-in-conf", conf: "spark.speculation: off", ..CONNECT },
     Case { name: "unquoted-variable", spec: "driver: {env: [{name: A, value: 1}]}, executor: {}", ..APPLICATION },
     Case {
-        name: "unquoted-fraction-in-sidecar",
+        name: "fraction-beside-defaults",
         spec: "driver: {}, executor: {sidecars: [{name: logs, image: a, resources: {limits: {cpu: 0.5}}}]}",
+        outcome: "driver 1/- 1433/1433, 1 of executor 1/- 1433/1433",
         ..APPLICATION
+    },
+    Case {
+        name: "fraction-and-no-default",
+        spec: "mode: cluster, restartPolicy: {type: Never}, driver: {cores: 1, memory: 1g}, executor: {cores: 1, \
+               memory: 1g, instances: 1, sidecars: [{name: logs, image: a, resources: {limits: {cpu: 0.5}}}]}",
+        ..APPLICATION
+    },
+    Case {
+        name: "fraction-in-schedule",
+        spec: "executor: {}, driver: {initContainers: [{name: fetch, image: a, resources: {requests: {cpu: 0.5}}}]}",
+        ..SCHEDULE
     },
     Case { name: "quoted-cores", spec: "driver: {cores: '1'}, executor: {}", ..APPLICATION },
     Case {

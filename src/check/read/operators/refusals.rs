@@ -36,8 +36,9 @@ const APPLICATION_SPEC: Schema = &[(Expected::Text, &["memoryOverheadFactor", "n
 const APPLICATION_ROLE: Schema = &[
     (Expected::Text, &["coreRequest", "coreLimit", "memoryLimit", "memoryOverhead"]),
     (Expected::Text, &["nodeSelector.*", "tolerations.*.value", "env.*.value", "envVars.*"]),
-    (Expected::Quantity, &["sidecars.*.resources.*.*", "initContainers.*.resources.*.*"]),
 ];
+const ADDED_CONTAINERS: Schema =
+    &[(Expected::Quantity, &["sidecars.*.resources.*.*", "initContainers.*.resources.*.*"])];
 const CONNECT_ROLE: Schema = &[(Expected::Quantity, &["coreRequest", "coreLimit"])];
 
 pub fn of_application(spec: &Field, submission: &Submission) -> Vec<Finding> {
@@ -46,6 +47,9 @@ pub fn of_application(spec: &Field, submission: &Submission) -> Vec<Finding> {
     refusals.extend(wrong_types(spec, APPLICATION_SPEC));
     for role in &roles {
         refusals.extend(wrong_types(role, APPLICATION_ROLE));
+        if reaches_schema_as_written(spec) {
+            refusals.extend(wrong_types(role, ADDED_CONTAINERS));
+        }
         if !fields_at(spec, &["nodeSelector.*"]).is_empty() && !fields_at(role, &["nodeSelector.*"]).is_empty() {
             let fix = format!("move the labels of {}.nodeSelector into each role's", spec.path);
             refusals.push(refusal(role, "has a nodeSelector, and so has the application", fix));
@@ -55,6 +59,17 @@ pub fn of_application(spec: &Field, submission: &Submission) -> Vec<Finding> {
     refusals.extend(zeros(spec, &["executor.instances"]).map(|field| refusal(&field, "is 0", fix)));
     refusals.truncate(MAX_REFUSALS);
     refusals
+}
+
+/// When the webhook fills in a default it writes the whole object again, with each quantity as a string. It fills in
+/// none for a schedule.
+fn reaches_schema_as_written(spec: &Field) -> bool {
+    let defaulted =
+        ["mode", "driver.cores", "driver.memory", "executor.cores", "executor.memory", "executor.instances"];
+    let needs_no_default = fields_at(spec, &defaulted).len() == defaulted.len()
+        && spec.text_at("restartPolicy.type") == Some("Never")
+        && fields_at(spec, &["dynamicAllocation"]).is_empty();
+    needs_no_default || spec.path.ends_with(".template")
 }
 
 pub fn of_connect_server(spec: &Field, submission: &Submission) -> Vec<Finding> {
