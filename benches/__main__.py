@@ -12,7 +12,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
     parser.add_argument("--binary", type=Path, default=ROOT / "target/image/throttlescope")
     binary = parser.parse_args().binary.resolve()
-    for benchmark in ("accuracy", "queries", "oracle", "cost", "fleet", "recommend", "yarn", "growth"):
+    for benchmark in (
+        "accuracy",
+        "queries",
+        "oracle",
+        "cost",
+        "fleet",
+        "recommend",
+        "admission",
+        "walkthrough",
+        "yarn",
+        "growth",
+    ):
         subprocess.run([sys.executable, "-m", f"benches.{benchmark}", "--binary", binary], cwd=ROOT, check=True)
 
 

@@ -8,11 +8,16 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 
-def wordcount(spark: SparkSession) -> None:
+def wordcount(spark: SparkSession, line_count: int = 500_000) -> None:
     words = "transform(sequence(1, 12), i -> conv(pmod(xxhash64(id, i), 20000), 10, 36))"
-    lines = spark.range(0, 500_000, 1, 8).selectExpr(f"concat_ws(' ', {words}) AS line")
+    lines = spark.range(0, line_count, 1, 8).selectExpr(f"concat_ws(' ', {words}) AS line")
     counts = lines.selectExpr("explode(split(line, ' ')) AS word").groupBy("word").count()
     print(counts.orderBy("count", ascending=False).take(3))
+
+
+def long_wordcount(spark: SparkSession) -> None:
+    """Loses enough under a limit for the alerts' default thresholds."""
+    wordcount(spark, 8_000_000)
 
 
 def join(spark: SparkSession) -> None:
@@ -119,6 +124,7 @@ JOBS: dict[str, Callable[[SparkSession], None]] = {
     job.__name__: job
     for job in (
         wordcount,
+        long_wordcount,
         join,
         garbage,
         udf,

@@ -53,7 +53,7 @@ impl Found {
     /// Grows whenever something is kept or reported.
     pub fn count(&self) -> usize {
         let kept = self.applications.len() + self.conf_files.len() + self.templates.len();
-        kept + self.policies.added_count + self.nodes.len() + self.findings.len()
+        kept + self.policies.added_count + self.policies.empty_list_count + self.nodes.len() + self.findings.len()
     }
 
     /// One bad application does not stop the others.

@@ -27,7 +27,7 @@ pub struct PodSelector {
 impl SeenPod {
     /// Each of `selectors` is one that the pod is known to fit, as `KEY=VALUE,…`.
     pub fn new<'a>(name: &str, selectors: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut values: BTreeMap<_, _> = selectors.into_iter().flat_map(pairs).collect();
+        let mut values: BTreeMap<_, _> = selectors.into_iter().flat_map(terms).collect();
         values.insert(NAME.to_owned(), name.to_owned());
         Self { values }
     }
@@ -43,7 +43,7 @@ impl PodSelector {
         // A job's selector puts a dash before a date even where its names have none, as in `etl20260301`.
         let attached = selector.replace("-*", "*");
         let forms = [selector.replace(ANY, "#"), attached.replace(ANY, "#"), selector.to_owned(), attached];
-        let mut selectors = forms.into_iter().map(|form| Self { patterns: pairs(&form).collect() });
+        let mut selectors = forms.into_iter().map(|form| Self { patterns: terms(&form).collect() });
         selectors.find(|selector| selector.says_something() && pods.iter().all(|pod| selector.fits(pod)))
     }
 
@@ -60,14 +60,16 @@ impl PodSelector {
         if patterns.is_empty() { self.clone() } else { Self { patterns } }
     }
 
-    /// The runs of letters and of digits that all its pods have in their name or labels, in lower case.
-    pub fn words(&self) -> Vec<String> {
-        let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == ANY;
-        let texts = self.patterns.iter().flat_map(|(_, pattern)| pattern.split(|c| !is_in_word(c)));
+    /// What all its pods have in their name or labels: runs of letters or of digits, and then each two that are neighbours.
+    pub fn words_and_pairs(&self) -> Vec<String> {
+        let stretches = self.patterns.iter().flat_map(|(_, pattern)| pattern.split(STAMP));
+        let texts: Vec<Vec<&str>> =
+            stretches.map(|stretch| stretch.split(['-', '_', '.']).filter(|text| !text.is_empty()).collect()).collect();
         // What touches `*` may go on in a pod's name.
-        let whole = texts.filter(|text| !text.contains(ANY));
-        let runs = whole.flat_map(|text| text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
-        runs.map(|run| String::from_utf8_lossy(run).to_lowercase()).collect()
+        let phrases: Vec<_> =
+            texts.iter().flat_map(|texts| texts.split(|text| text.contains(ANY))).map(words).collect();
+        let pairs = phrases.iter().flat_map(|words| words.windows(2)).map(|pair| pair.join("-"));
+        phrases.iter().flatten().cloned().chain(pairs).collect()
     }
 
     pub fn label_keys(&self) -> impl Iterator<Item = &str> {
@@ -87,7 +89,12 @@ impl fmt::Display for PodSelector {
     }
 }
 
-fn pairs(selector: &str) -> impl Iterator<Item = (String, String)> {
+fn words(texts: &[&str]) -> Vec<String> {
+    let runs = texts.iter().flat_map(|text| text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+    runs.map(|run| String::from_utf8_lossy(run).to_lowercase()).collect()
+}
+
+fn terms(selector: &str) -> impl Iterator<Item = (String, String)> {
     selector.split(',').filter_map(|term| term.split_once('=')).map(|(key, value)| (key.to_owned(), value.to_owned()))
 }
 
@@ -132,6 +139,13 @@ mod tests {
         assert_eq!(narrowest("name=etl-*-eu", &["etl20260301-eu"]).unwrap(), "name=etl#-eu");
         assert_eq!(narrowest("name=compact-*", &["compactbxwzn"]).unwrap(), "name=compact*");
         assert_eq!(narrowest("dag_id=Billing.v2,task_id=a_b", &["x"]).unwrap(), "dag_id=Billing.v2,task_id=a_b");
+    }
+
+    #[test]
+    fn no_word_or_pair_reaches_across_a_wildcard() {
+        let found = |selector: &str| PodSelector { patterns: terms(selector).collect() }.words_and_pairs().join(" ");
+        assert_eq!(found("name=etl#-eu1-*-a-b*"), "etl eu 1 a eu-1");
+        assert_eq!(found("dag_id=Big__Bill,task_id=x"), "big bill x big-bill");
     }
 
     #[test]

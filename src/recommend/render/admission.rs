@@ -81,10 +81,10 @@ fn tables(entries: &[Entry]) -> Vec<String> {
     tables.iter().map(|table| table.iter().map(row).collect()).collect()
 }
 
-/// Each entry is filed under the word of its selector that the fewest others in its namespace have.
+/// Each entry is filed under the word or the pair of words of its selector that the fewest others in its namespace have.
 fn keys(entries: &[Entry]) -> Vec<String> {
     let keys_of = |entry: &Entry| {
-        let words = entry.scope.selector.words().into_iter();
+        let words = entry.scope.selector.words_and_pairs().into_iter();
         words.map(|word| format!("{}/{word}", entry.namespace)).collect::<Vec<_>>()
     };
     let mut counts = BTreeMap::<String, usize>::new();

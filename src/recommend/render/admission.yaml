@@ -18,20 +18,12 @@ spec:
         - key: spark-role
           operator: In
           values: [driver, executor]
-  matchConditions:
-    - name: not-opted-out
-      expression: object.metadata.?annotations[?'throttlescope/policy'].orValue('').trim().lowerAscii() != 'false'
-    # Spark's settings for a limit do not apply to the other profiles, so no advice was made for them.
-    - name: default-resource-profile
-      expression: object.metadata.labels[?'spark-exec-resourceprofile-id'].orValue('0') == '0'
   variables:
     # The parameters. Each entry reads: ROLE PODS request CORES limit CORES to CORES [unless PODS]…
     # In PODS, * stands for any text, and # for a number, a date or a time.
-    # An entry is filed under its namespace and one word of PODS, so that a pod is held against few of them.
+    # An entry is filed under its namespace and a word or two of PODS, so that a pod is held against few of them.
 $PARAMETERS
     # The rest is the program that reads them.
-    - name: tables
-      expression: "[$TABLES]"
     - name: labels
       expression: object.metadata.labels
     - name: name
@@ -46,11 +38,14 @@ $PARAMETERS
     - name: words
       expression: >-
         ([variables.name, variables.annotatedJob] + [$JOB_LABELS].map(key, variables.labels[?key].orValue('')))
-        .join(' ').lowerAscii().findAll('[a-z]+|[0-9]+') + ['']
+        .join(' ').lowerAscii().findAll('[a-z]+|[0-9]+')
+    - name: keys
+      expression: >-
+        (variables.words + variables.words.transformList(index, word, index > 0, variables.words[index - 1] + '-' + word)
+        + ['']).map(words, request.namespace + '/' + words)
     - name: candidates
       expression: >-
-        variables.words.map(word, variables.tables.map(table,
-        table[?(request.namespace + '/' + word)].orValue([]).join(';')).join(';'))
+        [$TABLES].map(table, variables.keys.filter(key, key in table).map(key, table[key].join(';')).join(';'))
         .join(';').split(';').filter(entry, entry.startsWith(variables.labels['spark-role'])).map(entry, entry.split(' '))
     # Spark's container has its variables or its name, or is the only one. The first sign that fits just one decides.
     - name: withSparksVariables
@@ -73,17 +68,26 @@ $PARAMETERS
     # A container's limit may not exceed its pod's.
     - name: podLimit
       expression: string(object.spec.?resources.?limits.?cpu.orValue('1M'))
-    # Of an entry's PODS, the first must fit and no other may.
+    - name: hasOptedOut
+      expression: object.metadata.?annotations[?'throttlescope/policy'].orValue('').trim().lowerAscii() == 'false'
+    # Spark's settings for a limit do not apply to the other profiles, so no advice was made for them.
+    - name: hasDefaultProfile
+      expression: variables.labels[?'spark-exec-resourceprofile-id'].orValue('0') == '0'
+    # Of an entry's PODS, the first must fit and no other may. Comparing the start first saves compiling most patterns.
+    - name: forThisJob
+      expression: >-
+        variables.candidates.filter(entry, entry.all(place, pods, !pods.contains('=') ||
+        (place == 1) == pods.split(',').all(term, [term.split('=')].all(pair,
+        [pair[0] == 'name' ? variables.name
+        : pair[0] == 'throttlescope/job-name' ? variables.annotatedJob : variables.labels[?pair[0]].orValue('')]
+        .all(value, value.startsWith(pair[1].find('^[^*#]*'))
+        && value.matches('^' + pair[1].replace('.', '[.]').replace('*', '.+').replace('#', '[0-9][-0-9tz]*') + '$'))))))
     - name: entries
       expression: >-
-        variables.candidates.filter(entry, variables.container >= 0
-        && quantity(entry[3]).compareTo(quantity(variables.request)) == 0
+        variables.hasOptedOut || !variables.hasDefaultProfile || variables.container < 0 ? [] :
+        variables.forThisJob.filter(entry, quantity(entry[3]).compareTo(quantity(variables.request)) == 0
         && quantity(entry[5]).compareTo(quantity(variables.limit)) == 0
-        && quantity(entry[7]).compareTo(quantity(variables.podLimit)) <= 0
-        && entry.all(place, pods, !pods.contains('=') || (place == 1) == pods.split(',').map(term, term.split('=')).all(term,
-        (term[0] == 'name' ? variables.name : term[0] == 'throttlescope/job-name' ? variables.annotatedJob
-        : variables.labels[?term[0]].orValue(''))
-        .matches('^' + term[1].replace('.', '[.]').replace('*', '.+').replace('#', '[0-9][-0-9tz]*') + '$'))))
+        && quantity(entry[7]).compareTo(quantity(variables.podLimit)) <= 0)
   mutations:
     - patchType: JSONPatch
       jsonPatch:
