@@ -27,8 +27,8 @@ FEATURES = {
 }
 # Only a store that several clusters share needs this variable's label.
 OPTIONAL_VARIABLE = "cluster"
-# These panels are rightly empty until a job's limit has been changed.
-OPTIONAL_PANELS = "Saved by fixes"
+# These are rightly empty until a job's limit has been changed, or while none needs to be.
+OPTIONAL_QUERIES = r"^Saved by fixes|throttlescope_run_advice_cores"
 # Variables of these types have their value in the dashboard.
 FIXED_TYPES = ("constant", "textbox")
 
@@ -115,7 +115,7 @@ def findings(prometheus: Prometheus, dashboard: Json) -> Iterator[tuple[str, str
                 found = any(has_numbers(prometheus.series(target, one)) for one in every_choice)
             except QueryError as error:
                 raise QueryError(f"{place}: {error}") from error
-            if found or not panel["title"].startswith(OPTIONAL_PANELS):
+            if found or not re.search(OPTIONAL_QUERIES, f"{place} {target['expr']}"):
                 yield place, target["expr"], found
 
 

@@ -1,9 +1,10 @@
 """One run: what it lost, why, and what to set."""
 
 from grafana_foundation_sdk.builders import bargauge, dashboard, stat, table, timeseries
+from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 
-from . import links, page, panels, tables, variables
+from . import advice, links, page, panels, tables, variables
 from .containers import container_columns
 from .panels import CORES, COUNT, DATE, SECONDS, SHARE, TIMES, Series
 from .promql import (
@@ -50,7 +51,7 @@ def build() -> model.Dashboard:
         "One run of a Spark application: the time it lost, why, and what to set.",
         "3h",
         [run_variable(), run_job_variable()],
-        [identity(), *headline(), *causes(), *executors(), containers(), earlier_runs()],
+        [identity(), *headline(), what_to_set(), *causes(), *executors(), containers(), earlier_runs()],
     )
 
 
@@ -70,7 +71,8 @@ def identity() -> table.Panel:
     not_seen = f"{tables.NOT_SEEN} + 0 * {peak(wall('observed', RUN))}"
     return tables.listing(
         "This run",
-        "Its names and its pods' exported labels. If the driver was not seen, its delay is in none of the figures.",
+        "Its names and its pods' exported labels. If the driver was not seen, its delay is in none of the figures. "
+        "'If capped' is the time that a limit of Spark's executor cores would add to an unbounded run.",
         {"job_name": "Job", "application_name": "Application", "application_id": "Id", **tables.PLACE},
         [
             Column("Run time", runs(RUN), SECONDS, hidden=True),
@@ -79,9 +81,12 @@ def identity() -> table.Panel:
                 f"{limit('driver', RUN)} or ({not_seen} unless {driver_part(RUN)})",
                 CORES,
             ),
+            Column("If capped", peak(wall("capped_delay", RUN)), SECONDS),
         ],
         rows_from="Run time",
-        sort_by="Job",
+        sort_by="Application",
+        hidden=["Job"],
+        with_pod_labels=True,
         height=4,
     )
 
@@ -128,16 +133,36 @@ def headline() -> list[stat.Panel]:
             CORES,
             colour=panels.GOOD,
         ),
-        panels.number(
-            "If capped",
-            "For an unbounded run: the time that a limit of Spark's executor cores would add.",
-            total("capped_delay"),
-            SECONDS,
-            colour=panels.LIMIT,
-        ),
     ]
-    # Eight of them fill Grafana's 24 columns.
-    return [number.span(3) for number in numbers]
+    # Together they fill Grafana's 24 columns, and the longer texts have more of them.
+    return [number.span(width) for number, width in zip(numbers, (3, 4, 3, 4, 3, 3, 4), strict=True)]
+
+
+def what_to_set() -> table.Panel:
+    given = advice.worded(advice.with_change(advice.final(RUN)), "role", advice.ROLES)
+    judged = f"group({peak(of_executors('proposed_request_cores', RUN))})"
+    nothing = advice.labelled(judged, "explanation", "The agents advise no change.")
+    panel = tables.listing(
+        "What to set",
+        "The agents' advice for this run, as the alerts print it. recommend weighs all of the job's runs.",
+        {},
+        [
+            Column(
+                "Advice",
+                f"group by (role, cause, change, explanation) ({given}) or on () {nothing}",
+                COUNT,
+                hidden=True,
+            ),
+            Column("Role", None, "string", label="role", width_pixels=90),
+            Column("Slowed by", None, "string", label="cause", width_pixels=100),
+            Column("Set", None, "string", label="change", width_pixels=340),
+            tables.text("Why", None, "explanation"),
+        ],
+        rows_from="Advice",
+        sort_by="Set",
+        height=5,
+    )
+    return panel.cell_options(style.TableAutoCellOptions(wrap_text=True))
 
 
 def causes() -> list[timeseries.Panel | bargauge.Panel]:
@@ -245,6 +270,10 @@ def containers() -> table.Panel:
     def last(metric: str) -> str:
         return latest(f"throttlescope_{metric}{{{RUN}}}", "observation")
 
+    def identified(expr: str) -> str:
+        with_labels = described(expr, "executor_id, node, cluster, limit_source", RUN)
+        return advice.worded(with_labels, "limit_source", advice.LIMIT_SOURCES)
+
     return tables.listing(
         "Driver and executors",
         "One row for each observation: a restart of the container or of the agent starts another.",
@@ -255,10 +284,11 @@ def containers() -> table.Panel:
             "limit_source": "Limit from",
             "observation": "Observation",
         },
-        container_columns(highest, last, lambda expr: described(expr, "executor_id, node, cluster, limit_source", RUN)),
+        container_columns(highest, last, identified),
         rows_from="Observed",
         sort_by="Lost to limit",
         links={"Node": links.NODE},
+        hidden=["Cluster", "Observation"],
         height=8,
     )
 
@@ -272,8 +302,9 @@ def earlier_runs() -> table.Panel:
     ended = latest(f"throttlescope_run_last_observed_time_seconds{{{JOB}}}", window=HISTORY)
     return tables.listing(
         "Runs of this job, on Kubernetes and YARN",
-        "The last 14 days of runs with this job name, whatever the time range and cluster. Cores are per executor.",
-        {"application_run": "Run", "application_name": "Application", **tables.PLACE},
+        "The last 14 days of runs with this job name, whatever the time range and cluster. Cores are per executor. "
+        "Click the time at which one started to open it.",
+        {"application_run": "Run", **tables.PLACE},
         [
             Column("Started", f"1000 * floor(min by ({RUN_KEY}) ({starts}))", DATE),
             Column("Run time", runs(JOB, HISTORY), SECONDS),
@@ -289,6 +320,7 @@ def earlier_runs() -> table.Panel:
         ],
         rows_from="Run time",
         sort_by="Started",
-        links={"Run": links.EARLIER_RUN},
+        links={"Started": links.EARLIER_RUN},
+        hidden=["Run"],
         height=8,
     )

@@ -104,7 +104,7 @@ def cpu() -> list[timeseries.Panel]:
         panels.graph(
             "Slowdown",
             "Each container's slowdown by its limit, over the last minute. 1 is none.",
-            [Series("{{application_run}} {{executor_id}}", f"max by (application_run, executor_id) ({ratio})")],
+            [Series("{{job_name}} {{executor_id}}", f"max by (application_run, job_name, executor_id) ({ratio})")],
             TIMES,
         ),
     ]
@@ -120,13 +120,13 @@ def containers() -> table.Panel:
         return f"{latest(f'throttlescope_{metric}{{{CHOSEN}}}', 'observation')} and {on_node}"
 
     def labelled(expr: str) -> str:
-        return described(expr, "cluster, application_run, job_name, executor_id", f"{NODE}, {CHOSEN}")
+        return described(expr, "cluster, application_run, application_name, executor_id", f"{NODE}, {CHOSEN}")
 
     return tables.listing(
         "Drivers and executors",
         "Those that ran on this node in the time range, finished ones included.",
         {
-            "job_name": "Job",
+            "application_name": "Application",
             "application_run": "Run",
             "executor_id": "Executor",
             "cluster": "Cluster",
@@ -135,7 +135,8 @@ def containers() -> table.Panel:
         container_columns(gained, last, labelled),
         rows_from="Observed",
         sort_by="Lost to limit",
-        links={"Run": links.RUN},
+        links={"Application": links.RUN},
+        hidden=["Run", "Cluster", "Observation"],
     )
 
 

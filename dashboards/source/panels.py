@@ -17,7 +17,7 @@ CORES = "suffix: cores"
 TIMES = "suffix:×"
 SHARE = "percentunit"
 COUNT = "short"
-DATE = "dateTimeAsIso"
+DATE = "time:MMM D, HH:mm"
 
 # A cause has the same colour on every panel.
 LIMIT = "orange"
@@ -29,7 +29,9 @@ NEUTRAL = "text"
 UNKNOWN = "–"
 UPPER_BOUNDS = "Where an agent has neither hostPID nor PSI, every loss and saving on this page is an upper bound."
 # `promql.limit` is infinite for containers that have none.
-UNBOUNDED = model.ValueMap(options={"Infinity": model.ValueMappingResult(text="unbounded")})
+CORES_IN_WORDS = model.ValueMap(
+    options={"Infinity": model.ValueMappingResult(text="unbounded"), "1": model.ValueMappingResult(text="1 core")}
+)
 
 SLOWDOWN_STEPS = [model.Threshold(None, GOOD), model.Threshold(1.05, "yellow"), model.Threshold(1.25, "red")]
 
@@ -53,13 +55,15 @@ def number(title: str, description: str, expr: str, unit: str, *, colour: str = 
         .unit(unit)
         .no_value(UNKNOWN)
         .graph_mode(style.BigValueGraphMode.NONE)
+        .justify_mode(style.BigValueJustifyMode.CENTER)
+        .text(common.VizTextDisplayOptions().title_size(14).value_size(28))
         .reduce_options(_last_value())
     )
     if unit == TIMES:
         return panel.decimals(2).thresholds(_slowdown_thresholds())
     if unit == CORES:
-        panel.decimals(2).mappings([UNBOUNDED])
-    return panel.color_scheme(_fixed(colour))
+        panel.mappings([CORES_IN_WORDS])
+    return panel.color_scheme(fixed(colour))
 
 
 def estimate(title: str, description: str, expr: str, unit: str, *, colour: str = NEUTRAL) -> stat.Panel:
@@ -76,6 +80,12 @@ def bars(title: str, description: str, series: Sequence[Series], unit: str, *, w
         .min(0)
         .orientation(style.VizOrientation.HORIZONTAL)
         .display_mode(style.BarGaugeDisplayMode.BASIC)
+        # Left to itself, Grafana makes the text of a few bars so large that it cuts their names short.
+        .sizing(style.BarGaugeSizing.MANUAL)
+        .min_viz_height(44)
+        .max_viz_height(56)
+        .name_placement(style.BarGaugeNamePlacement.TOP)
+        .text(common.VizTextDisplayOptions().title_size(14).value_size(18))
         .reduce_options(_last_value())
     )
     for index, one in enumerate(series):
@@ -119,7 +129,7 @@ def _last_value() -> common.ReduceDataOptions:
     return common.ReduceDataOptions().calcs(["lastNotNull"])
 
 
-def _fixed(colour: str) -> dashboard.FieldColor:
+def fixed(colour: str) -> dashboard.FieldColor:
     return dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color(colour)
 
 
@@ -130,7 +140,7 @@ def _slowdown_thresholds() -> dashboard.ThresholdsConfig:
 def _look(series: Series) -> list[model.DynamicConfigValue]:
     look: dict[str, object] = {}
     if series.colour:
-        look["color"] = _fixed(series.colour).build()
+        look["color"] = fixed(series.colour).build()
     if series.reference:
         look["custom.lineStyle"] = style.LineStyle(fill="dash", dash=[10, 10])
         look["custom.stacking"] = style.StackingConfig(mode=style.StackingMode.NONE)

@@ -77,14 +77,18 @@ def saved_by_job() -> str:
 
 
 def total() -> stat.Panel:
-    return panels.number(
-        "Saved by fixes in 14 days",
-        "Measured: each job's median run time before its limits last changed, less the median since, times the runs "
-        "since. It counts jobs that had lost time to a limit, and whose work stayed similar. A dash means that there "
-        "is none. The 14 days end with the time range, however long that is.",
-        f"sum{saved_by_job()}",
-        SECONDS,
-        colour=panels.GOOD,
+    return (
+        panels.number(
+            "Saved by fixes in 14 days",
+            "Measured: each job's median run time before its limits last changed, less the median since, times the runs "
+            "since. It counts jobs that had lost time to a limit, and whose work stayed similar. A dash means that there "
+            "is none. The 14 days end with the time range, however long that is.",
+            f"sum{saved_by_job()}",
+            SECONDS,
+            colour=panels.GOOD,
+        )
+        .span(6)
+        .height(10)
     )
 
 
@@ -96,5 +100,5 @@ def by_team() -> bargauge.Panel:
         "The same 14 days, by the team label of each job's latest run. Below zero, runs have become slower.",
         [Series("{{team}}", f"sort_desc({of_teams})", panels.GOOD)],
         SECONDS,
-        width=18,
-    )
+        width=8,
+    ).height(10)

@@ -19,6 +19,23 @@ PLACE = {"spark_namespace": "Namespace", "cluster": "Cluster", "manager": "On"}
 NOT_SEEN = -1
 UPPER_BOUND = "Caveat"
 
+# The least widths of the columns of text, which share what the others leave. They fit a window of 1440 pixels.
+_TEXT_PIXELS = {
+    "Job": 250,
+    "Application": 310,
+    "Id": 330,
+    "Node": 360,
+    "Namespace": 130,
+    "Why": 225,
+    "What to set": 305,
+    "Limit from": 125,
+    "On": 95,
+}
+_LEAST_TEXT_PIXELS = 80
+_LEAST_NUMBER_PIXELS = {panels.COUNT: 52, panels.DATE: 130, panels.CORES: 92}
+# What a link opens, where its column's title does not say.
+_LINKED = {"Application": "run", "Started": "run"}
+
 _NOT_A_NUMBER = model.SpecialValueMap(
     options=model.DashboardSpecialValueMapOptions(
         match=model.SpecialValueMatch.NULL_AND_NAN, result=model.ValueMappingResult(text=panels.UNKNOWN)
@@ -36,13 +53,24 @@ class Column:
     hidden: bool = False
     words: Sequence[model.ValueMapping] = ()
     """Texts to show in place of some values."""
+    label: str | None = None
+    """The column shows this label of the query's answer, and not its value."""
+    width_pixels: int | None = None
+    has_bar: bool = False
+
+
+def text(title: str, expr: str | None, label: str) -> Column:
+    return Column(title, expr, "string", label=label)
+
+
+def caveat(expr: str, texts: Mapping[int, str], width_pixels: int) -> Column:
+    """Marks the rows for which the query is not 0."""
+    shown = {str(value): model.ValueMappingResult(text=words) for value, words in {0: panels.UNKNOWN, **texts}.items()}
+    return Column(UPPER_BOUND, expr, panels.COUNT, words=[model.ValueMap(options=shown)], width_pixels=width_pixels)
 
 
 def upper_bound(expr: str) -> Column:
-    """Marks the rows for which the query is 1, and not 0."""
-    texts = {"0": panels.UNKNOWN, "1": "upper bound"}
-    mark = model.ValueMap(options={value: model.ValueMappingResult(text=text) for value, text in texts.items()})
-    return Column(UPPER_BOUND, expr, panels.COUNT, words=[mark])
+    return caveat(expr, {1: "upper bound"}, 102)
 
 
 def calculated(title: str, left: str, operator: str, right: str) -> Step:
@@ -78,52 +106,83 @@ def listing(
     sort_by: str,
     steps: Sequence[Step] = (),
     links: Mapping[str, str] | None = None,
+    hidden: Sequence[str] = (),
+    with_pod_labels: bool = False,
     width: int = 24,
     height: int = 9,
 ) -> table.Panel:
-    """A table with a row for each answer to the column `rows_from`. Pods' exported labels become its last columns.
+    """A table with a row for each answer to the column `rows_from`.
 
-    `labels` gives the titles of the labels to show. `steps` and `links` name columns by their titles.
+    `labels` gives the titles of the labels that tell rows apart. Those that only links need are `hidden`.
+    `steps`, `links` and `hidden` name columns by their titles.
     """
     panel = (
         panels.framed(table.Panel(), title, description, width=width, height=height)
-        .min_width(90)
-        .filterable(True)
+        .min_width(_LEAST_TEXT_PIXELS)
         .sort_by([common.TableSortByFieldState().display_name(sort_by).desc(True)])
     )
     titles = dict(labels)
-    for index, (name, expr) in enumerate((column.title, column.expr) for column in columns if column.expr):
-        panel.with_target(panels.query(index, expr).instant().format(PromQueryFormat.TABLE))
-        titles[f"Value #{ascii_uppercase[index]}"] = name
+    queried = [column for column in columns if column.expr]
+    for index, column in enumerate(queried):
+        panel.with_target(panels.query(index, str(column.expr)).instant().format(PromQueryFormat.TABLE))
+        # Grafana names the values after their query only where there are several.
+        if not column.label:
+            titles[f"Value #{ascii_uppercase[index]}" if len(queried) > 1 else "Value"] = column.title
+    titles |= {column.label: column.title for column in columns if column.label}
     shown = [*labels.values(), *(column.title for column in columns)]
+    kept = {"names": shown, **({"pattern": "/^label_/"} if with_pod_labels else {})}
     has_row = {"fieldName": rows_from, "config": {"id": "isNotNull", "options": {}}}
     for step in [
         Step(id_val="merge", options={}),
         Step(id_val="organize", options={"renameByName": titles}),
         Step(id_val="filterByValue", options={"type": "include", "match": "all", "filters": [has_row]}),
         *steps,
-        Step(id_val="filterFieldsByName", options={"include": {"names": shown, "pattern": "/^label_/"}}),
+        Step(id_val="filterFieldsByName", options={"include": kept}),
         Step(id_val="organize", options={"indexByName": {name: index for index, name in enumerate(shown)}}),
     ]:
         panel.with_transformation(step)
+    for name in labels.values():
+        if name in hidden or name in _TEXT_PIXELS:
+            look = {"custom.hidden": True} if name in hidden else {"custom.minWidth": _TEXT_PIXELS[name]}
+            panel.override_by_name(name, panels.settings(look))
     for column in columns:
-        panel.override_by_name(column.title, _cell(column))
+        panel.override_by_name(column.title, _cell(column, is_sorted=column.title == sort_by))
     for name, url in (links or {}).items():
-        panel.override_by_name(name, panels.settings({"links": [{"title": f"Open this {name.lower()}", "url": url}]}))
+        panel.override_by_name(
+            name, panels.settings({"links": [{"title": f"Open this {_LINKED.get(name, name.lower())}", "url": url}]})
+        )
     return panel
 
 
-def _cell(column: Column) -> list[model.DynamicConfigValue]:
-    # Only numbers get a dash. A link reads the text of a cell, and would take a label's dash for its value.
+def _width_pixels(column: Column, is_sorted: bool) -> int:
+    """Room for the header, with the arrow of the column that is sorted, and for a number with its unit."""
+    header = 8 * len(column.title) + 16 + (22 if is_sorted else 0)
+    return column.width_pixels or max(header, _LEAST_NUMBER_PIXELS.get(column.unit, 88))
+
+
+def _cell(column: Column, *, is_sorted: bool) -> list[model.DynamicConfigValue]:
+    # Only these columns get a dash. A link reads the text of a cell, and would take a label's dash for its value.
     words = [*column.words, _NOT_A_NUMBER]
     if column.unit == panels.CORES:
-        words += [panels.UNBOUNDED, _NOT_SEEN]
+        words += [panels.CORES_IN_WORDS, _NOT_SEEN]
     cell: dict[str, object] = {"unit": column.unit, "mappings": words}
+    if column.label and not column.width_pixels:
+        cell["custom.minWidth"] = _TEXT_PIXELS.get(column.title, _LEAST_TEXT_PIXELS)
+    else:
+        cell["custom.width"] = _width_pixels(column, is_sorted)
     if column.unit == panels.TIMES:
         cell["decimals"] = 2
         colours = dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps([*panels.SLOWDOWN_STEPS])
         cell["thresholds"] = colours.build()
         cell["custom.cellOptions"] = style.TableColorTextCellOptions()
+    if column.has_bar:
+        cell["min"] = 0
+        cell["color"] = panels.fixed(panels.LIMIT).build()
+        cell["custom.cellOptions"] = style.TableBarGaugeCellOptions(
+            mode=style.BarGaugeDisplayMode.BASIC, value_display_mode=style.BarGaugeValueMode.TEXT
+        )
+        # Otherwise the bars are drawn to the scale of the table's largest number, which is a date.
+        cell["fieldMinMax"] = True
     if column.hidden:
         cell["custom.hidden"] = True
     return panels.settings(cell)

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { at } from "./harness/environment";
 import { expectNumbers, expectTable, expectValues } from "./harness/expect";
 import { open } from "./harness/page";
-import { AWKWARD, HISTORY } from "./names";
+import { AWKWARD, HISTORY, RAISE } from "./names";
 
 test("Application gives one run's totals and advice", async () => {
   const page = await open("application", { run: "etl-0.first" });
@@ -15,7 +15,6 @@ test("Application gives one run's totals and advice", async () => {
     "Proposed limit": 2,
     "Executor request": 1,
     "Proposed request": 1,
-    "If capped": "–",
   });
   expectValues((await page.panel("Where the time went")).bars(), { Limit: 60, Neighbours: 0, Waiting: 20 });
   expectValues((await page.panel("Saving at a larger limit")).bars(), {
@@ -25,7 +24,16 @@ test("Application gives one run's totals and advice", async () => {
     "No limit": 60,
   });
   const unbounded = await open("application", { run: "application_1_0001" });
-  await expectNumbers(unbounded, { "Executor limit": "unbounded", "Proposed limit": "–", "If capped": 60 });
+  await expectNumbers(unbounded, { "Executor limit": "unbounded", "Proposed limit": "–" });
+  await expectTable(unbounded, "This run", ["If capped"], [[60]]);
+});
+
+test("Application says what to set and why, or that nothing should change", async () => {
+  const limited = await open("application", { run: "etl-0.first" });
+  const why = "The limit is in the pod's spec, from Spark or a template.";
+  await expectTable(limited, "What to set", ["Role", "Slowed by", "Set", "Why"], [["Executor", "limit", RAISE, why]]);
+  const healthy = await open("application", { run: "etl-0.second" });
+  await expectTable(healthy, "What to set", ["Why"], [["The agents advise no change."]]);
 });
 
 test("Application marks a loss that is an upper bound", async () => {
@@ -74,9 +82,9 @@ test("Application lists the run's containers", async () => {
     "Driver and executors",
     ["Executor", "Node", "Limit from", "Lost to limit", "Slowdown", "Observed", "Neighbours", "Request", "Limit"],
     [
-      ["driver", "node-a", "none", 0, 1, 140, 0, 1, "–"],
-      ["2", "node-a", "spec", 60, 2, 120, 0, 1, 1],
-      ["3", "node-b", "spec", 60, 2, 120, 0, 1, 1],
+      ["driver", "node-a", "no limit", 0, 1, 140, 0, 1, "–"],
+      ["2", "node-a", "job's setting", 60, 2, 120, 0, 1, 1],
+      ["3", "node-b", "job's setting", 60, 2, 120, 0, 1, 1],
     ],
   );
 });

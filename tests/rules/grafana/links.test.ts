@@ -8,7 +8,7 @@ test("each of Fleet's runs opens on that run", async () => {
   const runs = await (await open("fleet")).panel(RUNS);
   assert.equal(runs.rows().length, 9);
   for (const { Run, Cluster, "Run time": seconds } of runs.rows()) {
-    const page = await visit(runs.link("Run", { Run, Cluster }));
+    const page = await visit(runs.link("Application", { Run, Cluster }));
     assert.equal(page.chosen("run"), Run);
     await expectNumbers(page, { "Actual time": seconds });
   }
@@ -32,7 +32,7 @@ test("each of Fleet's jobs opens on its latest run", async () => {
 test("a link works from a table without a column for the cluster", async () => {
   const runs = await (await open("fleet", { job: "blind", filters: "manager|=|yarn" })).panel(RUNS);
   assert.ok(!runs.columns().includes("Cluster"));
-  await expectNumbers(await visit(runs.link("Run", {})), { "Actual time": 60 });
+  await expectNumbers(await visit(runs.link("Application", {})), { "Actual time": 60 });
 });
 
 test("the link from Fleet to Application opens on the newest run, with everything on All", async () => {
@@ -59,11 +59,11 @@ test("an executor opens its node in its cluster, and the node leads back to the 
   const node = await visit((await application.panel("Driver and executors")).link("Node", { Executor: "2" }));
   assert.deepEqual([node.chosen("cluster"), node.chosen("node")], ["us", "node-a"]);
   const containers = await node.panel("Drivers and executors");
-  await expectNumbers(await visit(containers.link("Run", { Run: "etl-0.dev" })), { "Actual time": 100 });
+  await expectNumbers(await visit(containers.link("Application", { Run: "etl-0.dev" })), { "Actual time": 100 });
 });
 
 test("an earlier run opens in a time range of its own", async () => {
   const history = await (await open("application", { run: "spark-load" }, 390)).panel(HISTORY);
-  const page = await visit(history.link("Run", { On: "yarn" }));
-  await expectNumbers(page, { "Actual time": 60, "If capped": 60 });
+  const page = await visit(history.link("Started", { On: "yarn" }));
+  await expectNumbers(page, { "Actual time": 60, "Executor limit": "unbounded" });
 });

@@ -22,7 +22,7 @@ test("Node's graphs count each container once", async () => {
     "Spark's requests": 2,
     "Spark's limits": 1,
   });
-  expectValues(await lines("Slowdown"), { "etl-0.first driver": 1, "etl-0.first 2": 2 });
+  expectValues(await lines("Slowdown"), { "etl driver": 1, "etl 2": 2 });
   expectValues(await lines("Agent CPU"), { CPU: 0.002 });
   expectValues(await lines("Agent memory"), { Resident: 12e6 });
   assert.equal((await lines("Agent errors")).cgroup_read, 0);
@@ -44,5 +44,5 @@ test("Node lists the containers that ran on it", async () => {
     ],
   );
   const inDev = await open("node", { ...NODE, namespace: "dev" });
-  await expectTable(inDev, title, ["Job", "Run", "Bursts need"], [["etl", "etl-0.dev", 2]]);
+  await expectTable(inDev, title, ["Application", "Run", "Bursts need"], [["etl", "etl-0.dev", 2]]);
 });
