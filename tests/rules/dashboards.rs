@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::fixed_fleet;
 use crate::fleet::{EPOCH, until};
 use crate::known_fleet::{self, END, START};
+use crate::large_fleet;
 use crate::prometheus::{Prometheus, Version, succeed};
 use crate::recorded::{record, rules_of};
 use crate::{CHART, RULES, in_repository, read, victoria};
@@ -97,17 +98,36 @@ fn the_essential_metrics_are_enough_for_the_pickers_fleet_and_report() {
 
 #[test]
 #[ignore = "needs Prometheus 2 and 3, Node and `npm ci` in tests/rules/grafana"]
-fn fleet_measures_what_the_fixes_saved() {
+fn fleet_advises_fixes_and_measures_what_they_saved() {
     let samples = fixed_fleet::samples();
     for version in Version::ALL {
         let prometheus = store_until(version, &samples, EPOCH + fixed_fleet::NOW);
-        open_in_grafana(&prometheus.address, &in_repository("dashboards"), &["savings"]);
+        open_on_fixed_fleet(&prometheus.address);
     }
+}
+
+/// Gives the tests what `recommend` measures on the same store, to hold Fleet's savings against.
+fn open_on_fixed_fleet(address: &str) {
+    let mut recommend = Command::new(env!("CARGO_BIN_EXE_throttlescope"));
+    recommend.env_clear().args(["recommend", "--output=json", "--group-by=team", "--prometheus", address]);
+    let result: Value = serde_json::from_str(&succeed(recommend.arg(until(fixed_fleet::NOW)))).unwrap();
+    let sums = json!({"totals": result["totals"], "groups": result["groups"]});
+    let mut tests = grafana_tests(address, &in_repository("dashboards"), &["savings", "advice"]);
+    println!("{}", succeed(tests.env("RECOMMENDED", sums.to_string())));
 }
 
 #[test]
 #[ignore = "needs victoria-metrics, vmalert, Node and `npm ci` in tests/rules/grafana"]
-fn fleet_measures_the_same_on_victoriametrics() {
+fn fleet_advises_and_measures_the_same_on_victoriametrics() {
     let store = victoria::store(&fixed_fleet::samples(), fixed_fleet::NOW);
-    open_in_grafana(&store.address, &in_repository("dashboards"), &["savings"]);
+    open_on_fixed_fleet(&store.address);
+}
+
+/// `.ci/run dashboards` runs this, and the other stages skip it by its name.
+#[test]
+#[ignore = "needs Chromium, Prometheus 2, Node and `npm ci` in tests/rules/grafana"]
+fn drawn_in_chromium_no_panel_is_empty_and_no_text_is_clipped() {
+    let uptime = START..EPOCH + large_fleet::NOW + 300;
+    let prometheus = record(Version::Two, &large_fleet::samples(), &rules_of(&read(RULES)), &[uptime], &[json!({})]);
+    open_in_grafana(&prometheus.address, &in_repository("dashboards"), &["drawn"]);
 }

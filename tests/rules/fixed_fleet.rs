@@ -1,4 +1,4 @@
-//! Jobs whose limits change, with the savings that `grafana/savings.test.ts` expects.
+//! Jobs whose limits change, with the figures that `savings.test.ts` and `advice.test.ts` in `grafana/` expect.
 //!
 //! | Job | Team | Seconds before | Seconds after | Saved | What it is for |
 //! |---|---|---|---|---|---|
@@ -8,7 +8,8 @@
 //! | `freed` | none | 180, 180 | 90 | 90 | The limit is removed |
 //! | `shrunk` | ml | 240, 240 | 60, 60 | unknown | It has half of the work afterwards |
 //! | `healthy` | ml | 120, 120 | 100, 100 | unknown | It lost no time before |
-//! | `unfixed` | ml | 200, 200, 160, 160 | | unknown | It gets faster with no change |
+//! | `unfixed` | ml | 200, 200, 160, 160 | | unknown | It gets faster with no change, under a limit from the admission policy |
+//! | `warm-up` | ml | 600 | | unknown | Its agent advises a higher limit at first, and then takes that back |
 
 use serde_json::json;
 
@@ -24,6 +25,10 @@ type Run = Box<dyn Fn(i64) -> Vec<Container>>;
 
 fn throttled(seconds: i64) -> Run {
     Box::new(move |start| vec![executor(start, &[Throttled(seconds)])])
+}
+
+fn throttled_by_policy(seconds: i64) -> Run {
+    Box::new(move |start| vec![executor(start, &[Throttled(seconds)]).with(json!({"declared_limit": "policy"}))])
 }
 
 fn limited(cores: u32, seconds: i64, threads: u32) -> Run {
@@ -54,14 +59,16 @@ pub fn samples() -> String {
     let fast_driver = |start| driver(start, &[Busy(60, 2), Idle(40)]).limited_to(2);
     let raised = [240, 200, 220].map(throttled).into_iter().chain([100, 110, 130, 400].map(|time| limited(2, time, 2)));
     let unbounded: Run = Box::new(|start| vec![executor(start, &[Busy(90, 2)]).unbounded()]);
+    let warm_up: Run = Box::new(|start| vec![executor(start, &[Throttled(20), Busy(580, 1)])]);
     let jobs = [
+        job("warm-up", Some("ml"), [warm_up]),
         job("raised", Some("ads"), raised),
         job("planner", Some("ads"), [slow_driver, slow_driver, fast_driver, fast_driver].map(after_planning)),
         job("slower", Some("data"), [throttled(120), throttled(120), limited(2, 150, 1), limited(2, 150, 1)]),
         job("freed", None, [throttled(180), throttled(180), unbounded]),
         job("shrunk", Some("ml"), [throttled(240), throttled(240), limited(2, 60, 2), limited(2, 60, 2)]),
         job("healthy", Some("ml"), [limited(2, 120, 1), limited(2, 120, 1), limited(4, 100, 1), limited(4, 100, 1)]),
-        job("unfixed", Some("ml"), [200, 200, 160, 160].map(throttled)),
+        job("unfixed", Some("ml"), [200, 200, 160, 160].map(throttled_by_policy)),
     ];
     Fleet { target_labels: vec![r#"replica="a""#, r#"replica="b""#], ..Fleet::new(jobs.concat()) }.samples()
 }

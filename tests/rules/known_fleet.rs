@@ -82,7 +82,7 @@ fn on_yarn() -> String {
 }
 
 /// One made-up series, scraped between two times after [`EPOCH`].
-fn series(name: &str, labels: &str, from: i64, to: i64, value: impl Fn(i64) -> f64) -> String {
+pub fn series(name: &str, labels: &str, from: i64, to: i64, value: impl Fn(i64) -> f64) -> String {
     let times = (from..=to).step_by(SCRAPE_SECONDS);
     times.map(|time| format!("{name}{{{labels}}} {} {}\n", value(time), EPOCH + time)).collect()
 }

@@ -8,6 +8,7 @@ mod fixed_fleet;
 mod fleet;
 mod identity;
 mod known_fleet;
+mod large_fleet;
 mod names;
 mod observed;
 mod oracle;

@@ -1,6 +1,7 @@
 // The figures are those of tests/rules/fixed_fleet.rs.
 
 import { test } from "node:test";
+import { required } from "./harness/environment";
 import { expectNumbers, expectValues } from "./harness/expect";
 import { open } from "./harness/page";
 
@@ -17,6 +18,17 @@ test("Fleet adds up what the fixes saved, with its sign, in all and by team", as
   const page = await dayUntil(NOW);
   await expectNumbers(page, { [TOTAL]: 560 });
   expectValues((await page.panel(BY_TEAM)).bars(), { ads: 530, "No team": 90, data: -60 });
+});
+
+test("Fleet's savings are those of recommend, in all and by team", async () => {
+  type Sums = { name: string; measured_seconds_saved: number | null };
+  const { totals, groups }: { totals: Sums; groups: Sums[] } = JSON.parse(required("RECOMMENDED"));
+  const byTeam = groups.flatMap(({ name, measured_seconds_saved: seconds }) =>
+    seconds === null ? [] : [[name || "No team", seconds]],
+  );
+  const page = await dayUntil(NOW);
+  await expectNumbers(page, { [TOTAL]: totals.measured_seconds_saved ?? "–" });
+  expectValues((await page.panel(BY_TEAM)).bars(), Object.fromEntries(byTeam));
 });
 
 test("a job that was not fixed, lost no time or did other work shows no saving, and no zero", async () => {

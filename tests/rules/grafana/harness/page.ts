@@ -7,6 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import { type DataTransformerConfig, LoadingState, type PanelData } from "@grafana/data";
 import * as scenes from "@grafana/scenes";
 import type { Dashboard, Panel as PanelModel } from "@grafana/schema";
+import type { Sheet } from "../drawing/sheet";
 import { at, DASHBOARDS } from "./environment";
 import { Panel } from "./panel";
 import { sceneVariable } from "./variables";
@@ -88,6 +89,21 @@ export class Page {
     }
     const parameters = [link.keepTime && "$__url_time_range", link.includeVars && "$__all_variables"].filter(Boolean);
     return scenes.sceneGraph.interpolate(this.scene, `/d/${target?.uid}?${parameters.join("&")}`);
+  }
+
+  /** Runs every panel, for drawing. */
+  async sheet(): Promise<Sheet> {
+    const panels = [];
+    for (const { title = "" } of this.model.panels as PanelModel[]) {
+      panels.push((await this.panel(title)).filled());
+    }
+    const shown = (this.model.templating?.list ?? []).filter(({ type, hide }) => type !== "constant" && !hide);
+    const pickers = shown.map(({ name, label = name }) => {
+      const variable = this.picker(name);
+      return { label, text: String(variable.getValueText?.() ?? variable.getValue() ?? "") };
+    });
+    const { from, to } = scenes.sceneGraph.getTimeRange(this.scene).state.value;
+    return { title: this.model.title ?? "", pickers, panels, from: from.valueOf(), to: to.valueOf() };
   }
 
   /** Runs a panel's queries and transformations. */

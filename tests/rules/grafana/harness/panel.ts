@@ -2,6 +2,7 @@
 
 import * as data from "@grafana/data";
 import type { Panel as PanelModel } from "@grafana/schema";
+import type { FilledPanel } from "../drawing/sheet";
 import { fieldOptions } from "./services";
 
 /** A number, or the text shown in its place. */
@@ -37,8 +38,22 @@ export class Panel {
     }
     const frame = this.frames[0] ?? data.toDataFrame([]);
     const [{ displayName, desc }] = (this.model.options as { sortBy: [{ displayName: string; desc: boolean }] }).sortBy;
-    const index = frame.fields.findIndex((field) => data.getFieldDisplayName(field, frame) === displayName);
-    return index < 0 ? frame : data.sortDataFrame(frame, index, desc);
+    const field = frame.fields.find((each) => data.getFieldDisplayName(each, frame) === displayName);
+    if (field?.type === data.FieldType.number) {
+      // The table takes an unknown number for the lowest, and sortDataFrame would lose its order around one.
+      field.values = field.values.map((value) => value ?? null);
+    }
+    return field ? data.sortDataFrame(frame, frame.fields.indexOf(field), desc) : frame;
+  }
+
+  /** All that is needed to draw it. */
+  filled(): FilledPanel {
+    const plain = (frame: data.DataFrame) =>
+      frame.fields.map((field) => {
+        const displayName = data.getFieldDisplayName(field, frame, this.frames);
+        return { name: field.name, type: field.type, config: { ...field.config, displayName }, values: field.values };
+      });
+    return { model: this.model, frames: this.frames.map(plain) };
   }
 
   columns(): string[] {

@@ -67,10 +67,13 @@ data.standardTransformersRegistry.setInit(() =>
 );
 
 const FIELD_OPTIONS = ["unit", "decimals", "min", "max", "noValue", "mappings", "thresholds", "color", "links"];
+const TABLE_OPTIONS = ["hidden", "width", "minWidth", "align", "cellOptions", "filterable"];
+const GRAPH_OPTIONS = ["lineWidth", "lineStyle", "fillOpacity", "stacking"];
+const CUSTOM_OPTIONS = [...TABLE_OPTIONS, ...GRAPH_OPTIONS].map((name) => `custom.${name}`);
 
 /** The options of a field that the dashboards set. */
 export const fieldOptions = new data.FieldConfigOptionsRegistry(() =>
-  [...FIELD_OPTIONS, "displayName", "custom.hidden"].map((id) =>
+  [...FIELD_OPTIONS, "displayName", "fieldMinMax", ...CUSTOM_OPTIONS].map((id) =>
     partial<data.FieldConfigPropertyItem>({
       id,
       name: id,
