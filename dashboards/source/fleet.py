@@ -62,6 +62,8 @@ def build() -> model.Dashboard:
             executors_over_time(),
             limited_against_unbounded(),
         ],
+        # The savings read 14 days of every run, which is too much to ask for each minute.
+        refresh="5m",
     )
 
 

@@ -17,6 +17,8 @@ def page(
     since: str,
     own_variables: Sequence[variables.Variable],
     panels: Sequence[Builder[model.Panel]],
+    *,
+    refresh: str = "1m",
 ) -> model.Dashboard:
     others = dashboard.DashboardLink("throttlescope").type(model.DashboardLinkType.DASHBOARDS).tags([TAG])
     built = (
@@ -25,7 +27,7 @@ def page(
         .description(description)
         .tags([TAG, "spark"])
         .time(f"now-{since}", "now")
-        .refresh("1m")
+        .refresh(refresh)
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(others.include_vars(True).keep_time(True))
     )
