@@ -5,6 +5,8 @@ mod check;
 #[allow(dead_code, reason = "the tests of the chart use the rest")]
 #[path = "../deploy/harness/mod.rs"]
 mod harness;
+mod policy;
 mod schedule;
 #[path = "../support/mod.rs"]
 mod support;
+mod watched;
