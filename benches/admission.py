@@ -1,4 +1,4 @@
-"""Measures what the admission policy adds to a pod's admission, and writes the results into docs/policy.md.
+"""Measures what the admission policy adds to a pod's admission, and writes the results into benches/results/advice.md.
 
 Needs root, the lab, prometheus and promtool, and a quiet machine for about five minutes.
 """
@@ -165,7 +165,7 @@ def main() -> None:
         ["Jobs are known by", "Without the policy", "It adds", "At the 95th percentile", "Size", "Steal"], rows
     )
     print(result)
-    fill(ROOT / "docs/policy.md", {"admission": result})
+    fill(ROOT / "benches/results/advice.md", {"admission": result})
 
 
 main()

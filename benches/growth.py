@@ -76,7 +76,7 @@ def main() -> None:
             rows.append([name, f"{size:,}: {small:.2f} s", f"{10 * size:,}: {large:.2f} s", f"{large / small:.1f}×"])
     text = table(["Command and input", "CPU time", "With ten times the input", "Growth"], rows)
     print(text)
-    fill(ROOT / "docs/performance.md", {"growth": text})
+    fill(ROOT / "benches/results/cost.md", {"growth": text})
     if max(growths) > MOST_GROWTH:
         raise SystemExit(f"the CPU time grew more than {MOST_GROWTH} times")
 

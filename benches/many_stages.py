@@ -1,4 +1,4 @@
-"""Measures the memory that a log of very many stages takes, and writes the results into docs/event-logs.md.
+"""Measures the memory that a log of very many stages takes, and writes the results into benches/results/cost.md.
 
 The log is made up: a query of one stage every 10 s for 30 days, whose two tasks take uneven times. Needs GNU time.
 """
@@ -69,7 +69,7 @@ def main() -> None:
             rows.append([f"`{' '.join(command)}`", f"{seconds:.1f} s", f"{peak_kib / 1024:.0f} MiB"])
     results = table([f"{STAGES:,} stages", "Time", "Peak memory"], rows)
     print(results)
-    fill(ROOT / "docs/event-logs.md", {"many-stages": results})
+    fill(ROOT / "benches/results/cost.md", {"many-stages": results})
 
 
 main()

@@ -1,4 +1,4 @@
-//! The code is laid out as docs/architecture.md says.
+//! The code is laid out as docs/development.md says.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -1,4 +1,4 @@
-"""Measures how well the estimates match paired runs, and writes the results into docs/accuracy.md.
+"""Measures how well the estimates match paired runs, and writes the results into benches/results/accuracy.md.
 
 Cases that have a recording are only replayed. Recording needs root, a quiet machine and some hours.
 """

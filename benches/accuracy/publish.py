@@ -1,4 +1,4 @@
-"""Turns replayed cases into the tables and the plot of docs/accuracy.md and docs/accuracy-cases.md."""
+"""Turns replayed cases into the tables and the plot of benches/results/accuracy.md and benches/results/accuracy-cases.md."""
 
 import functools
 from collections.abc import Callable
@@ -219,6 +219,6 @@ def results(cases: list[Case], binary: Path, to_docs: bool) -> None:
     }
     print(*every_case.values(), *overview.values(), sep="\n")
     if to_docs:
-        fill(ROOT / "docs/accuracy.md", overview)
-        fill(ROOT / "docs/accuracy-cases.md", every_case)
-        (ROOT / "docs/accuracy.svg").write_text(plot.scatter(plotted(by_threads)))
+        fill(ROOT / "benches/results/accuracy.md", overview)
+        fill(ROOT / "benches/results/accuracy-cases.md", every_case)
+        (ROOT / "benches/results/accuracy.svg").write_text(plot.scatter(plotted(by_threads)))

@@ -1,4 +1,4 @@
-"""Measures what the agent costs, and writes the results into docs/performance.md.
+"""Measures what the agent costs, and writes the results into benches/results/cost.md.
 
 Needs root, a quiet cgroup v1 hybrid host, a JDK, no lab cluster running, and about nine minutes.
 """
@@ -127,7 +127,7 @@ def main() -> None:
             flush=True,
         )
     if not args.part:
-        fill(ROOT / "docs/performance.md", {"cost": table(["Figure", "Budget", "Measured"], rows)})
+        fill(ROOT / "benches/results/cost.md", {"cost": table(["Figure", "Budget", "Measured"], rows)})
 
 
 main()

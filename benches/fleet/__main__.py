@@ -1,4 +1,4 @@
-"""Measures what a fleet costs Prometheus, and writes the results into docs/performance.md.
+"""Measures what a fleet costs Prometheus, and writes the results into benches/results/cost.md.
 
 Needs prometheus and promtool, 16 GB of memory, and a quiet machine for about an hour.
 """
@@ -35,7 +35,7 @@ def main() -> None:
         for part in args.part or PARTS:
             measured = measurements[part]()
             print(*(f"{figure}: {value}" for figure, value in measured.items()), sep="\n", flush=True)
-            set_last_cells(ROOT / "docs/performance.md", measured)
+            set_last_cells(ROOT / "benches/results/cost.md", measured)
 
 
 main()

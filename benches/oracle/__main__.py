@@ -1,4 +1,4 @@
-"""Measures how right a run's total is on many nodes, and writes the results into docs/accuracy.md.
+"""Measures how right a run's total is on many nodes, and writes the results into benches/results/accuracy.md.
 
 Needs prometheus and promtool. The part with Spark also needs root, the lab, and a quiet machine for half an hour.
 """
@@ -38,7 +38,7 @@ def main() -> None:
             with new_directory() as temporary:
                 table = spark.measure(binary, (args.keep or temporary).resolve())
         print(table, flush=True)
-        fill(ROOT / "docs/accuracy.md", {part: table})
+        fill(ROOT / "benches/results/accuracy.md", {part: table})
 
 
 main()

@@ -57,8 +57,8 @@ def main() -> None:
     cases = [measure(case, args.binary.resolve()) for case in chosen]
     print(every_query(cases), losses(cases), forecasts(cases), sep="\n")
     if not args.tuning:
-        fill(ROOT / "docs/queries.md", {"losses": losses(cases)})
-        fill(ROOT / "docs/forecast.md", {"queries": forecasts(cases)})
+        fill(ROOT / "benches/results/queries.md", {"losses": losses(cases)})
+        fill(ROOT / "benches/results/forecast.md", {"queries": forecasts(cases)})
 
 
 main()

@@ -1,4 +1,4 @@
-"""Measures what following `recommend` gains and how it scales, and writes the results into docs/recommend.md.
+"""Measures what following `recommend` gains and how it scales, and writes the results into benches/results/advice.md.
 
 Needs root, the lab, prometheus and promtool, and a quiet machine for about an hour.
 """
@@ -26,7 +26,7 @@ def main() -> None:
             directory.mkdir(parents=True, exist_ok=True)
             table = PARTS[part](args.binary.resolve(), directory.resolve())
             print(table, flush=True)
-            fill(ROOT / "docs/recommend.md", {part: table})
+            fill(ROOT / "benches/results/advice.md", {part: table})
 
 
 main()

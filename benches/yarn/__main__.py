@@ -1,4 +1,4 @@
-"""Measures Spark on real YARN and on Kubernetes, and the forecast between them. It writes the results into the docs.
+"""Measures Spark on real YARN and on Kubernetes, and the forecast between them. It writes the results into its page.
 
 Needs root, the lab, prometheus and promtool, and a quiet machine for about 50 minutes. The calibration only prints and
 publishes the allowance. A change of it goes into src/recommend/forecast/allowance.rs, before the other parts run.
@@ -13,10 +13,10 @@ from ..tables import fill
 from . import calibration, founding, scale, validation
 
 PARTS = {
-    "calibration": (calibration.measure, "forecast.md"),
-    "validation": (validation.measure, "forecast.md"),
-    "founding": (founding.measure, "moving-from-yarn.md"),
-    "scale": (scale.measure, "forecast.md"),
+    "calibration": calibration.measure,
+    "validation": validation.measure,
+    "founding": founding.measure,
+    "scale": scale.measure,
 }
 
 
@@ -30,10 +30,9 @@ def main() -> None:
         for part in args.part or PARTS:
             directory = (args.keep or temporary) / part
             directory.mkdir(parents=True, exist_ok=True)
-            measure, page = PARTS[part]
-            text = measure(args.binary.resolve(), directory.resolve())
+            text = PARTS[part](args.binary.resolve(), directory.resolve())
             print(text, flush=True)
-            fill(ROOT / "docs" / page, {part: text})
+            fill(ROOT / "benches/results/forecast.md", {part: text})
 
 
 main()

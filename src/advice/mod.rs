@@ -1,5 +1,5 @@
 //! The one judgement: a job's runs in, and a verdict, its reason and a proposal out. It touches no file, clock or
-//! network. Every command gathers [`JobEvidence`], calls [`judge`] and prints the result. docs/recommend.md explains
+//! network. Every command gathers [`JobEvidence`], calls [`judge`] and prints the result. README.md explains
 //! the rules, and [`THRESHOLDS`] holds their numbers.
 //!
 //! `runs` finds the runs that count, and `loss` whether they lost time. For each role, `request` and `limit` work out

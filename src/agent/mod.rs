@@ -37,7 +37,7 @@ use crate::http::{self, Url};
 use crate::kubernetes;
 use crate::model::ChosenLabels;
 
-/// What the flags of `agent` say. `docs/configuration.md` explains each.
+/// What the flags of `agent` say. `docs/agent.md` explains each.
 pub struct Options {
     pub paths: KernelPaths,
     pub kubeconfig: Option<PathBuf>,

@@ -1,4 +1,4 @@
-//! Raw samples and measured runs as JSON Lines, gzipped if the name ends in `.gz`. docs/compare.md has the format.
+//! Raw samples and measured runs as JSON Lines, gzipped if the name ends in `.gz`. docs/tools.md has the format.
 
 use std::fs::File;
 use std::io;

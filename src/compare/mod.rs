@@ -26,7 +26,7 @@ use crate::spark;
 
 const SMALLEST_QUOTA: Duration = Duration::from_millis(1);
 
-/// What the flags of `compare` say. `docs/compare.md` explains each.
+/// What the flags of `compare` say. `docs/tools.md` explains each.
 pub struct Options {
     /// At least one.
     pub limits: Vec<CpuLimit>,

@@ -1,5 +1,5 @@
 //! How much wall time a limit cost, and what other limits would cost. Pure arithmetic, in seconds and cores;
-//! docs/model.md explains it.
+//! README.md beside this file explains it.
 //!
 //! For each [`Interval`], `critical_path` finds how long the work waited, `freeze` how much of that it stood frozen,
 //! `share` what the node could have given it, `delay` what the limit and the neighbours each cost, and `quiet_node` how

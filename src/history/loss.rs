@@ -1,4 +1,4 @@
-//! The wall time that a run lost. docs/rules.md explains how its nodes are combined.
+//! The wall time that a run lost. deploy/prometheus/README.md explains how its nodes are combined.
 
 use serde::Serialize;
 

@@ -1,5 +1,5 @@
 //! What the agent has added up for a run on its node. Prometheus combines these few series instead of every
-//! container's; docs/rules.md has the method.
+//! container's; deploy/prometheus/README.md has the method.
 
 use std::collections::BTreeMap;
 

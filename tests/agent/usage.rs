@@ -31,12 +31,12 @@ fn bad_flags_and_paths_name_the_remedy() {
 #[test]
 fn every_flag_of_the_agent_is_documented_and_has_a_variable() {
     let help = crate::text(&throttlescope("agent").arg("--help").output().unwrap().stdout);
-    let page = include_str!("../../docs/configuration.md");
+    let page = include_str!("../../docs/agent.md");
     let flags = help.lines().filter_map(|line| line.strip_prefix("      --")?.split(' ').next());
     let flags: Vec<_> = flags.collect();
     assert!(flags.contains(&"sample-interval"));
     for flag in flags {
-        assert!(page.contains(&format!("`--{flag}`")), "--{flag} is not in docs/configuration.md");
+        assert!(page.contains(&format!("`--{flag}`")), "--{flag} is not in docs/agent.md");
         assert!(help.contains(&format!("THROTTLESCOPE_{}", flag.to_uppercase().replace(['.', '-'], "_"))), "--{flag}");
     }
 }

@@ -206,6 +206,6 @@ fn the_manual_lists_every_flag() {
     let help = String::from_utf8(throttlescope("cluster").arg("-h").output().unwrap().stdout).unwrap();
     let flags =
         help.lines().filter(|line| line.starts_with("      --")).filter_map(|line| line.split_whitespace().next());
-    let rows = include_str!("../../docs/cluster.md").lines().filter(|line| line.starts_with("| `--"));
-    assert_eq!(rows.filter_map(|row| row.split('`').nth(1)).collect::<BTreeSet<_>>(), flags.collect());
+    let quoted = include_str!("../../docs/cluster.md").split('`').filter(|text| text.starts_with("--"));
+    assert_eq!(quoted.collect::<BTreeSet<_>>(), flags.collect());
 }

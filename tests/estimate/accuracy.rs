@@ -1,5 +1,5 @@
 //! Replays the benchmark's recordings of real runs. A change to the estimator that moves these must republish
-//! docs/accuracy.md.
+//! benches/results/accuracy.md.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,7 +12,7 @@ use crate::support::results::json;
 
 /// The rows of the page's table of every point: by case and limit, the measured and the estimated slowdown.
 fn published() -> BTreeMap<String, Vec<[f64; 3]>> {
-    let table = include_str!("../../docs/accuracy-cases.md").split("<!-- points -->").nth(1).unwrap();
+    let table = include_str!("../../benches/results/accuracy-cases.md").split("<!-- points -->").nth(1).unwrap();
     let mut cases = BTreeMap::<_, Vec<_>>::new();
     for row in table.split("<!-- end -->").next().unwrap().trim().lines().skip(2) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();

@@ -68,10 +68,11 @@ fn the_fleet_dashboard_and_the_pickers_read_no_metric_of_single_containers() {
 #[test]
 fn every_recorded_series_used_is_recorded_and_every_one_recorded_is_documented() {
     let recorded = declared(RULES, "- record: ");
-    let users = [&DASHBOARDS[..], &[RULES, "docs/rules.md", "docs/runbook.md"]].concat();
+    let pages = ["docs/metrics.md", "deploy/prometheus/README.md"];
+    let users = [&DASHBOARDS[..], &[RULES, "README.md", "docs/runbook.md"], &pages].concat();
     assert_all(used(&users, |word| word.contains(":throttlescope_")), |name| recorded.contains(name), RULES);
-    let documented = words(&["docs/rules.md"]);
-    assert_all(recorded, |name| documented.contains(name), "docs/rules.md");
+    let documented = words(&pages);
+    assert_all(recorded, |name| documented.contains(name), &pages.join(" or "));
 }
 
 #[test]
@@ -111,11 +112,9 @@ fn every_panels_query_is_under_12_kib() {
 }
 
 #[test]
-fn every_alert_has_a_runbook_section_and_is_listed() {
+fn every_alert_has_a_runbook_section() {
     let alerts = declared(RULES, "- alert: ");
     assert_eq!(declared("docs/runbook.md", "## "), alerts);
-    let listed = words(&["docs/alerts.md"]);
-    assert_all(alerts, |name| listed.contains(name), "docs/alerts.md");
 }
 
 #[test]

@@ -208,7 +208,7 @@ dashboards:
     grafana_dashboard: "1"
   annotations: {}
 
-# Thresholds of the alerts in docs/alerts.md. `slowdown` and `lostSeconds` cover the last 5m.
+# Thresholds of the alerts in docs/runbook.md. `slowdown` and `lostSeconds` cover the last 5m.
 alerts:
   # Where your team can read docs/runbook.md. Each alert links to a section of it.
   runbookUrl: docs/runbook.md

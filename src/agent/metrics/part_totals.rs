@@ -1,4 +1,4 @@
-//! The metrics of a part that change once a minute, at the same moment on every node. docs/rules.md combines them.
+//! The metrics of a part that change once a minute, at the same moment on every node. deploy/prometheus/README.md combines them.
 
 use super::part::AddSeries;
 use crate::model::{ClosedMinute, DelayKind, Role};

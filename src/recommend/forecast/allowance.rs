@@ -1,5 +1,5 @@
 //! The CPU time that executors use and that no event log shows. `python3 -m benches.yarn --part calibration` measures
-//! it, and docs/forecast.md has the results and the reasons.
+//! it, and README.md beside this file has the reasons.
 
 use crate::advice::Range;
 

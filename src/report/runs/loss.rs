@@ -1,5 +1,5 @@
 //! When a run lost its time. The agents tell how much each container lost between two scrapes, and the log which of
-//! those moments it was most likely lost in. docs/queries.md explains the method.
+//! those moments it was most likely lost in. src/report/README.md explains the method.
 
 use super::curve::{Curve, Flow};
 use super::timeline::{self, Moment, Phase, Shares};

@@ -1,5 +1,5 @@
 # Not a rule file yet: templates/_rules.tpl expands each `expr` with the pieces in templates/_promql.tpl.
-# The result is deploy/prometheus/rules.yaml, and docs/rules.md explains the method.
+# The result is deploy/prometheus/rules.yaml, and deploy/prometheus/README.md explains the method.
 #
 # The first rule needs only the agents' series, so one pass backfills it. The others read its results, and are right even
 # if the latest have not been written yet.
