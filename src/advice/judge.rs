@@ -35,8 +35,8 @@ pub struct Judgement<'a> {
     pub advice_on_waiting: Option<Advice>,
     pub notes: Vec<String>,
     pub runs: SortedRuns<'a>,
-    /// Why its earlier settings called for a change, for each piece of advice on them.
-    pub earlier_causes: Vec<Cause>,
+    /// For each of the settings that were replaced: why they called for a change, if they did.
+    pub replaced_causes: Vec<Vec<Cause>>,
     /// How many of the latest runs lack the executors that they should have had, and so may have lost any time.
     pub runs_without_executors: usize,
 }
@@ -77,7 +77,7 @@ pub fn judge<'a>(job: &JobEvidence<'a>) -> Judgement<'a> {
         roles,
         advice_on_waiting,
         notes: Vec::new(),
-        earlier_causes: earlier_causes(job, &runs),
+        replaced_causes: runs.replaced.iter().map(|earlier| causes_for_change(job, earlier)).collect(),
         runs,
         runs_without_executors: runs_without_executors(job),
     };
@@ -119,7 +119,7 @@ fn verdict(job: &JobEvidence, judgement: &Judgement) -> (JobStatus, String) {
     if job.planned.is_some() {
         return (JobStatus::Fine, "The limit is safe, and its request should stay.".to_owned());
     }
-    if !judgement.earlier_causes.is_empty() {
+    if judgement.replaced_causes.first().is_some_and(|causes| !causes.is_empty()) {
         return (
             JobStatus::AlreadyApplied,
             "Its earlier settings called for a change, and these call for none.".to_owned(),
@@ -184,12 +184,12 @@ fn loss_in_words(judgement: &Judgement, cause: Cause) -> String {
     )
 }
 
-fn earlier_causes(job: &JobEvidence, runs: &SortedRuns) -> Vec<Cause> {
-    let Some(&latest) = runs.earlier.last() else { return Vec::new() };
+fn causes_for_change(job: &JobEvidence, runs: &[&RunEvidence]) -> Vec<Cause> {
+    let Some(&latest) = runs.last() else { return Vec::new() };
     let then = SortedRuns {
-        working: runs.earlier.clone(),
-        current: runs.earlier.clone(),
-        earlier: Vec::new(),
+        working: runs.to_vec(),
+        current: runs.to_vec(),
+        replaced: Vec::new(),
         latest,
         settings_alternate: false,
         finished: usize::MAX,

@@ -33,7 +33,7 @@ pub fn wanted(role: &RoleRuns) -> (Option<f64>, RequestBasis) {
         let demand = percentile(demands, THRESHOLDS.raised_request_percentile);
         let by_demand =
             demand.filter(|&cores| cores >= THRESHOLDS.least_request_factor * current).map(round_up_to_tenth);
-        let served = earlier_request(role).filter(|&cores| cores > current && !is_starved(role, &role.runs.earlier));
+        let served = earlier_request(role).filter(|&cores| cores > current && !is_starved(role, role.runs.earlier()));
         let basis = if served > by_demand { RequestBasis::EarlierRequest } else { RequestBasis::Demand };
         return (known_max([Some(current), by_demand, served]), basis);
     }
@@ -57,7 +57,7 @@ pub fn is_starved(role: &RoleRuns, runs: &[&RunEvidence]) -> bool {
 
 /// The request under the settings before, if that was another. YARN's vcores are no request.
 fn earlier_request(role: &RoleRuns) -> Option<f64> {
-    let run = role.runs.earlier.last().filter(|run| run.manager == role.runs.latest.manager)?;
+    let run = role.runs.earlier().last().filter(|run| run.manager == role.runs.latest.manager)?;
     run.role(role.latest.kind)?
         .request_cores
         .filter(|&cores| !is_same_setting(Some(cores), role.settings.request_cores))
@@ -80,7 +80,7 @@ fn least_safe_cores(role: &RoleRuns, current: f64) -> Result<f64, &'static str> 
         ),
         (material_share(&contention, Cause::Neighbours).is_some(), "it loses time to its neighbours"),
         (
-            earlier_request(role).is_some_and(|cores| cores < current) && is_starved(role, &runs.earlier),
+            earlier_request(role).is_some_and(|cores| cores < current) && is_starved(role, runs.earlier()),
             "it was starved with less",
         ),
         (!job.is_stream && longest_was_seen_in_part(&runs.working), "its longest run has not been seen whole"),

@@ -14,8 +14,8 @@ pub struct SortedRuns<'a> {
     pub working: Vec<&'a RunEvidence>,
     /// Those under the settings that are judged. It is empty if no run tells anything.
     pub current: Vec<&'a RunEvidence>,
-    /// Those under the settings before.
-    pub earlier: Vec<&'a RunEvidence>,
+    /// Those under each of the settings that these replaced, with the latest settings first.
+    pub replaced: Vec<Vec<&'a RunEvidence>>,
     /// The last of `current`, or else of all.
     pub latest: &'a RunEvidence,
     /// Runs with different settings take turns, and `current` are those that lose most.
@@ -39,13 +39,18 @@ impl<'a> SortedRuns<'a> {
         let worst = in_use.iter().rev().max_by(|&&a, &&b| lost_share(&groups[a]).total_cmp(&lost_share(&groups[b])));
         let current = worst.map(|&index| groups[index].clone()).unwrap_or_default();
         Self {
-            earlier: groups.get(1).filter(|_| in_use.len() == 1).cloned().unwrap_or_default(),
+            replaced: groups.get(1..).filter(|_| in_use.len() == 1).unwrap_or_default().to_vec(),
             latest: current.last().copied().unwrap_or(last),
             settings_alternate: in_use.len() > 1,
             finished: finished.count(),
             working,
             current,
         }
+    }
+
+    /// Those under the settings just before.
+    pub fn earlier(&self) -> &[&'a RunEvidence] {
+        self.replaced.first().map_or(&[], Vec::as_slice)
     }
 
     /// The roles that the judged runs had, with the executors first.

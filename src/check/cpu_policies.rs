@@ -60,6 +60,15 @@ impl CpuPolicies {
         self.namespaces_in_cluster.contains(namespace) || self.set.has_limit_range_in(namespace)
     }
 
+    pub fn tell_of(&self, namespace: &str) -> bool {
+        self.know_limit_ranges_of(namespace) || !self.set.in_namespace(Some(namespace)).quotas.is_empty()
+    }
+
+    /// A line on an object in the files that is a rule on pods, of a kind that is not read.
+    pub fn first_unread(&self) -> Option<&str> {
+        self.set.unread.first().map(String::as_str)
+    }
+
     pub fn lack_namespace(&self, namespace: &str) -> bool {
         self.namespaces_not_in_cluster.iter().any(|name| name == namespace)
     }

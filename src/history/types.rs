@@ -87,9 +87,17 @@ pub struct RolePods {
     pub name: String,
     pub declared_job: Option<JobName>,
     pub pod_labels: BTreeMap<String, String>,
-    /// The limit that they had before the policy raised it.
-    pub original_limit_cores: Option<f64>,
+    /// What the policy did to them.
+    pub raise: Option<Raise>,
     pub have_exclusive_cpus: Option<bool>,
+}
+
+/// A higher limit for the containers that are made with this request and this limit.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Raise {
+    pub request_cores: f64,
+    pub from_cores: f64,
+    pub to_cores: f64,
 }
 
 /// A run's part on one node, cut to the window.

@@ -6,11 +6,13 @@ use serde::Serialize;
 
 use super::job::{HeldByDefault, Job};
 use crate::check::CpuPolicies;
-use crate::math::{known_min, known_sum};
+use crate::math::{known_min, known_sum, median};
 use crate::output::figure::{at_most, cores_as_set, duration};
 
 /// Fewer are as easily mended one by one.
 const FEWEST_JOBS: usize = 3;
+/// A job that needs this many times what the median one does should not set the default for the whole namespace.
+const OUTLIER_FACTOR: f64 = 2.0;
 
 #[derive(Debug, Serialize)]
 pub struct SlowingDefault {
@@ -22,7 +24,7 @@ pub struct SlowingDefault {
     pub limit_delay_seconds: Option<f64>,
     pub limit_delay_is_upper_bound: bool,
     pub default_cores: f64,
-    /// What the most demanding of the jobs needs.
+    /// What the most demanding of the jobs needs, outliers aside.
     pub proposed_default_cores: f64,
     /// What else to change with it, and what it puts at risk.
     pub notes: Vec<String>,
@@ -54,7 +56,9 @@ impl SlowingDefault {
             }
             None => held.iter().find_map(|(job, _)| job.names.limit_range.clone()),
         };
-        let proposed_default_cores = held.iter().map(|(_, role)| role.wanted_cores).fold(default_cores, f64::max);
+        let wanted = || held.iter().map(|(_, role)| role.wanted_cores);
+        let most_cores = OUTLIER_FACTOR * median(wanted())?;
+        let proposed_default_cores = wanted().filter(|&cores| cores <= most_cores).fold(default_cores, f64::max);
         let risk = policies.and_then(|policies| policies.risk_of_any_raise(&names.namespace));
         (jobs.len() >= FEWEST_JOBS && proposed_default_cores > default_cores).then(|| Self {
             cluster: names.cluster.clone(),
@@ -94,8 +98,16 @@ fn notes(held: &[(&Job, HeldByDefault)], proposed_cores: f64, risk: Option<Strin
     let max_cores = known_min(held.iter().map(|(_, role)| role.bounds.max_limit_cores));
     let ratio = known_min(held.iter().map(|(_, role)| role.bounds.max_limit_ratio));
     let max = max_cores.filter(|&cores| cores < proposed_cores);
+    let needs_more = held.iter().filter(|(_, role)| role.wanted_cores > proposed_cores);
+    let mut outliers: Vec<_> = needs_more.map(|(job, _)| job.names.name.as_str()).collect();
+    outliers.dedup();
     let notes = [
-        Some("State its defaultRequest.cpu as it is now, or that may follow the default.".to_owned()),
+        (!outliers.is_empty()).then(|| format!("Give {} a limit of its own, as that needs more.", outliers.join(" and "))),
+        Some(
+            "If its manifest has no defaultRequest.cpu, add the one that it has now, or containers with no request would \
+             request the new default."
+                .to_owned(),
+        ),
         max.map(|_| "The namespace allows less than that, so raise its max or its quota with it.".to_owned()),
         ratio.map(|ratio| {
             let least_cores = cores_as_set(proposed_cores / ratio);

@@ -1,12 +1,15 @@
-//! What a job's last change of settings did, as its runs before and after show.
+//! What a job's changes of settings did, as its runs before and after show.
 
 use serde::Serialize;
 
 use super::price::{SECONDS_PER_HOUR, Usage};
 use crate::advice::{Cause, Judgement, RunEvidence, Work, did_similar_work, recent, slowdown};
-use crate::math::median;
+use crate::math::{known_sum, median};
 use crate::model::ObservedState;
 use crate::output::figure;
+
+/// Runs that became shorter by more than this many times what they had lost owe that to something else.
+const MOST_SAVED_FOR_LOST: f64 = 2.0;
 
 #[derive(Debug, Serialize)]
 pub struct MeasuredChange {
@@ -20,9 +23,17 @@ pub struct MeasuredChange {
     pub similar_work: bool,
     /// Absent for a streaming job, and unless the work was similar.
     pub seconds_saved_per_run: Option<f64>,
-    /// For all the runs since, if the earlier ones lost time to a limit or to neighbours.
+    #[serde(flatten)]
+    pub by_fixes: SavedByFixes,
+}
+
+/// What all the runs since a job's first fix in the window have saved, against its runs before that. A fix that made
+/// things worse counts against it.
+#[derive(Debug, Default, Serialize)]
+pub struct SavedByFixes {
+    /// Absent unless the earlier runs lost time to a limit or to neighbours.
     pub seconds_saved: Option<f64>,
-    /// Of requests, for all the runs since, if the earlier settings called for any change.
+    /// Of requests.
     pub core_hours_saved: Option<f64>,
 }
 
@@ -36,6 +47,8 @@ pub struct TypicalRun {
     pub requested_core_hours: Option<f64>,
     #[serde(skip)]
     executor_cpu_seconds: Option<f64>,
+    #[serde(skip)]
+    lost_seconds: Option<f64>,
 }
 
 /// The runs whose length counts. One that was seen in part is shorter than it was, so it counts only where there is no
@@ -58,37 +71,67 @@ impl TypicalRun {
             slowdown_is_upper_bound: runs.iter().any(|run| run.losses.limit_is_upper_bound),
             requested_core_hours: middle(|run| Some(Usage::of_run(run).requested? / SECONDS_PER_HOUR)),
             executor_cpu_seconds: middle(RunEvidence::executor_cpu_seconds),
+            lost_seconds: middle(|run| run.losses.cpu_delay_seconds()),
         }
+    }
+
+    fn did_work_like(&self, other: &Self) -> bool {
+        let cpu_seconds = self.executor_cpu_seconds.zip(other.executor_cpu_seconds);
+        cpu_seconds.is_none_or(|(a, b)| did_similar_work(Work::CpuTime, a, b))
+    }
+}
+
+impl SavedByFixes {
+    /// `None` if no change was called for, or no run since can be compared.
+    fn new(judgement: &Judgement, is_stream: bool) -> Option<Self> {
+        let runs = &judgement.runs;
+        let now = TypicalRun::new(&runs.current, is_stream);
+        let was_mended = |&index: &usize| {
+            let earlier = &runs.replaced[index];
+            !judgement.replaced_causes[index].is_empty()
+                && earlier[0].manager == runs.latest.manager
+                && TypicalRun::new(earlier, is_stream).did_work_like(&now)
+        };
+        let first = (0..runs.replaced.len()).rfind(was_mended)?;
+        let before = TypicalRun::new(&runs.replaced[first], is_stream);
+        let fixed_unix_seconds = runs.replaced[first].last()?.start_unix_seconds;
+        let had_lost_time = judgement.replaced_causes[first].iter().any(|cause| *cause != Cause::Neither);
+        let most_seconds = before.lost_seconds.filter(|_| had_lost_time).map(|lost| MOST_SAVED_FOR_LOST * lost);
+        let mut saved = Self::default();
+        for later in runs.replaced[..first].iter().chain([&runs.current]) {
+            let after = TypicalRun::new(later, is_stream);
+            let Some(seconds) = before.run_seconds.zip(after.run_seconds).map(|(a, b)| a - b) else { continue };
+            let count =
+                timed(later, is_stream).iter().filter(|run| run.start_unix_seconds > fixed_unix_seconds).count();
+            if count > 0 && before.did_work_like(&after) && most_seconds.is_none_or(|most| seconds <= most) {
+                let hours = before.requested_core_hours.zip(after.requested_core_hours).map(|(a, b)| a - b);
+                let add = |sum, per_run: Option<f64>| known_sum([sum, per_run.map(|each| each * count as f64)]);
+                saved.seconds_saved = add(saved.seconds_saved, had_lost_time.then_some(seconds));
+                saved.core_hours_saved = add(saved.core_hours_saved, hours);
+            }
+        }
+        Some(saved)
     }
 }
 
 impl MeasuredChange {
     pub fn new(judgement: &Judgement, after: TypicalRun, is_stream: bool) -> Option<Self> {
-        let (earlier, current) = (&judgement.runs.earlier, &judgement.runs.current);
+        let (earlier, current) = (judgement.runs.earlier(), &judgement.runs.current);
         let last_earlier = earlier.last()?;
         let is_after = |run: &&&RunEvidence| {
             run.manager != last_earlier.manager || run.start_unix_seconds > last_earlier.start_unix_seconds
         };
         let first_after = current.iter().find(is_after)?;
         let before = TypicalRun::new(earlier, is_stream);
-        let cpu_seconds = before.executor_cpu_seconds.zip(after.executor_cpu_seconds);
-        let similar_work = cpu_seconds.is_none_or(|(a, b)| did_similar_work(Work::CpuTime, a, b));
+        let similar_work = before.did_work_like(&after);
         let run_seconds = before.run_seconds.zip(after.run_seconds).filter(|_| similar_work);
         let seconds_saved_per_run = run_seconds.map(|(before, after)| before - after);
         let moved = first_after.manager != last_earlier.manager;
-        // Only a change that was called for is a fix. One that made things worse counts against the total.
-        let causes = &judgement.earlier_causes;
-        let is_fix = !moved && !causes.is_empty() && seconds_saved_per_run.is_some();
-        let had_lost_time = causes.iter().any(|cause| *cause != Cause::Neither);
-        let runs_since = timed(current, is_stream).iter().filter(is_after).count() as f64;
-        let since_fix = |per_run: Option<f64>| per_run.filter(|_| is_fix).map(|each| each * runs_since);
-        let core_hours = before.requested_core_hours.zip(after.requested_core_hours);
         Some(Self {
             changed_time_seconds: first_after.start_unix_seconds,
             moved,
             seconds_saved_per_run,
-            seconds_saved: since_fix(seconds_saved_per_run.filter(|_| had_lost_time)),
-            core_hours_saved: since_fix(core_hours.map(|(before, after)| before - after)),
+            by_fixes: SavedByFixes::new(judgement, is_stream).unwrap_or_default(),
             before,
             after,
             similar_work,

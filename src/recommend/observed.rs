@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::admission::{self, JobWithRuns};
 use super::job::{Job, JobNames};
@@ -19,6 +19,7 @@ use crate::history::{
 use crate::http::runtime;
 use crate::math::{known_max, known_min};
 use crate::model::{Manager, Operator, Role};
+use crate::prometheus::query::{POD_LABEL_PREFIX, QuerySource};
 use crate::spark;
 
 /// An object's name is taken to last once this many runs in a row have had it.
@@ -37,11 +38,18 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
     let runtime = runtime()?;
     // The policy replaces the one before it, so it must also know the jobs that the user did not ask about.
     let is_for_policy = options.format == RecommendFormat::Policy;
+    if let Some(matcher) = prometheus.matchers().iter().find(|matcher| is_for_policy && chooses_jobs(&matcher.label)) {
+        bail!(
+            "--match on {} would hide the other jobs, and drop their entries from the policy; choose jobs with \
+             --namespace or --application",
+            matcher.label
+        );
+    }
     let others = if is_for_policy { OtherJobs::AreNeeded } else { OtherJobs::MayBeLeftOut };
     let selected = runtime.block_on(options.selection.load_with(&mut prometheus, others))?;
     let [agents_since, agents_until] = runtime.block_on(agents_seen_between(&mut prometheus, selected.window))?;
     let (mut runs_by_job, selected_jobs) = runs_by_job(&selected);
-    let was_raised = |run: &&ApplicationHistory| run.pods.values().any(|pods| pods.original_limit_cores.is_some());
+    let was_raised = |run: &&ApplicationHistory| run.pods.values().any(|pods| pods.raise.is_some());
     runs_by_job.retain(|key, runs| selected_jobs.contains(key) || is_for_policy && runs.iter().any(was_raised));
     let parts = || runs_by_job.values().flatten().flat_map(|run| &run.parts);
     let span = DataSpan {
@@ -74,6 +82,12 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
     let jobs: Vec<_> = jobs.into_iter().filter(|each| each.is_selected).map(|each| each.job).collect();
     let limit_ranges = slowing_defaults(&jobs, policies.as_ref());
     Ok(Recommendations { gaps, warnings, admission, limit_ranges, ..Recommendations::new(jobs, span, options)? })
+}
+
+/// Whether the label differs among the jobs of one cluster.
+fn chooses_jobs(label: &str) -> bool {
+    const LABELS: [&str; 6] = ["namespace", "exported_namespace", "job_name", "role", "node", "instance"];
+    LABELS.contains(&label) || label.starts_with("application_") || label.starts_with(POD_LABEL_PREFIX)
 }
 
 /// All the runs that an agent saw of each job, oldest first, and the jobs of which any run was selected.

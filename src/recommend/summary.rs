@@ -96,7 +96,7 @@ impl Totals {
         let core_hours = CoreHours::sum(jobs.iter().map(|job| job.core_hours));
         let per_30_days = CoreHours::sum(jobs.iter().map(|job| job.per_30_days));
         let seconds_saved = known_sum(jobs.iter().map(|job| job.seconds_saved));
-        let measured = || jobs.iter().filter_map(|job| job.measured.as_ref());
+        let measured = || jobs.iter().filter_map(|job| Some(&job.measured.as_ref()?.by_fixes));
         Self {
             jobs: jobs.len(),
             jobs_to_change: jobs.iter().filter(|job| job.status == JobStatus::Change).count(),

@@ -177,7 +177,9 @@ impl Inputs {
     }
 
     /// Fails if some input was bad, since it may have held policies.
-    pub fn into_policies(self) -> anyhow::Result<PolicySet> {
+    pub fn into_policies(mut self) -> anyhow::Result<PolicySet> {
+        let unread = self.found.findings.iter().filter(|finding| finding.code == Code::PolicyLeftOut);
+        self.found.policies.unread = unread.map(Finding::as_line).collect();
         match self.found.findings.iter().find(|finding| finding.code == Code::BadInput) {
             Some(finding) => anyhow::bail!(finding.as_line()),
             None => Ok(self.found.policies),

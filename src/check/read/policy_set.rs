@@ -18,6 +18,8 @@ pub struct PolicySet {
     /// How many were added, counting those that a later one replaced.
     pub added_count: usize,
     pub empty_list_count: usize,
+    /// A line on each rule on pods whose kind is not read. It is filled in only where nothing else reports those.
+    pub unread: Vec<String>,
     /// Those that name no namespace, and so apply in all.
     everywhere: NamespacePolicies,
     by_namespace: BTreeMap<String, NamespacePolicies>,

@@ -6,7 +6,7 @@ use super::applications::{ApplicationIndex, RunKey};
 use super::earlier::names as earlier;
 use super::loader::{BY_NODE, GroupKey, Grouping, HistoryLoader, PART_LABELS};
 use super::span::TimeSpan;
-use crate::history::types::{RolePods, RunPartHistory};
+use crate::history::types::{Raise, RolePods, RunPartHistory};
 use crate::model::{CpuBounds, CpuLimit, JobName, LimitSource, MINUTE_SECONDS, OperatorObject, Role};
 use crate::prometheus::promql::{OverTime, QueryLabel, QueryScope};
 use crate::prometheus::query::{Error, QuerySample, QuerySource};
@@ -126,12 +126,17 @@ impl RunPartAnswers {
         })
     }
 
+    /// What the admission policy did to its last container.
+    fn raise(&self) -> Option<Raise> {
+        let (from_cores, to_cores) = (self.original_limit_cores?, self.declared_limit_cores?);
+        (to_cores > from_cores).then_some(Raise { request_cores: self.request_cores?, from_cores, to_cores })
+    }
+
     /// Where its last limit came from, of the sources that it has had.
     fn declared_source(&self) -> Option<LimitSource> {
-        let is_raised = self.original_limit_cores.is_some() && self.declared_limit_cores > self.original_limit_cores;
         // A limit that was resized in place has become the pod's own.
         let standing = |source: &LimitSource| match source {
-            LimitSource::Policy => (is_raised, false, false),
+            LimitSource::Policy => (self.raise().is_some(), false, false),
             source => (false, true, *source == LimitSource::Spec),
         };
         self.declared_sources.iter().copied().max_by_key(standing)
@@ -193,7 +198,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
                 added.counted.entry(run).or_default().push((part.role, counted));
             }
             application.manager = identity.parsed_label(QueryLabel::Manager);
-            let name = identity.label(QueryLabel::JobName).to_owned();
+            let (name, raise) = (identity.label(QueryLabel::JobName).to_owned(), answers.raise());
             let declared_job = answers.job_selector.map(|selector| JobName { name, selector });
             if part.has_default_profile && !part.client_mode {
                 let pods = application.pods.entry(part.role).or_insert_with(|| RolePods {
@@ -202,7 +207,7 @@ impl<S: QuerySource> HistoryLoader<'_, S> {
                     pod_labels: identity.pod_labels().map(|(name, value)| (name.clone(), value.clone())).collect(),
                     ..RolePods::default()
                 });
-                pods.original_limit_cores = pods.original_limit_cores.or(answers.original_limit_cores);
+                pods.raise = pods.raise.or(raise);
                 let are_exclusive = answers.exclusive_cpus.map(|mark| mark == 1.0);
                 pods.have_exclusive_cpus = pods.have_exclusive_cpus.max(are_exclusive);
             }

@@ -17,7 +17,9 @@ impl Secrets {
     pub fn in_request(request: &Request) -> Self {
         let mut secrets = in_headers(request.headers());
         secrets.extend(in_parameters(request.url().query().unwrap_or_default()));
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET_BYTES);
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET_BYTES && !["true", "false"].contains(&secret.as_str()));
+        // Some servers write JSON with their slashes escaped.
+        secrets.extend(secrets.clone().iter().map(|secret| secret.replace('/', "\\/")));
         // One secret may hold another, and hiding the inner one first would leave the rest of it.
         secrets.sort_by_key(|secret| Reverse(secret.len()));
         Self(secrets)
@@ -44,4 +46,16 @@ fn in_headers(headers: &HeaderMap) -> Vec<String> {
 fn in_parameters(query: &str) -> impl Iterator<Item = String> {
     let as_sent = query.split('&').map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value).to_owned());
     as_sent.chain(form_urlencoded::parse(query.as_bytes()).map(|(_, value)| value.into_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_hidden_with_its_slashes_escaped_too_and_a_switch_is_not() {
+        let url = "http://localhost/?token=ab/cd&dedup=true".parse().unwrap();
+        let secrets = Secrets::in_request(&Request::new(reqwest::Method::POST, url));
+        assert_eq!(secrets.hide(r"ab/cd, ab\/cd, dedup=true"), "…, …, dedup=true");
+    }
 }

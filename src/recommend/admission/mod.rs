@@ -9,16 +9,15 @@ mod selector;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use namespace::NamespacePods;
 use namespace::Scope;
-use raise::Raise;
 use raise::{Candidate, Decision};
 
 use super::job::Job;
 use crate::advice::{Cause, JobStatus};
 use crate::check::CpuPolicies;
-use crate::history::ApplicationHistory;
+use crate::history::{ApplicationHistory, Raise};
 use crate::kubernetes::is_namespace_name;
 use crate::model::{JobLabels, Manager, Role};
 
@@ -27,6 +26,8 @@ use crate::model::{JobLabels, Manager, Role};
 pub struct AdmissionPlan {
     pub entries: Vec<Entry>,
     pub left_out: Vec<LeftOut>,
+    /// The namespaces with entries of which the user's files say nothing. They are taken to have no quota.
+    pub unmentioned_namespaces: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -60,6 +61,12 @@ pub fn plan(
     job_labels: Option<&JobLabels>,
     policies: &CpuPolicies,
 ) -> Result<AdmissionPlan> {
+    if let Some(unread) = policies.first_unread() {
+        bail!(
+            "{unread}\n  So a higher limit might get a pod refused. If that object does not bound CPU limits, take it out of \
+             --policies."
+        );
+    }
     let mut by_namespace = BTreeMap::<&str, Vec<&JobWithRuns>>::new();
     let on_kubernetes = jobs.iter().filter(|each| each.job.manager == Some(Manager::Kubernetes));
     for each in on_kubernetes.filter(|each| is_namespace_name(&each.job.names.namespace)) {
@@ -73,7 +80,11 @@ pub fn plan(
         let mut runs: Vec<_> = all_runs.iter().filter(is_there).collect();
         runs.sort_by(|a, b| a.order_unix_seconds().total_cmp(&b.order_unix_seconds()));
         let roles = [Role::Executor, Role::Driver].map(|role| (role, NamespacePods::new(&runs, role, job_labels)));
+        let entries_before = plan.entries.len();
         jobs.into_iter().try_for_each(|job| plan.add_job(job, &roles, policies))?;
+        if plan.entries.len() > entries_before && !policies.tell_of(namespace) {
+            plan.unmentioned_namespaces.push(namespace.to_owned());
+        }
     }
     Ok(plan)
 }
@@ -86,17 +97,15 @@ impl AdmissionPlan {
             let Some(change) = job.role(*role) else { continue };
             let pods = each.runs.iter().filter_map(|run| run.pods.get(role)).collect();
             let candidate = Candidate { job, role: change, pods, takes_new_advice: each.is_selected };
-            let entry = match candidate.decide(policies)? {
-                None => continue,
-                Some(Decision::LeaveOut(reason)) => Err(reason),
-                Some(Decision::Raise(raise)) => seen.scope_of(&names.name).map(|scope| (scope, raise)),
-            };
-            has_a_decision = true;
-            match entry {
-                Ok((scope, raise)) => {
-                    self.entries.push(Entry { namespace: names.namespace.clone(), role: *role, scope, raise });
+            for decision in candidate.decide(policies)? {
+                has_a_decision = true;
+                let (namespace, role) = (names.namespace.clone(), *role);
+                match (decision, seen.scope_of(&names.name)) {
+                    (Decision::Raise(raise), Ok(scope)) => self.entries.push(Entry { namespace, role, scope, raise }),
+                    (Decision::LeaveOut(reason), _) | (_, Err(reason)) => {
+                        self.left_out.push(LeftOut { job: names.full_name(), role: Some(role), reason });
+                    }
                 }
-                Err(reason) => self.left_out.push(LeftOut { job: names.full_name(), role: Some(*role), reason }),
             }
         }
         if !has_a_decision && each.is_selected && (job.status, job.cause) == (JobStatus::Change, Cause::Limit) {

@@ -29,6 +29,11 @@ impl SeenPod {
     pub fn new<'a>(name: &str, selectors: impl IntoIterator<Item = &'a str>) -> Self {
         let mut values: BTreeMap<_, _> = selectors.into_iter().flat_map(terms).collect();
         values.insert(NAME.to_owned(), name.to_owned());
+        // The annotation goes ahead of everything else, so only an entry for that fits such a pod.
+        let annotation = PodKey::JobName.as_str();
+        if values.contains_key(annotation) {
+            values.retain(|key, _| key == annotation);
+        }
         Self { values }
     }
 }

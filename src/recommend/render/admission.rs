@@ -33,6 +33,13 @@ pub fn policy(result: &Recommendations, options: &Options) -> anyhow::Result<Str
     let text = text(plan, policy_api(options)?.group_version());
     tracing::info!("The policy raises {}.", counted(plan.entries.len(), "limit"));
     plan.left_out.iter().for_each(|each| tracing::warn!("Left out: {}", in_words(each)));
+    if !plan.unmentioned_namespaces.is_empty() {
+        tracing::warn!(
+            "--policies holds nothing for {}, so the policy counts on there being no LimitRange or quota there. Save \
+             them with `kubectl get limitrange,quota -A -o yaml`, or use --from-cluster.",
+            plan.unmentioned_namespaces.join(", ")
+        );
+    }
     if text.len() > MOST_BYTES_FOR_PLAIN_APPLY {
         tracing::warn!("A policy of this size needs `kubectl apply --server-side`.");
     }

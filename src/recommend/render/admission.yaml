@@ -43,10 +43,12 @@ $PARAMETERS
       expression: >-
         (variables.words + variables.words.transformList(index, word, index > 0, variables.words[index - 1] + '-' + word)
         + ['']).map(words, request.namespace + '/' + words)
+    # A pod that names its job in the annotation is known by nothing else.
     - name: candidates
       expression: >-
         [$TABLES].map(table, variables.keys.filter(key, key in table).map(key, table[key].join(';')).join(';'))
         .join(';').split(';').filter(entry, entry.startsWith(variables.labels['spark-role'])).map(entry, entry.split(' '))
+        .filter(entry, entry[1].startsWith('throttlescope/job-name=') == (variables.annotatedJob != ''))
     # Spark's container has its variables or its name, or is the only one. The first sign that fits just one decides.
     - name: withSparksVariables
       expression: >-

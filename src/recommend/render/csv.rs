@@ -41,8 +41,10 @@ const LATER_COLUMNS: &[Column<Job>] = &[
     ("reason", |job| text(&job.reason)),
     ("selector", |job| text(&job.names.selector)),
     ("slowdown_is_upper_bound", |job| job.slowdown_is_upper_bound.to_string()),
-    ("measured_seconds_saved", |job| number(job.measured.as_ref().and_then(|change| change.seconds_saved))),
-    ("measured_core_hours_saved", |job| number(job.measured.as_ref().and_then(|change| change.core_hours_saved))),
+    ("measured_seconds_saved", |job| number(job.measured.as_ref().and_then(|change| change.by_fixes.seconds_saved))),
+    ("measured_core_hours_saved", |job| {
+        number(job.measured.as_ref().and_then(|change| change.by_fixes.core_hours_saved))
+    }),
 ];
 
 const FORECAST_COLUMNS: &[Column<Forecast>] = &[

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::{FLAGS, policy, raised, slow};
-use crate::fleet::Phase::{Busy, Throttled};
+use crate::fleet::Phase::{Busy, Starved, Throttled};
 use crate::fleet::{Fleet, driver, executor};
 use crate::scene::{AWKWARD, Scene, limit_range, list, nightly, quota, samples_of_runs, throttled};
 use crate::support::api_server::ApiServer;
-use crate::support::results::refusal;
+use crate::support::results::{refusal, text};
 use crate::support::shell::Run;
 
 fn scene(jobs: &[Vec<crate::fleet::Container>]) -> Scene {
@@ -76,6 +76,21 @@ fn a_job_at_risk_is_left_out_with_the_reason() {
 
 #[test]
 #[ignore = "needs prometheus"]
+fn a_starved_job_is_raised_if_its_limit_costs_it_time_too_and_is_named_if_not() {
+    let job = |name, phases: &[crate::fleet::Phase]| {
+        nightly(("etl", name), 0..3, |start| {
+            vec![executor(start, phases).with(json!({"request_cores": 0.5, "executor_cores": 2}))]
+        })
+    };
+    let on_own_node = |runs: Vec<crate::fleet::Container>| runs.into_iter().map(|each| each.on("node-b")).collect();
+    let both = job("both", &[Throttled(50), Starved(70)]);
+    let text = policy(&scene(&[both, on_own_node(job("starved", &[Starved(120)]))]), &[], &[]);
+    assert!(matches!(entries(&text)[..], [entry] if entry.contains("name=both-#")), "{text}");
+    assert!(reason(&text, "etl/starved").contains("only with a larger request"), "{text}");
+}
+
+#[test]
+#[ignore = "needs prometheus"]
 fn an_earlier_agent_cannot_rule_out_exclusive_cpus_for_whole_cores() {
     let fleet =
         Fleet::new([slow(("etl", "whole"), json!({})), slow(("etl", "part"), json!({"request_cores": 0.5}))].concat());
@@ -105,7 +120,7 @@ fn the_text_stays_the_same_while_it_works_even_once_the_slow_runs_have_left_the_
 
 #[test]
 #[ignore = "needs prometheus"]
-fn a_working_entry_outlasts_filters_and_rises_again_but_yields_to_an_edit_or_a_new_max() {
+fn a_working_entry_outlasts_filters_and_other_settings_and_rises_again_but_yields_to_a_new_max() {
     let then_raised = |job, later: &dyn Fn(i64) -> crate::fleet::Container| {
         [slow(job, json!({})), nightly(job, 3..6, |start| vec![later(start)])].concat()
     };
@@ -125,10 +140,13 @@ fn a_working_entry_outlasts_filters_and_rises_again_but_yields_to_an_edit_or_a_n
     let entry = |name: &str, cores: u32| format!("executor name={name}-# request 1 limit 1 to {cores}");
     assert_eq!(
         entries(&policy(&scene, &[], &[])),
-        [entry("hungry", 4), entry("kept", 2), entry("other", 2), entry("train", 2)]
+        [entry("edited", 2), entry("hungry", 4), entry("kept", 2), entry("other", 2), entry("train", 2)]
     );
     for filter in ["--namespace=ml", "--application=train"] {
-        assert_eq!(entries(&policy(&scene, &[], &[filter])), [entry("hungry", 2), entry("kept", 2), entry("train", 2)]);
+        assert_eq!(
+            entries(&policy(&scene, &[], &[filter])),
+            [entry("edited", 2), entry("hungry", 2), entry("kept", 2), entry("train", 2)]
+        );
     }
     let text = policy(&scene, &[limit_range("etl", json!({"type": "Container", "max": {"cpu": "1500m"}}))], &[]);
     assert!(reason(&text, "etl/kept").contains("would refuse a limit of 2"), "{text}");
@@ -164,6 +182,16 @@ fn it_is_refused_without_what_makes_it_safe() {
         let error = refused(&usual, &["--output=policy", "--policies=-", flag]);
         assert!(error.contains(remedy), "{error}");
     }
+    assert!(
+        refused(&usual, &["--output=policy", "--policies=-", r#"--match=label_team="ads""#]).contains("would hide")
+    );
+    let shared =
+        json!({"apiVersion": "quota.openshift.io/v1", "kind": "ClusterResourceQuota", "metadata": {"name": "all"}});
+    let objects = list(&[shared, quota("etl", json!({"pods": "9"}))]);
+    let error = refusal(usual.command("recommend", &["--output=policy", "--policies=-"]).input(&objects));
+    assert!(error.contains("ClusterResourceQuota all"), "{error}");
+    let output = usual.command("recommend", &["--output=policy", "--policies=-"]).input(&list(&[])).output().unwrap();
+    assert!(text(&output.stderr).contains("--policies holds nothing for etl,"), "{output:?}");
     assert!(refused(&usual, &["--output=policy", "--policies=-", "logs"]).contains("give --prometheus, and no logs"));
 
     let mut fleet = Fleet::new(slow(("etl", "load"), json!({})));

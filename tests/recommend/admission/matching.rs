@@ -97,6 +97,7 @@ fn a_jobs_next_pod_is_raised_however_it_is_named_and_no_other_pod_is() {
         labelled(load, json!({"spark-exec-resourceprofile-id": "1"})),
         labelled("arrow-spark", json!({"dag_id": "Billing-v2", "task_id": "load_all"})),
         labelled("arrow-spark", json!({"dag_id": "Billing.v2", "task_id": "load_all", "map_index": "7"})),
+        annotated(load, json!({"throttlescope/job-name": "backfill"})),
         annotated(load, json!({"throttlescope/policy": "false"})),
         annotated(load, json!({"throttlescope/policy": " False"})),
         with_cpu(named(load), "1", Some("1500m")),

@@ -26,6 +26,7 @@ fn slow(job: (&str, &str), fields: Value) -> Vec<Container> {
 
 /// The same job's executor, once the policy has raised its limit.
 fn raised(start: i64) -> Container {
-    let fields = json!({"executor_cores": 2, "declared_limit": "policy", "original_limit_cores": 1});
+    let fields =
+        json!({"executor_cores": 2, "declared_limit": "policy", "original_limit_cores": 1, "declared_limit_cores": 2});
     executor(start, &[Busy(50, 2)]).limited_to(2).with(fields)
 }
