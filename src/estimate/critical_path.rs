@@ -44,7 +44,7 @@ struct Threads {
 
 impl CriticalPath {
     /// `None` unless the threads that were read did most of the work.
-    pub fn of(interval: &Interval) -> Option<Self> {
+    pub fn through(interval: &Interval) -> Option<Self> {
         let ran_seconds = |threads: Vec<Time>| sum(&threads).ran;
         let seen_seconds = ran_seconds(with_roles(interval, &[Task, Writer, Python, Other, PauseWorker, Vm]));
         let background_seconds = ran_seconds(with_roles(interval, &[Jit, ConcurrentGc]));
@@ -54,7 +54,8 @@ impl CriticalPath {
         }
         // Threads that have exited took their times with them, and are taken to have fared like the rest.
         let with_exited = 1.0 + ratio(exited_seconds.max(0.0), seen_seconds).unwrap_or(0.0);
-        let (threads, is_named) = (Threads::of(interval), interval.threads.iter().any(|thread| thread.role.is_some()));
+        let (threads, is_named) =
+            (Threads::by_work(interval), interval.threads.iter().any(|thread| thread.role.is_some()));
         let most_slots = if is_named { interval.most_slots } else { interval.most_slots.or(Some(1.0)) };
         let busy_slots =
             known_min([Some(threads.busy_slots(most_slots.is_some())), most_slots])?.clamp(1.0, MOST_SLOTS);
@@ -99,7 +100,7 @@ impl CriticalPath {
 }
 
 impl Threads {
-    fn of(interval: &Interval) -> Self {
+    fn by_work(interval: &Interval) -> Self {
         let busiest_of = |roles| busiest_seconds(&with_roles(interval, roles));
         let busiest =
             busiest_of(&[Task, Writer, Python, Other]).max(LEAST_WORK_SHARE * busiest_of(&[Jit, ConcurrentGc]));

@@ -34,7 +34,7 @@ impl Estimate {
 
 /// The cores that a container would have used in this interval with no limit on a quiet node.
 pub fn wanted_cores(interval: &Interval) -> f64 {
-    let wait = Wait::best(CriticalPath::of(interval), interval.stalled_seconds);
+    let wait = Wait::best(CriticalPath::through(interval), interval.stalled_seconds);
     let freeze = interval.throttled().map(|throttling| Freeze::new(interval, &throttling, wait));
     interval.usage_seconds / QuietRun::new(interval, wait, freeze).seconds.max(f64::MIN_POSITIVE)
 }
@@ -97,7 +97,7 @@ impl Estimator {
     }
 
     fn path_in(&mut self, interval: &Interval) -> Option<CriticalPath> {
-        let (path, usage_seconds) = (CriticalPath::of(interval), interval.usage_seconds);
+        let (path, usage_seconds) = (CriticalPath::through(interval), interval.usage_seconds);
         let throttled_cpu_seconds = interval.throttled().map_or(0.0, |throttling| throttling.min_throttled_cpu_seconds);
         let present = path.map(|path| PastPath { path, usage_seconds, throttled_cpu_seconds });
         let past = std::mem::replace(&mut self.last_path, present);

@@ -22,11 +22,12 @@ pub enum ScreenEvent {
     Quit,
 }
 
-/// Dropping it restores the terminal. It catches SIGINT and SIGTERM, so that it is dropped after those too.
+/// Dropping it restores the terminal. It catches the signals that end a process, so that it is dropped after those too.
 pub struct Screen {
     quit_key: mpsc::Receiver<()>,
     interrupt: Signal,
     terminate: Signal,
+    hang_up: Signal,
     resize: Signal,
 }
 
@@ -41,6 +42,7 @@ impl Screen {
             quit_key,
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
+            hang_up: signal(SignalKind::hangup())?,
             resize: signal(SignalKind::window_change())?,
         };
         // With stdin redirected no keys are read, and Ctrl-C arrives as a signal.
@@ -79,6 +81,7 @@ impl Screen {
             _ = self.resize.recv() => ScreenEvent::Resized,
             _ = self.interrupt.recv() => ScreenEvent::Quit,
             _ = self.terminate.recv() => ScreenEvent::Quit,
+            _ = self.hang_up.recv() => ScreenEvent::Quit,
             Some(()) = self.quit_key.recv() => ScreenEvent::Quit,
         }
     }

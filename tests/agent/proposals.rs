@@ -117,6 +117,7 @@ fn without_the_right_to_read_them_the_agent_says_so_and_works_on() {
     });
     let scrape = agent.until("a proposal", |scrape| scrape.sum("run_proposed_request_cores", &[]).is_some());
     assert_eq!((scrape.sum("pod_watch_up", &[]), agent.get("/readyz").0), (Some(1.0), 200));
+    assert!(scrape.sum("errors_total", &[("reason", "pod_watch")]) > Some(0.0));
 }
 
 #[test]

@@ -3,6 +3,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::{BINARY, FakeAgent, SNAPSHOT};
 
 const RED: &str = "\x1b[31m";
@@ -17,8 +19,9 @@ struct Terminal {
 
 impl Terminal {
     fn open(agent: &FakeAgent, no_color: &str) -> Self {
+        let command = r#"sh -c 'echo "pid $$."; exec "$BINARY" top --interval 100ms'; echo "status $?"; stty -a"#;
         let mut script = Command::new("script")
-            .args(["--quiet", "--command", r#""$BINARY" top --interval 100ms; echo "status $?"; stty -a"#, "/dev/null"])
+            .args(["--quiet", "--command", command, "/dev/null"])
             .envs([("BINARY", BINARY), ("THROTTLESCOPE_URL", &agent.url), ("NO_COLOR", no_color)])
             .envs([("TERM", "xterm"), ("SHELL", "/bin/sh")])
             .stdin(Stdio::piped())
@@ -50,6 +53,12 @@ impl Terminal {
         }
     }
 
+    fn assert_restored(&mut self) {
+        let shown = self.wait_for("echoe");
+        let (_, after) = shown.split_once(LEAVE_ALTERNATE_SCREEN).unwrap();
+        assert!(after.starts_with("status 0") && after.contains("\nisig icanon iexten echo "), "{after:?}");
+    }
+
     fn press(&mut self, key: u8) {
         self.script.stdin.as_mut().unwrap().write_all(&[key]).unwrap();
     }
@@ -78,9 +87,20 @@ fn draws_history_outlasts_an_outage_and_restores_the_terminal() {
     terminal.wait_for("█");
 
     terminal.press(b'q');
-    let shown = terminal.wait_for("echoe");
-    let (_, after) = shown.split_once(LEAVE_ALTERNATE_SCREEN).unwrap();
-    assert!(after.starts_with("status 0") && after.contains("\nisig icanon iexten echo "), "{after:?}");
+    terminal.assert_restored();
+}
+
+#[test]
+#[ignore = "needs script from util-linux"]
+fn a_signal_to_end_restores_the_terminal() {
+    for signal in [Signal::HUP, Signal::TERM] {
+        let agent = FakeAgent::serving(SNAPSHOT);
+        let mut terminal = Terminal::open(&agent, "");
+        let shown = terminal.wait_for("neighbours");
+        let (pid, _) = shown.split_once("pid ").unwrap().1.split_once('.').unwrap();
+        kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap(), signal).unwrap();
+        terminal.assert_restored();
+    }
 }
 
 #[test]

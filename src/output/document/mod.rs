@@ -17,6 +17,9 @@ pub use notes::Note;
 /// A row whose first cell begins with this belongs to the row above, and stays with it when a table is sorted.
 pub const SUB_ROW: &str = "  ";
 
+/// A chart of what lost most shows this many.
+pub const MAX_BARS: usize = 15;
+
 pub struct Document {
     pub title: String,
     pub blocks: Vec<Block>,

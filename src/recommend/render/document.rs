@@ -3,7 +3,7 @@
 use crate::advice::{CoresChange, JobStatus};
 use crate::math::known_sum;
 use crate::output::document::{
-    Block, Chart, Colour, Document, Note, SUB_ROW, StackedBar, Timeline, TimelineBar, Total,
+    Block, Chart, Colour, Document, MAX_BARS, Note, SUB_ROW, StackedBar, Timeline, TimelineBar, Total,
 };
 use crate::output::figure::{UNKNOWN, at_most, core_hours, cores_as_set, counted, duration, money, period, shortened};
 use crate::recommend::job::{Job, RunPoint};
@@ -15,7 +15,6 @@ const COLUMNS_IN_WORDS: &str = "Request and limit are an executor's cores, and S
     columns are core-hours in the window.";
 const LEAST_NAME_COLUMNS: usize = 12;
 const COLUMN_GAP: usize = 2;
-pub const MAX_BARS: usize = 15;
 
 /// With `columns`, names are shortened so that each table fits in that many.
 pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{MAX_BARS, fitted_table, groups, headline_figures, notes, totals};
+use super::document::{fitted_table, groups, headline_figures, notes, totals};
 use crate::advice::Outlook;
 use crate::math::known_min;
-use crate::output::document::{Block, Chart, Colour, Document, Note, StackedBar};
+use crate::output::document::{Block, Chart, Colour, Document, MAX_BARS, Note, StackedBar};
 use crate::output::figure::{UNKNOWN, core_hours, cores_as_set, counted, duration, period, slowdown};
 use crate::recommend::job::{Forecast, Job};
 use crate::recommend::summary::{LogsRead, Recommendations};

@@ -1,12 +1,10 @@
 //! Many runs, each in a row.
 
+use super::stages::QUERY_CHARS;
 use super::task_time::chart;
-use crate::output::document::{Block, Colour, Document, Total};
+use crate::output::document::{Block, Colour, Document, MAX_BARS, Total};
 use crate::output::figure::{at_most, counted, day_and_minute, duration, or_unknown, shortened};
 use crate::report::listing::{RunListing, RunSummary};
-
-const MAX_BARS: usize = 15;
-const QUERY_CHARS: usize = 40;
 
 pub fn document(listing: &RunListing) -> Document {
     let (took, has_loss) = (duration(listing.duration_seconds), listing.limit_delay_seconds.is_some());

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::advice::{Advice, Cause, THRESHOLDS};
 use crate::model::{LimitSource, ObservedState, Role};
-use crate::output::document::{Block, Chart, Colour, Document, Note, StackedBar, Total};
+use crate::output::document::{Block, Chart, Colour, Document, MAX_BARS, Note, StackedBar, Total};
 use crate::output::figure::{
     at_most, cores_as_set, counted, day_and_minute, duration, or_unknown, percent, period, slowdown,
 };
 use crate::prometheus::query::POD_LABEL_PREFIX;
 use crate::report::ranking::{ApplicationFinding, Ranking, RankingTotals};
 
-const MAX_BARS: usize = 15;
 const COLUMNS_IN_WORDS: &str = "Limit, Neighbours and Waiting are the time lost to each. Estimated is the slowdown by the \
     limit alone, so it is 1.00x for a run that lost its time in the other two ways. Measured is against the same job's \
     runs with no limit.";

@@ -9,7 +9,7 @@ use crate::report::runs::{RUN_NAMES, RunBreakdown, RunComparison, StageBreakdown
 
 const MAX_CHARTED_STAGES: usize = 10;
 /// The table of queries has their whole names.
-const QUERY_CHARS: usize = 40;
+pub const QUERY_CHARS: usize = 40;
 const FIGURES: [&str; 7] = ["Task CPU", "GC", "Off CPU", "Shuffle", "Other", "First task", "Later task"];
 
 pub fn section(comparison: &RunComparison, top: usize) -> Vec<Block> {
