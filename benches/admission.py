@@ -107,7 +107,7 @@ def post(pod: Path, url: str, *flags: str) -> str:
 def admission_milliseconds(pod: Path, *, is_raised: bool) -> list[float]:
     """Waits until the API server has seen the policy come or go. All the requests share one connection."""
     deadline = time.monotonic() + 120
-    while ("original-cpu-limit" in post(pod, PODS_URL)) != is_raised:
+    while ("raised-cpu-limit" in post(pod, PODS_URL)) != is_raised:
         if time.monotonic() > deadline:
             raise SystemExit("the API server did not follow the policy")
         time.sleep(0.5)
@@ -120,7 +120,7 @@ def admission_milliseconds(pod: Path, *, is_raised: bool) -> list[float]:
 def write_least_policy(policy: Path) -> Path:
     """The same policy with no entries and no program: what the API server itself takes to change a pod."""
     text = policy.read_text()
-    patch = "[JSONPatch{op: 'add', path: '/metadata/annotations', value: {'original-cpu-limit': '1'}}]"
+    patch = "[JSONPatch{op: 'add', path: '/metadata/labels/throttlescope~1raised-cpu-limit', value: '2'}]"
     mutations = json.dumps([{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}])
     least = policy.with_name("least.yaml")
     least.write_text(f"{text[: text.index('  variables:')]}  mutations: {mutations}\n{text[text.index('---') :]}")
@@ -160,7 +160,7 @@ def main() -> None:
                 policy, pod = write_policy(binary, directory, naming), write_pod(directory, naming)
                 rows.append(row(naming.description, policy, pod))
                 if naming is NAMINGS[-1]:
-                    rows.append(row("None: a policy that only adds an annotation", write_least_policy(policy), pod))
+                    rows.append(row("None: a policy that only adds a label", write_least_policy(policy), pod))
     result = table(
         ["Jobs are known by", "Without the policy", "It adds", "At the 95th percentile", "Size", "Steal"], rows
     )

@@ -125,7 +125,8 @@ def walk(watched: WatchedCluster, policy: Path) -> dict[str, str]:
     print("Generated again, the policy is the same:", watched.recommend("--output=policy") == policy.read_text())
     steal_share = (steal - steal_before) / (wanted - wanted_before)
     result, pod = result_table(promised["seconds_saved_per_run"], measured["seconds_saved_per_run"], steal_share)
-    marks = [f'{key}: "{value}"' for key, value in pod["metadata"]["annotations"].items() if "throttlescope" in key]
+    tags = pod["metadata"]["annotations"] | pod["metadata"]["labels"]
+    marks = [f'{key}: "{value}"' for key, value in tags.items() if "throttlescope" in key]
     entries = [line.strip() for line in policy.read_text().splitlines() if line.strip().startswith("'etl/")]
     return {
         "alert": textwrap.fill(alert, 120, initial_indent="> ", subsequent_indent="> ", break_long_words=False) + "\n",

@@ -17,7 +17,7 @@ def wordcount(spark: SparkSession, line_count: int = 500_000) -> None:
 
 def long_wordcount(spark: SparkSession) -> None:
     """Loses enough under a limit for the alerts' default thresholds."""
-    wordcount(spark, 8_000_000)
+    wordcount(spark, 16_000_000)
 
 
 def join(spark: SparkSession) -> None:

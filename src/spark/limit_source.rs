@@ -1,12 +1,12 @@
 //! Where a container's CPU limit was declared.
 
-use crate::model::{CpuLimit, LimitSource, Pod, PodContainer, PodKey, Quantity};
+use crate::model::{CpuLimit, LimitSource, Pod, PodContainer, PodKey, PodTags, Quantity};
 
 /// The limit that binds: the container's own, or the pod's if that is lower.
 pub fn declared_limit(pod: &Pod, container: &PodContainer) -> CpuLimit {
     let set_by_limit_range =
         pod.annotations.get(PodKey::LimitRanger).is_some_and(|annotation| sets_cpu_limit(annotation, &container.name));
-    let raised_cores = annotated_cores(pod, PodKey::RaisedLimit);
+    let raised_cores = cores_in(&pod.labels, PodKey::RaisedLimit);
     let source = match (container.cpu.limit, pod.cpu.limit) {
         (Some(container_limit), Some(pod_limit)) if pod_limit < container_limit => LimitSource::Pod,
         (Some(cores), _) if Some(cores) == raised_cores && original_limit_cores(pod).is_some() => LimitSource::Policy,
@@ -23,11 +23,11 @@ pub fn declared_limit(pod: &Pod, container: &PodContainer) -> CpuLimit {
 
 /// What the admission policy says that the limit was before it raised it.
 pub fn original_limit_cores(pod: &Pod) -> Option<f64> {
-    annotated_cores(pod, PodKey::OriginalLimit)
+    cores_in(&pod.annotations, PodKey::OriginalLimit)
 }
 
-fn annotated_cores(pod: &Pod, key: PodKey) -> Option<f64> {
-    Some(pod.annotations.get(key)?.parse::<Quantity>().ok()?.as_f64())
+fn cores_in(tags: &PodTags, key: PodKey) -> Option<f64> {
+    Some(tags.get(key)?.parse::<Quantity>().ok()?.as_f64())
 }
 
 /// Reads `LimitRanger plugin set: cpu, memory request for container a; cpu limit for init container b`.

@@ -101,7 +101,7 @@ fn a_limit_range_is_named_for_its_default_and_not_blamed_for_a_limit_that_was_ov
     }
 
     pod["metadata"]["annotations"]["throttlescope/original-cpu-limit"] = json!("500m");
-    pod["metadata"]["annotations"]["throttlescope/raised-cpu-limit"] = json!("1.5");
+    pod["metadata"]["labels"]["throttlescope/raised-cpu-limit"] = json!("1.5");
     server.put(&pod);
     let scrape = agent.until("the raise", |scrape| scrape.sum("run_original_limit_cores", &[]) == Some(0.5));
     assert_eq!(scrape.sum("run_declared_info", &[("limit_source", "policy")]), Some(1.0));

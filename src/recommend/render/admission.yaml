@@ -18,6 +18,9 @@ spec:
         - key: spark-role
           operator: In
           values: [driver, executor]
+        # This spares a pod that was raised the second turn, which would cost as much as the first.
+        - key: throttlescope/raised-cpu-limit
+          operator: DoesNotExist
   variables:
     # The parameters. Each entry reads: ROLE PODS request CORES limit CORES to CORES [unless PODS]…
     # In PODS, * stands for any text, and # for a number, a date or a time.
@@ -49,7 +52,7 @@ $PARAMETERS
         [$TABLES].map(table, variables.keys.filter(key, key in table).map(key, table[key].join(';')).join(';'))
         .join(';').split(';').filter(entry, entry.startsWith(variables.labels['spark-role'])).map(entry, entry.split(' '))
         .filter(entry, entry[1].startsWith('throttlescope/job-name=') == (variables.annotatedJob != ''))
-    # Spark's container has its variables or its name, or is the only one. The first sign that fits just one decides.
+    # Spark's container is the only one, or has its variables or its name. The first sign that fits just one decides.
     - name: withSparksVariables
       expression: >-
         object.spec.containers.transformList(index, container,
@@ -60,9 +63,9 @@ $PARAMETERS
         container.name in ['spark-kubernetes-driver', 'spark-kubernetes-executor', 'executor'], index)
     - name: container
       expression: >-
+        size(object.spec.containers) == 1 ? 0 :
         ([variables.withSparksVariables.filter(index, index in variables.withSparksName), variables.withSparksVariables,
-        variables.withSparksName, object.spec.containers.transformList(index, container, index)]
-        .filter(indexes, size(indexes) == 1) + [[-1]])[0][0]
+        variables.withSparksName].filter(indexes, size(indexes) == 1) + [[-1]])[0][0]
     - name: request
       expression: string(object.spec.containers[variables.container].?resources.?requests.?cpu.orValue('0'))
     - name: limit
@@ -97,7 +100,7 @@ $PARAMETERS
           size(variables.entries) == 0 ? [] :
           (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) + [
           JSONPatch{op: 'add', path: '/metadata/annotations/throttlescope~1original-cpu-limit', value: variables.limit},
-          JSONPatch{op: 'add', path: '/metadata/annotations/throttlescope~1raised-cpu-limit', value: variables.entries[0][7]},
+          JSONPatch{op: 'add', path: '/metadata/labels/throttlescope~1raised-cpu-limit', value: variables.entries[0][7]},
           JSONPatch{op: 'replace', path: '/spec/containers/' + string(variables.container) + '/resources/limits/cpu',
           value: variables.entries[0][7]}]
 ---

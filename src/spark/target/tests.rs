@@ -153,10 +153,9 @@ fn a_limit_is_the_policys_only_while_it_is_the_one_that_the_policy_set() {
     let note =
         ("kubernetes.io/limit-ranger", "LimitRanger plugin set: cpu limit for container spark-kubernetes-executor");
     let traced = |cores, original| {
-        let mut pod = executor(&[]);
+        let mut pod = executor(&[("throttlescope/raised-cpu-limit", "2.5")]);
         pod.containers[0].cpu.limit = Some(cores);
-        pod.annotations =
-            tags(&[note, ("throttlescope/original-cpu-limit", original), ("throttlescope/raised-cpu-limit", "2.5")]);
+        pod.annotations = tags(&[note, ("throttlescope/original-cpu-limit", original)]);
         (workload(&pod).declared_limit, workload(&pod).original_limit_cores)
     };
     assert_eq!(traced(2.5, "500m"), (LimitSource::Policy, Some(0.5)));

@@ -108,7 +108,10 @@ fn a_jobs_next_pod_is_raised_however_it_is_named_and_no_other_pod_is() {
     ];
     let all = [&raised[..], &untouched, &[behind_sidecar]].concat();
     let essence = |pods: Vec<Option<Value>>| -> Vec<Value> {
-        let of_one = |pod: Value| json!({"limits": limits(&pod), "annotations": pod["metadata"]["annotations"]});
+        let of_one = |pod: Value| {
+            let (annotations, labels) = (&pod["metadata"]["annotations"], &pod["metadata"]["labels"]);
+            json!({"limits": limits(&pod), "annotations": annotations, "raised": labels["throttlescope/raised-cpu-limit"]})
+        };
         pods.into_iter().map(Option::unwrap).map(of_one).collect()
     };
     let before = essence(dry_run(&all));
@@ -116,7 +119,7 @@ fn a_jobs_next_pod_is_raised_however_it_is_named_and_no_other_pod_is() {
     for index in (0..raised.len()).chain([all.len() - 1]) {
         *wanted[index]["limits"].as_array_mut().unwrap().last_mut().unwrap() = json!("2");
         wanted[index]["annotations"]["throttlescope/original-cpu-limit"] = json!("1");
-        wanted[index]["annotations"]["throttlescope/raised-cpu-limit"] = json!("2");
+        wanted[index]["raised"] = json!("2");
     }
 
     // The second turn shows that a policy that was deleted can be applied again.
