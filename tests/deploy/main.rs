@@ -8,3 +8,4 @@ mod scraped_labels;
 mod spark;
 #[path = "../support/mod.rs"]
 mod support;
+mod systemd_node;

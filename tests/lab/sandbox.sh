@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
-# What `cluster` and `yarn` share: a set of daemons in namespaces of their own, which all end together.
+# What the lab's scripts share: a set of daemons in namespaces of their own, which all end together.
 # The script that sources this sets SELF to its own path and RUN to its state directory, and defines node_main.
 
 LAB=$(realpath -m "${TSLAB_DIR:-${TMPDIR:-/tmp}/throttlescope-lab}")
 SPARK_VERSION=4.0.1
+# A script may change these two after it has sourced this file.
+NAMESPACES=(--mount --net --pid --uts --ipc) PATIENCE_SECONDS=180
 
 usage() { sed -n 's/^#: //p' "$SELF" >&2; exit 2; }
 die() { echo "${SELF##*/}: $*" >&2; exit 1; }
 wait_for() { # WHAT COMMAND...
-  local deadline=$((SECONDS + 180))
+  local deadline=$((SECONDS + PATIENCE_SECONDS))
   until ("${@:2}") >/dev/null 2>&1; do # in a subshell, because the command may die
     running || die "it stopped while waiting for $1; see $RUN/log"
     ((SECONDS < deadline)) || die "timed out waiting for $1; see $RUN/log"
@@ -41,7 +43,7 @@ inside() {
 }
 
 start_node() { # NAME=VALUE...: the node's whole environment, beside PATH and TSLAB_DIR
-  setsid unshare --mount --net --pid --uts --ipc --fork --mount-proc --propagation private \
+  setsid unshare "${NAMESPACES[@]}" --fork --mount-proc --propagation private \
     env -i PATH="$PATH" TSLAB_DIR="$LAB" "$@" tini -- "$SELF" _node </dev/null >"$RUN/log/node.log" 2>&1 &
   until INIT=$(pgrep -P $!); do kill -0 $! 2>/dev/null || die "cannot make namespaces; see $RUN/log"; sleep 0.1; done
   echo "$INIT $(start_time "$INIT")" >"$RUN/init"

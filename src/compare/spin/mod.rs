@@ -135,7 +135,7 @@ impl Stage<'_> {
 
     fn work_one_round(&self) {
         let args = self.args;
-        if args.collectors == 0 {
+        if args.collectors == 0 || args.collect.is_zero() {
             return burn(args.work);
         }
         let spacing_us = args.collect_every.unwrap_or(args.work * args.threads.into()).as_micros().max(1) as u64;

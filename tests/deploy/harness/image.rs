@@ -23,7 +23,14 @@ pub fn static_binary() -> &'static PathBuf {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
         std::env::var_os("THROTTLESCOPE_STATIC_BINARY").map(PathBuf::from).unwrap_or_else(|| {
             let binary = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("static/throttlescope");
-            Command::new(repository("deploy/build-static")).arg("--debug").arg(&binary).run();
+            let mut build = Command::new(repository("deploy/build-static"));
+            // Cargo sets these for a test. Build scripts watch them, so they would have dependencies built again.
+            for (name, _) in std::env::vars_os() {
+                if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+                    build.env_remove(name);
+                }
+            }
+            build.arg("--debug").arg(&binary).run();
             binary
         })
     });
