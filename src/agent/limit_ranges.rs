@@ -2,6 +2,7 @@
 
 use crate::kubernetes::NamespaceBounds;
 use crate::model::{CpuBounds, CpuResources, LimitSource, Pod, Workload};
+use crate::spark::may_be_a_default;
 
 /// `ranges` are those of the pod's namespace.
 pub fn apply(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload) {
@@ -12,7 +13,11 @@ pub fn apply(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload) {
             CpuBounds { max_request_cores: left.request, max_limit_cores: left.limit, ..CpuBounds::default() };
         workload.bounds = workload.bounds.and(range.bounds).and(beside_sidecars);
     }
-    if workload.declared_limit == LimitSource::LimitRange {
+    // Each LimitRange that sets anything overwrites the annotation, so of several it tells only of the last.
+    let may_be_hidden = ranges.len() > 1
+        && workload.declared_limit == LimitSource::Spec
+        && pod.containers.iter().any(|each| each.name == workload.container && may_be_a_default(pod, each));
+    if workload.declared_limit == LimitSource::LimitRange || may_be_hidden {
         trace_default(ranges, pod, workload);
     }
 }
@@ -24,7 +29,7 @@ fn trace_default(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload
     let predates_pod =
         |range: &&NamespaceBounds| range.changed_at.zip(pod.created_at).is_some_and(|(changed, made)| changed < made);
     match with_default().find(|range| range.bounds.default_limit_cores == workload.declared_limit_cores) {
-        Some(range) => workload.limit_range.clone_from(&range.name),
+        Some(range) => (workload.declared_limit, workload.limit_range) = (LimitSource::LimitRange, range.name.clone()),
         None if with_default().count() > 0 && ranges.iter().all(predates_pod) => {
             workload.declared_limit = LimitSource::Spec;
         }

@@ -10,15 +10,18 @@ pub fn declared_limit(pod: &Pod, container: &PodContainer) -> CpuLimit {
     let source = match (container.cpu.limit, pod.cpu.limit) {
         (Some(container_limit), Some(pod_limit)) if pod_limit < container_limit => LimitSource::Pod,
         (Some(cores), _) if Some(cores) == raised_cores && original_limit_cores(pod).is_some() => LimitSource::Policy,
-        // The annotation outlives a raise and a resize, after which the value is no longer the default.
-        (Some(_), _) if set_by_limit_range && raised_cores.is_none() && !container.limit_resized => {
-            LimitSource::LimitRange
-        }
+        (Some(_), _) if set_by_limit_range && may_be_a_default(pod, container) => LimitSource::LimitRange,
         (Some(_), _) => LimitSource::Spec,
         (None, Some(_)) => LimitSource::Pod,
         (None, None) => LimitSource::None,
     };
     CpuLimit { source, cores: if source == LimitSource::Pod { pod.cpu.limit } else { container.cpu.limit } }
+}
+
+/// Whether a LimitRange set something in the pod, and the container's limit is still the one that it was admitted with.
+/// The annotation outlives a raise and a resize, after which the value is no longer the default.
+pub fn may_be_a_default(pod: &Pod, container: &PodContainer) -> bool {
+    pod.annotations.has(PodKey::LimitRanger) && !pod.labels.has(PodKey::RaisedLimit) && !container.limit_resized
 }
 
 /// What the admission policy says that the limit was before it raised it.

@@ -108,6 +108,36 @@ fn a_limit_range_is_named_for_its_default_and_not_blamed_for_a_limit_that_was_ov
 }
 
 #[test]
+fn a_default_is_recognised_after_another_limit_range_has_overwritten_the_annotation() {
+    let (server, node) = (ApiServer::start(), Node::new());
+    let mut pod = running_executor(1);
+    pod["spec"]["containers"][0]["resources"]["limits"]["cpu"] = json!("1500m");
+    pod["metadata"]["annotations"]["kubernetes.io/limit-ranger"] =
+        json!("LimitRanger plugin set: ephemeral-storage limit for container spark-kubernetes-executor");
+    node.run(&pod, 1);
+    server.put(&pod);
+    let mut for_cpu = limit_range("spark", "6");
+    for_cpu["spec"]["limits"][0]["default"] = json!({"cpu": "1500m"});
+    server.put(&for_cpu);
+    let agent = Exporter::start(node.agent(&server).arg("--watch-policies"));
+    let has_source = |scrape: &Scrape, source| scrape.sum("run_declared_info", &[("limit_source", source)]).is_some();
+    // A lone LimitRange would have said that it set the limit, so the job chose the same value by itself.
+    assert!(has_source(&agent.until("the default", |scrape| bound(scrape, "default_limit_cores").is_some()), "spec"));
+
+    server.put(&json!({
+        "kind": "LimitRange",
+        "metadata": {"name": "disk", "namespace": "spark", "uid": "disk"},
+        "spec": {"limits": [{"type": "Container", "default": {"ephemeral-storage": "1Gi"}}]},
+    }));
+    let scrape = agent.until("the LimitRange to be blamed", |scrape| has_source(scrape, "limitrange"));
+    assert_eq!(scrape.sum("run_declared_info", &[("limit_range", "cpu")]), Some(1.0));
+
+    pod["spec"]["containers"][0]["resources"]["limits"]["cpu"] = json!("2");
+    server.put(&pod);
+    agent.until("a limit that is no default", |scrape| has_source(scrape, "spec"));
+}
+
+#[test]
 fn without_the_right_to_read_them_the_agent_says_so_and_works_on() {
     let (server, node) = (ApiServer::start(), Node::new());
     server.set_fault(Fault::Refuse(403, "limitranges"));
