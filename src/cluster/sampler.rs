@@ -11,7 +11,7 @@ use super::hint::Hint;
 use super::snapshot::ClusterSnapshot;
 use crate::host;
 use crate::kubernetes::{EventWatch, PodWatch};
-use crate::model::{ChosenLabels, Pod};
+use crate::model::ChosenLabels;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STALE_AFTER: Duration = Duration::from_secs(30);
@@ -74,27 +74,23 @@ struct WatchedCluster {
     pod_watch: PodWatch,
     event_watch: EventWatch<Hint>,
     applications: Applications,
-    previous_pods: Arc<Vec<Arc<Pod>>>,
 }
 
 impl WatchedCluster {
     fn spawn(client: kube::Client, namespace: Option<&str>, chosen_labels: ChosenLabels, linger: Duration) -> Self {
         let pod_watch = PodWatch::spawn_for_cluster(client.clone(), namespace, chosen_labels);
         let event_watch = EventWatch::spawn(client, namespace, Hint::from_event);
-        Self { previous_pods: pod_watch.pods(), pod_watch, event_watch, applications: Applications::new(linger) }
+        Self { pod_watch, event_watch, applications: Applications::new(linger) }
     }
 
     fn sample(&mut self) -> TimedSnapshot {
         let now = host::unix_time();
         let has_listed_pods = self.pod_watch.has_synced();
-        let pods = self.pod_watch.pods();
-        let pods_changed = !Arc::ptr_eq(&pods, &self.previous_pods);
-        // Waits do not grow while the API server is away, because a pending pod may have started meanwhile.
-        if self.pod_watch.is_up() || pods_changed {
-            let server_now = self.pod_watch.server_time().unwrap_or(now);
-            self.applications.update(&pods, &self.event_watch.summaries(), server_now);
+        // Waits grow only as far as the pods are known, because a pending one may have started since. A connection that
+        // has died looks like a quiet one.
+        if let Some(known_until) = self.pod_watch.known_until() {
+            self.applications.update(&self.pod_watch.pods(), &self.event_watch.summaries(), known_until);
         }
-        self.previous_pods = pods;
         let snapshot = ClusterSnapshot {
             timestamp_seconds: now,
             pod_watch_up: self.pod_watch.is_up(),

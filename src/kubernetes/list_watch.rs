@@ -159,6 +159,7 @@ impl<O: ApiObject, T: PartialEq> ListWatch<O, T> {
             Change::Deleted(object) => self.store.set(object.uid().to_owned(), None),
             Change::Bookmark => {}
         }
+        self.store.mark_heard();
         self.resume_from = Some(version);
         Ok(())
     }

@@ -127,18 +127,22 @@ fn it_works_without_the_right_to_watch_events() {
 }
 
 #[test]
-fn a_wait_does_not_grow_while_the_server_is_away() {
+fn a_wait_grows_only_as_far_as_the_server_has_been_heard() {
     let server = ApiServer::start();
     server.put(&pending_executor(1));
     let cluster = cluster(&server, &[]);
     cluster.until_watch_is(true);
-    server.set_fault(Fault::Gone);
-    let first = cluster.until_watch_is(false);
     let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
-    let later = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 1.5);
-    assert_eq!(later.sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
-    server.set_fault(Fault::None);
-    cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
+    let assert_stands_until = |first: Scrape, recover: &dyn Fn()| {
+        let later = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 2.5);
+        assert_eq!(later.sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
+        recover();
+        cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
+    };
+    server.silence_watches();
+    assert_stands_until(cluster.scrape(), &|| server.drop_watches());
+    server.set_fault(Fault::Gone);
+    assert_stands_until(cluster.until_watch_is(false), &|| server.set_fault(Fault::None));
 }
 
 #[test]
