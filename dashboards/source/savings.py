@@ -25,6 +25,8 @@ from .promql import (
 # These two are `material_share`, and `similar_work_factor` times `cpu_time_noise_factor`, in src/advice/thresholds.rs.
 MATERIAL_SHARE = 0.05
 SIMILAR_CPU_FACTOR = 1.375
+# This is `MOST_SAVED_FOR_LOST` in src/recommend/measured.rs.
+MOST_SAVED_FOR_LOST = 2
 # A run this long is a stream, whose length says nothing of its speed.
 STREAM_SECONDS = 86400
 
@@ -49,7 +51,8 @@ def changed() -> str:
 
 
 def saved_by_job() -> str:
-    """Has no value for a job that has no runs on one side of the change, lost no time before it, or did other work."""
+    """Has no value for a job that has no runs on one side of the change, lost no time before it, did other work, or
+    gained far more than it had lost."""
 
     def compared(operator: str) -> str:
         """The finished runs' starts against the change. A run's totals take some minutes to become final."""
@@ -68,10 +71,11 @@ def saved_by_job() -> str:
     cpu = of_executors("cpu_usage_seconds_total", IN_NAMESPACE)
     cpu_of_parts = peak(cpu, f"{RUN_KEY}, node, observation", HISTORY)
     log_of_cpu = f"ln(sum by ({RUN_KEY}) ({cpu_of_parts}) > 0)"
-    lost_before = f"avg by ({JOB_KEY}) (0 * {compared('<')} + on ({RUN_KEY}) group_left () {lost} / ({seconds} > 0))"
+    before = f"0 * {compared('<')} + on ({RUN_KEY}) group_left ()"
+    most_saved = f"{MOST_SAVED_FOR_LOST} * quantile by ({JOB_KEY}) (0.5, {before} {lost})"
     return (
-        f"({fall_of_median(seconds)} * count by ({JOB_KEY}) {compared('>=')}"
-        f" and {lost_before} >= {MATERIAL_SHARE}"
+        f"(({fall_of_median(seconds)} <= {most_saved}) * count by ({JOB_KEY}) {compared('>=')}"
+        f" and avg by ({JOB_KEY}) ({before} {lost} / ({seconds} > 0)) >= {MATERIAL_SHARE}"
         f" and exp(abs({fall_of_median(log_of_cpu)})) <= {SIMILAR_CPU_FACTOR})"
     )
 

@@ -8,6 +8,7 @@
 //! | `freed` | none | 180, 180 | 90 | 90 | The limit is removed |
 //! | `shrunk` | ml | 240, 240 | 60, 60 | unknown | It has half of the work afterwards |
 //! | `healthy` | ml | 120, 120 | 100, 100 | unknown | It lost no time before |
+//! | `cached` | ml | 240, 240 | 60, 60 | unknown | It lost 20 s before, and gains far more by no longer waiting |
 //! | `unfixed` | ml | 200, 200, 160, 160 | | unknown | It gets faster with no change, under a limit from the admission policy |
 //! | `warm-up` | ml | 600 | | unknown | Its agent advises a higher limit at first, and then takes that back |
 
@@ -60,6 +61,8 @@ pub fn samples() -> String {
     let raised = [240, 200, 220].map(throttled).into_iter().chain([100, 110, 130, 400].map(|time| limited(2, time, 2)));
     let unbounded: Run = Box::new(|start| vec![executor(start, &[Busy(90, 2)]).unbounded()]);
     let warm_up: Run = Box::new(|start| vec![executor(start, &[Throttled(20), Busy(580, 1)])]);
+    let waiting = || -> Run { Box::new(|start| vec![executor(start, &[Throttled(40), Idle(200)])]) };
+    let cached = || -> Run { Box::new(|start| vec![executor(start, &[Busy(20, 2), Idle(40)]).limited_to(2)]) };
     let jobs = [
         job("warm-up", Some("ml"), [warm_up]),
         job("raised", Some("ads"), raised),
@@ -68,6 +71,7 @@ pub fn samples() -> String {
         job("freed", None, [throttled(180), throttled(180), unbounded]),
         job("shrunk", Some("ml"), [throttled(240), throttled(240), limited(2, 60, 2), limited(2, 60, 2)]),
         job("healthy", Some("ml"), [limited(2, 120, 1), limited(2, 120, 1), limited(4, 100, 1), limited(4, 100, 1)]),
+        job("cached", Some("ml"), [waiting(), waiting(), cached(), cached()]),
         job("unfixed", Some("ml"), [200, 200, 160, 160].map(throttled_by_policy)),
     ];
     Fleet { target_labels: vec![r#"replica="a""#, r#"replica="b""#], ..Fleet::new(jobs.concat()) }.samples()

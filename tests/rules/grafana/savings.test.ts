@@ -31,8 +31,8 @@ test("Fleet's savings are those of recommend, in all and by team", async () => {
   expectValues((await page.panel(BY_TEAM)).bars(), Object.fromEntries(byTeam));
 });
 
-test("a job that was not fixed, lost no time or did other work shows no saving, and no zero", async () => {
-  for (const job of ["unfixed", "healthy", "shrunk"]) {
+test("a job with no fix, no loss, other work or another reason for its gain shows no saving, and no zero", async () => {
+  for (const job of ["unfixed", "healthy", "shrunk", "cached"]) {
     await expectNumbers(await dayUntil(NOW, { job }), { [TOTAL]: "–" });
   }
   await expectNumbers(await dayUntil(600), { [TOTAL]: "–" });
