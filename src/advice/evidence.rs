@@ -95,6 +95,8 @@ pub struct RoleEvidence {
     pub spark_cores: Option<f64>,
     pub declared_limit: Option<CpuLimit>,
     pub enforced_limit: Option<CpuLimit>,
+    /// It is known to have had CPUs of its own, which the kubelet gives only while its request equals its limit.
+    pub has_exclusive_cpus: bool,
     pub bounds: CpuBounds,
     pub node_cores: Option<f64>,
     /// What the bursts of its busiest container need, to be slowed by no more than is tolerable.

@@ -73,6 +73,7 @@ fn least_safe_cores(role: &RoleRuns, current: f64) -> Result<f64, &'static str> 
         (job.min_runs.is_none() || !runs.are_enough(job), "it takes several runs to show what a job can do without"),
         (job.may_be_shared || runs.settings_alternate, "its runs may be of unrelated programs"),
         (job.has_gaps || has_unknown_limit, "some of the data is missing"),
+        (role.latest.has_exclusive_cpus, "a request below its limit would take away its exclusive CPUs"),
         // Low usage may be all that the neighbours left.
         (
             job.planned.is_none() && contention.iter().all(|run| run.contention.is_none()),

@@ -12,6 +12,7 @@ fn executor() -> RoleEvidence {
         spark_cores: Some(2.0),
         declared_limit: limit,
         enforced_limit: limit,
+        has_exclusive_cpus: false,
         bounds: CpuBounds::default(),
         node_cores: Some(16.0),
         peak_demand_cores: Some(1.0),
@@ -185,6 +186,12 @@ fn room_for_only_a_little_more_leaves_a_request_as_it_is() {
 fn an_unused_request_is_lowered_but_keeps_room_for_bursts() {
     let idle = |mean, peak| proposed(set_to(4.0, Some(4.0), wanting(mean, peak))).0;
     assert_eq!([idle(0.5, 0.5), idle(0.5, 3.0), idle(3.0, 3.5), idle(0.0, 0.1)], [0.6, 3.0, 4.0, 0.1]);
+}
+
+#[test]
+fn a_request_stays_where_it_buys_exclusive_cpus() {
+    let idle = set_to(4.0, Some(4.0), wanting(0.5, 0.5));
+    assert_eq!(proposed(RoleEvidence { has_exclusive_cpus: true, ..idle }), (4.0, Some(4.0)));
 }
 
 #[test]

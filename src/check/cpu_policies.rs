@@ -45,15 +45,12 @@ impl RunShape {
 }
 
 impl CpuPolicies {
-    /// A file's object replaces the cluster's of the same name. Also returns the namespaces that the cluster lacks.
-    pub fn read(files: &[PathBuf], clusters: &[ClusterOptions]) -> anyhow::Result<(Self, Vec<String>)> {
-        let (set, missing_namespaces) = read::policies(files, clusters)?;
+    /// A file's object replaces the cluster's of the same name.
+    pub fn read(files: &[PathBuf], clusters: &[ClusterOptions]) -> anyhow::Result<Self> {
+        let (set, namespaces_not_in_cluster) = read::policies(files, clusters)?;
         let asked = clusters.iter().map(|cluster| cluster.namespace.clone());
-        let namespaces_in_cluster = asked.filter(|name| !missing_namespaces.contains(name)).collect();
-        Ok((
-            Self { set, namespaces_in_cluster, namespaces_not_in_cluster: missing_namespaces.clone() },
-            missing_namespaces,
-        ))
+        let namespaces_in_cluster = asked.filter(|name| !namespaces_not_in_cluster.contains(name)).collect();
+        Ok(Self { set, namespaces_in_cluster, namespaces_not_in_cluster })
     }
 
     pub fn know_limit_ranges_of(&self, namespace: &str) -> bool {

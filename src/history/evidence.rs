@@ -62,6 +62,7 @@ fn role_evidence(application: &ApplicationHistory, role: Role, has_default_profi
         spark_cores: worst.executor_cores,
         declared_limit: worst.declared_limit,
         enforced_limit: worst.limit_source.map(|source| CpuLimit { source, cores: worst.limit_cores }),
+        has_exclusive_cpus: application.pods.get(&role).is_some_and(|pods| pods.have_exclusive_cpus == Some(true)),
         bounds: parts.iter().map(|part| part.bounds).fold(CpuBounds::default(), CpuBounds::and),
         node_cores: worst.node_cores,
         peak_demand_cores: known_max(parts.iter().map(|part| part.recommended_limit_cores)),

@@ -3,7 +3,7 @@
 use super::overlap::covered_seconds;
 use super::types::{ApplicationHistory, QueryWindow, RunPartHistory};
 use crate::advice::THRESHOLDS;
-use crate::math::known_max;
+use crate::math::{known_max, known_min};
 use crate::model::ObservedState;
 
 /// A part with no end time whose counters have stood still for this long has lost its agent.
@@ -36,7 +36,14 @@ fn was_seen_whole(part: &RunPartHistory) -> bool {
 pub fn is_stream(runs: &[&ApplicationHistory], window: QueryWindow) -> bool {
     // One batch run that hung for a day does not make its job a streaming one.
     2 * runs.iter().filter(|run| seems_endless(run, window)).count() >= runs.len()
-        || runs.iter().any(|run| is_named_as_a_stream(run, window))
+        || (runs.iter().any(|run| is_named_as_a_stream(run, window)) && seldom_rests(runs, window))
+}
+
+/// A stream that is stopped is soon started again, while a batch job over a click stream waits for its next turn.
+fn seldom_rests(runs: &[&ApplicationHistory], window: QueryWindow) -> bool {
+    let parts = || runs.iter().flat_map(|run| &run.parts);
+    let since = known_min(parts().map(|part| Some(part.since_unix_seconds())));
+    covered_seconds(parts()) >= since.map(|since| (window.end_unix_seconds - since) / 2.0)
 }
 
 fn seems_endless(application: &ApplicationHistory, window: QueryWindow) -> bool {

@@ -88,9 +88,6 @@ pub struct RoleChange {
     /// What the kernel held its latest run to, which need not be what the pod declares.
     pub enforced_limit_cores: Option<f64>,
     pub remove_limit_instead: bool,
-    /// Only a pod template can raise such a limit.
-    #[serde(skip)]
-    pub limit_is_the_pods: bool,
     #[serde(skip)]
     pub declared_source: Option<LimitSource>,
     #[serde(skip)]
@@ -164,7 +161,6 @@ impl Job {
                 limit_source: role.limit_source,
                 enforced_limit_cores: runs.latest.role(role.kind).and_then(|each| each.enforced_limit?.cores),
                 remove_limit_instead: role.remove_limit_instead,
-                limit_is_the_pods: role.declared_source == Some(LimitSource::Pod),
                 declared_source: role.declared_source,
                 bounds: role.bounds,
             })

@@ -83,14 +83,13 @@ impl TypicalRun {
 
 impl SavedByFixes {
     /// `None` if no change was called for, or no run since can be compared.
-    fn new(judgement: &Judgement, is_stream: bool) -> Option<Self> {
+    fn new(judgement: &Judgement, now: &TypicalRun, is_stream: bool) -> Option<Self> {
         let runs = &judgement.runs;
-        let now = TypicalRun::new(&runs.current, is_stream);
         let was_mended = |&index: &usize| {
             let earlier = &runs.replaced[index];
             !judgement.replaced_causes[index].is_empty()
                 && earlier[0].manager == runs.latest.manager
-                && TypicalRun::new(earlier, is_stream).did_work_like(&now)
+                && TypicalRun::new(earlier, is_stream).did_work_like(now)
         };
         let first = (0..runs.replaced.len()).rfind(was_mended)?;
         let before = TypicalRun::new(&runs.replaced[first], is_stream);
@@ -131,7 +130,7 @@ impl MeasuredChange {
             changed_time_seconds: first_after.start_unix_seconds,
             moved,
             seconds_saved_per_run,
-            by_fixes: SavedByFixes::new(judgement, is_stream).unwrap_or_default(),
+            by_fixes: SavedByFixes::new(judgement, &after, is_stream).unwrap_or_default(),
             before,
             after,
             similar_work,

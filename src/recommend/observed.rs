@@ -53,6 +53,7 @@ pub fn recommendations(options: &Options) -> Result<Recommendations> {
     runs_by_job.retain(|key, runs| selected_jobs.contains(key) || is_for_policy && runs.iter().any(was_raised));
     let parts = || runs_by_job.values().flatten().flat_map(|run| &run.parts);
     let span = DataSpan {
+        has_a_hole: false,
         window: selected.window,
         since_unix_seconds: known_min(parts().map(|part| Some(part.since_unix_seconds())).chain([agents_since])),
         until_unix_seconds: known_max(parts().map(|part| Some(part.until_unix_seconds)).chain([agents_until])),

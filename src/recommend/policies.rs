@@ -35,7 +35,8 @@ pub fn read<'a>(
     namespaces.retain(|name| is_namespace_name(name));
     let clusters: Vec<_> =
         options.cluster.iter().flat_map(|access| namespaces.iter().map(|name| in_cluster(access, name))).collect();
-    let (policies, missing) = CpuPolicies::read(&options.policy_files, &clusters)?;
+    let policies = CpuPolicies::read(&options.policy_files, &clusters)?;
+    let missing = Vec::from_iter(namespaces.into_iter().filter(|name| policies.lack_namespace(name)));
     if !missing.is_empty() {
         warnings.push(format!(
             "The cluster lacks these namespaces, so their policies are unknown: {}.",

@@ -23,7 +23,8 @@ pub const SECONDS_PER_DAY: f64 = 86_400.0;
 pub struct Recommendations {
     pub start_time_seconds: f64,
     pub end_time_seconds: f64,
-    /// The days that the figures for 30 days are scaled from. Under one, there are no such figures.
+    /// The days that the figures for 30 days are scaled from. Under one, or if the data has a hole, there are no such
+    /// figures.
     pub days_of_data: f64,
     pub price_per_core_hour: Option<f64>,
     pub currency: Option<String>,
@@ -59,6 +60,8 @@ pub struct DataSpan {
     pub window: QueryWindow,
     pub since_unix_seconds: Option<f64>,
     pub until_unix_seconds: Option<f64>,
+    /// Much of it may be missing, so its length does not tell how often the jobs run.
+    pub has_a_hole: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -120,7 +123,7 @@ impl Recommendations {
     pub fn new(mut jobs: Vec<Job>, span: DataSpan, options: &Options) -> anyhow::Result<Self> {
         let price = options.price_per_core_hour;
         let (stream_days, days_of_data) = span.days();
-        let to_30_days = |days: f64| (days_of_data >= 1.0).then(|| 30.0 / days);
+        let to_30_days = |days: f64| (days_of_data >= 1.0 && !span.has_a_hole).then(|| 30.0 / days);
         for job in &mut jobs {
             let factor = to_30_days(if job.streaming { stream_days } else { days_of_data });
             job.per_30_days = job.core_hours.times(factor);

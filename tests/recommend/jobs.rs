@@ -144,6 +144,18 @@ fn a_streaming_job_gets_a_limit_and_no_run_time() {
 
 #[test]
 #[ignore = "needs prometheus"]
+fn a_name_makes_a_stream_only_of_a_job_that_seldom_rests() {
+    let is_streaming = |last_start: i64| {
+        let runs = nightly(("etl", "click-stream"), 0..2, |start| {
+            vec![executor(if start == 0 { 0 } else { last_start }, &[Throttled(4000)])]
+        });
+        only_job(&Fleet { scrape_seconds: 60, ..Fleet::new(runs) }, last_start + 3900, &[])["streaming"].clone()
+    };
+    assert_eq!([is_streaming(4200), is_streaming(20_000)], [true, false]);
+}
+
+#[test]
+#[ignore = "needs prometheus"]
 fn the_agent_report_and_recommend_give_one_number() {
     // Its bursts need 2 cores, and its slots 3.
     let fleet =

@@ -81,12 +81,7 @@ pub struct Application<'a> {
     pub name: String,
 }
 
-impl<'a> Application<'a> {
-    pub fn create(namespace: &'a Namespace, name: &str, spec: Value) -> Self {
-        namespace.apply(&object("SparkApplication", name, spec));
-        Self { namespace, name: name.to_owned() }
-    }
-
+impl Application<'_> {
     pub fn await_completion(&self) {
         eventually(&format!("{} to complete", self.name), || {
             let mut get = self.namespace.kubectl("get sparkapplication --output=jsonpath={.status.applicationState}");

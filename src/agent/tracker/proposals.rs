@@ -80,6 +80,7 @@ fn evidence(part: &RunPart, node_cores: Option<f64>) -> RunEvidence {
         spark_cores: part.executor_cores,
         declared_limit: part.declared_limit,
         enforced_limit: Some(CpuLimit { source: part.limit_source, cores: part.limit_cores }),
+        has_exclusive_cpus: part.has_exclusive_cpus,
         bounds: part.bounds,
         node_cores,
         peak_demand_cores: part.recommended_limit_cores,

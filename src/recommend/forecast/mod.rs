@@ -51,7 +51,18 @@ pub fn recommendations(logs: &LogOptions, options: &Options) -> Result<Recommend
     let mut runs = folder.read(|_, _, log| PastRun::from_log(&log))?;
     let logs_read = runs.len();
     runs.retain(|run| is_in_window(run.start_ms));
-    let span = whole_days_around(&runs).context("no log starts between --since and --until; widen or drop those")?;
+    let mut span =
+        whole_days_around(&runs).context("no log starts between --since and --until; widen or drop those")?;
+    if let Some((from, until)) = hole_among(&runs, span.window) {
+        span.has_a_hole = true;
+        let days = |seconds: f64| (seconds / SECONDS_PER_DAY).ceil();
+        warnings.push(format!(
+            "No log covers the {} days before the last {}, so there are no figures for 30 days. Leave out the older \
+             logs with --since.",
+            days(until - from),
+            days(span.window.end_unix_seconds - until),
+        ));
+    }
     let jobs = grouping::by_job(runs, &options.selection.job_labels.clone().unwrap_or_default());
     let asked = ForecastOptions {
         limit_cores: logs.limit_cores,
@@ -94,5 +105,20 @@ fn whole_days_around(runs: &[PastRun]) -> Option<DataSpan> {
     let until = known_max(runs.iter().map(|run| Some(run.start_unix_seconds() + run.seconds)))?;
     let days = ((until - since) / SECONDS_PER_DAY).ceil().max(1.0);
     let window = QueryWindow { end_unix_seconds: until, seconds: (days * SECONDS_PER_DAY) as u64 };
-    Some(DataSpan { window, since_unix_seconds: Some(since), until_unix_seconds: Some(until) })
+    Some(DataSpan { window, since_unix_seconds: Some(since), until_unix_seconds: Some(until), has_a_hole: false })
+}
+
+/// The last pause between runs that outlasts a weekly schedule and a quarter of the window. A stray old log makes one.
+fn hole_among(runs: &[PastRun], window: QueryWindow) -> Option<(f64, f64)> {
+    let least_seconds = (8.0 * SECONDS_PER_DAY).max(window.seconds as f64 / 4.0);
+    let mut lives = Vec::from_iter(runs.iter().map(|run| (run.start_unix_seconds(), run.seconds)));
+    lives.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let (mut hole, mut covered_until) = (None, lives.first()?.0);
+    for (start, seconds) in lives {
+        if start - covered_until > least_seconds {
+            hole = Some((covered_until, start));
+        }
+        covered_until = covered_until.max(start + seconds);
+    }
+    hole
 }

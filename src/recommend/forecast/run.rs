@@ -165,6 +165,7 @@ impl PastRun {
             spark_cores: log.executor_cores(),
             declared_limit: Some(CpuLimit { source, cores: limit_cores }),
             enforced_limit: None,
+            has_exclusive_cpus: false,
             bounds: CpuBounds::default(),
             node_cores: None,
             peak_demand_cores: Some(needed_cores),

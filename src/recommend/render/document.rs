@@ -156,7 +156,7 @@ pub fn totals(result: &Recommendations) -> Vec<Block> {
     let mut rows =
         vec![row("The window, in core-hours", totals.runs.to_string(), totals.seconds_saved, totals.core_hours)];
     rows.extend(
-        has_a_day.then(|| {
+        totals.per_30_days.requested_core_hours.map(|_| {
             row("30 days, in core-hours", String::new(), totals.seconds_saved_per_30_days, totals.per_30_days)
         }),
     );

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::advice::JobStatus;
 use crate::kubernetes::is_object_name;
-use crate::model::{Manager, Operator, Role};
+use crate::model::{LimitSource, Manager, Operator, Role};
 use crate::output::figure::cores_as_set;
 use crate::output::printable;
 use crate::recommend::job::Job;
@@ -80,7 +80,7 @@ fn new_settings(job: &Job) -> Vec<NewSetting> {
     for role in [Role::Executor, Role::Driver] {
         let Some(change) = job.role(role).filter(|_| is_on_kubernetes(&job)) else { continue };
         // Only a pod template can raise the whole pod's limit, and a request above the present one would be refused.
-        let is_pods = change.limit_is_the_pods;
+        let is_pods = change.declared_source == Some(LimitSource::Pod);
         let limit = change.settings.limit_cores;
         let request =
             change.settings.request_cores.new_value().filter(|&cores| !is_pods || Some(cores) <= limit.current);

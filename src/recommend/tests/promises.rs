@@ -106,7 +106,7 @@ proptest! {
         }
         let has_upper_bound = jobs.iter().any(|job| job.saving_is_upper_bound);
         let until = WINDOW.end_unix_seconds;
-        let span = DataSpan { window: WINDOW, since_unix_seconds: Some(until - days * SECONDS_PER_DAY), until_unix_seconds: Some(until) };
+        let span = DataSpan { window: WINDOW, since_unix_seconds: Some(until - days * SECONDS_PER_DAY), until_unix_seconds: Some(until), has_a_hole: false };
         let result = Recommendations::new(jobs, span, &options()).unwrap();
         let text = document(&result, None).text().split_whitespace().collect::<Vec<_>>().join(" ");
         for totals in [&result.totals, &result.groups[0].totals] {

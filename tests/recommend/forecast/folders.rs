@@ -154,6 +154,23 @@ fn the_window_and_the_name_choose_among_the_runs() {
 }
 
 #[test]
+fn a_stray_old_log_does_not_dilute_the_figures_for_30_days() {
+    let log = Log::full("load", 1.0);
+    let for_30_days = |days: &[u64], flags: &[&str]| {
+        let folder = folder(&[]);
+        days.iter().for_each(|day| save(folder.path(), &[(&format!("application_1_{day}"), &log.text(*day))]));
+        let result = json(&folder, flags);
+        (result["totals"]["per_30_days"]["requested_core_hours"].as_f64(), result["warnings"].to_string())
+    };
+    let (nightly, _) = for_30_days(&[100, 101, 102], &[]);
+    let (with_stray, warnings) = for_30_days(&[0, 100, 101, 102], &[]);
+    assert!(nightly.is_some() && with_stray.is_none(), "{nightly:?} and {with_stray:?}");
+    assert!(warnings.contains("the 100 days before the last 3") && warnings.contains("--since"), "{warnings}");
+    assert_eq!(for_30_days(&[0, 100, 101, 102], &["--until=2024-02-26T00:00:00Z", "--since=4d"]).0, nightly);
+    assert!(for_30_days(&[0, 7, 14], &[]).0.is_some(), "a weekly job leaves no hole");
+}
+
+#[test]
 fn databricks_jobs_are_told_apart_by_their_clusters() {
     let on = |cluster| {
         Log::full("Databricks Shell", 1.0).with_setting("spark.databricks.clusterUsageTags.clusterName", cluster)
