@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  # The lab and operator stages are left out: they need root on a Debian machine of their own, not a container.
+  # The lab, operator and systemd stages are left out: they need root on a Debian machine of their own, not a container.
   check:
     runs-on: ubuntu-24.04
     container: rust:1.95-bookworm

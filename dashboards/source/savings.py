@@ -39,20 +39,24 @@ def started() -> str:
     return f"(0 * ({runs(IN_JOB, HISTORY)} < {STREAM_SECONDS}) + on ({RUN_KEY}) group_left () {start})"
 
 
-def changed() -> str:
-    """When each job first ran with its newest limits."""
+def with_limits() -> str:
+    """`started`, with a label that stands for the run's limits."""
     executors = latest(f"application:throttlescope_executor_limit_cores:max{{{IN_NAMESPACE}}}", window=HISTORY)
     of_driver = f'throttlescope_run_limit_cores{{{IN_NAMESPACE}, role="driver"}}'
     driver = latest(of_driver, f"{RUN_KEY}, role", HISTORY)
     # One number stands for both limits. That of unbounded executors is infinite, and would hide the driver's.
     both = f"sum by ({RUN_KEY}) (1000 * clamp_max({executors}, 1000) or {driver})"
-    with_limits = f'{started()} * on ({RUN_KEY}) group_left (limits) count_values by ({RUN_KEY}) ("limits", {both})'
-    return f"max by ({JOB_KEY}) (min by ({JOB_KEY}, limits) ({with_limits}))"
+    return f'{started()} * on ({RUN_KEY}) group_left (limits) count_values by ({RUN_KEY}) ("limits", {both})'
+
+
+def changed() -> str:
+    """When each job first ran with its newest limits."""
+    return f"max by ({JOB_KEY}) (min by ({JOB_KEY}, limits) ({with_limits()}))"
 
 
 def saved_by_job() -> str:
-    """Has no value for a job that has no runs on one side of the change, lost no time before it, did other work, or
-    gained far more than it had lost."""
+    """Has no value for a job that has no runs on one side of the change, lost no time before it, did other work,
+    gained far more than it had lost, or has gone back to other limits since."""
 
     def compared(operator: str) -> str:
         """The finished runs' starts against the change. A run's totals take some minutes to become final."""
@@ -73,8 +77,11 @@ def saved_by_job() -> str:
     log_of_cpu = f"ln(sum by ({RUN_KEY}) ({cpu_of_parts}) > 0)"
     before = f"0 * {compared('<')} + on ({RUN_KEY}) group_left ()"
     most_saved = f"{MOST_SAVED_FOR_LOST} * quantile by ({JOB_KEY}) (0.5, {before} {lost})"
+    last_with_each_limit = f"max by ({JOB_KEY}, limits) ({with_limits()})"
+    limits_since = f"count by ({JOB_KEY}) ({last_with_each_limit} >= on ({JOB_KEY}) group_left () {changed()})"
     return (
         f"(({fall_of_median(seconds)} <= {most_saved}) * count by ({JOB_KEY}) {compared('>=')}"
+        f" and {limits_since} == 1"
         f" and avg by ({JOB_KEY}) ({before} {lost} / ({seconds} > 0)) >= {MATERIAL_SHARE}"
         f" and exp(abs({fall_of_median(log_of_cpu)})) <= {SIMILAR_CPU_FACTOR})"
     )
@@ -85,8 +92,8 @@ def total() -> stat.Panel:
         panels.number(
             "Saved by fixes in 14 days",
             "Measured: each job's median run time before its limits last changed, less the median since, times the runs "
-            "since. It counts jobs that had lost time to a limit, and whose work stayed similar. A dash means that there "
-            "is none. The 14 days end with the time range, however long that is.",
+            "since. It counts jobs that had lost time to a limit, gained at most twice that, and did similar work. A "
+            "dash means that there is none. The 14 days end with the time range, however long that is.",
             f"sum{saved_by_job()}",
             SECONDS,
             colour=panels.GOOD,

@@ -14,9 +14,9 @@ pub fn apply(ranges: &[&NamespaceBounds], pod: &Pod, workload: &mut Workload) {
         workload.bounds = workload.bounds.and(range.bounds).and(beside_sidecars);
     }
     // Each LimitRange that sets anything overwrites the annotation, so of several it tells only of the last.
-    let may_be_hidden = ranges.len() > 1
-        && workload.declared_limit == LimitSource::Spec
-        && pod.containers.iter().any(|each| each.name == workload.container && may_be_a_default(pod, each));
+    let container = pod.containers.iter().find(|each| each.name == workload.container);
+    let may_be_hidden = workload.declared_limit == LimitSource::Spec
+        && container.is_some_and(|container| may_be_a_default(pod, container) && !container.limit_has_author);
     if workload.declared_limit == LimitSource::LimitRange || may_be_hidden {
         trace_default(ranges, pod, workload);
     }

@@ -37,8 +37,9 @@ impl Applications {
         Self { linger, watching_since: None, drivers: Drivers::default(), tracked: BTreeMap::new() }
     }
 
-    /// `pods` are all of Spark's pods as of `now`.
-    pub fn update(&mut self, pods: &[Arc<Pod>], hints: &[Arc<Hint>], now: f64) {
+    /// `pods` are all of Spark's pods as of `known_until`. Waits grow only that far, because a pending pod may have
+    /// started since, and a connection that has died looks like a quiet one.
+    pub fn update(&mut self, pods: &[Arc<Pod>], hints: &[Arc<Hint>], known_until: f64, now: f64) {
         let watching_since = *self.watching_since.get_or_insert(now);
         let runs = group_by_run(pods, &mut self.drivers);
         for (key, its_pods) in &runs {
@@ -56,7 +57,9 @@ impl Applications {
         let mut explainer = WaitExplainer::new(hints);
         let no_pods = RunPods::default();
         for (key, application) in &mut self.tracked {
-            application.update(runs.get(key).unwrap_or(&no_pods), &mut explainer, watching_since, now);
+            let its_pods = runs.get(key).unwrap_or(&no_pods);
+            application.count_waits(&its_pods.executors, known_until);
+            application.update(its_pods, &mut explainer, watching_since, now);
         }
         self.tracked.retain(|_, application| now - application.last_pod_at <= self.linger.as_secs_f64());
     }
@@ -79,16 +82,12 @@ impl TrackedApplication {
         self.executors.by_profile.clear();
         self.executors.pending.clear();
         self.executors.oldest_pending_since = None;
-        // Only the pods that are still there are put back, so the others are forgotten.
-        let mut previous_waits = std::mem::take(&mut self.waits);
         if pods.all().next().is_some() {
             self.last_pod_at = now;
         }
         self.take_names(pods);
         self.executors.alerts_muted = pods.all().any(RecognisedPod::alerts_muted);
         for executor in &pods.executors {
-            let previous_wait = previous_waits.remove(&executor.pod.uid).unwrap_or_default();
-            self.count_wait(executor, previous_wait, now);
             self.count_phase(executor, explainer);
         }
         self.count_pending_drivers(pods, explainer);
@@ -157,15 +156,27 @@ impl TrackedApplication {
         }
     }
 
-    /// Adds to the counters what the executor has waited since the previous update.
-    fn count_wait(&mut self, executor: &RecognisedPod, previous: ExecutorWait, now: f64) {
-        let wait = previous.updated(executor, now);
+    /// Adds to the counters what the executors have waited since the previous update.
+    fn count_waits(&mut self, executors: &[RecognisedPod], known_until: f64) {
+        // Only the pods that are still there are put back, so the others are forgotten.
+        let mut previous_waits = std::mem::take(&mut self.waits);
+        for executor in executors {
+            let previous = previous_waits.remove(&executor.pod.uid).unwrap_or_default();
+            let wait = previous.updated(executor, known_until);
+            self.count_growth(previous, wait);
+            self.waits.insert(executor.pod.uid.clone(), wait);
+        }
+        for of_deleted_pod in previous_waits.into_values() {
+            self.count_growth(of_deleted_pod, of_deleted_pod.continued(known_until));
+        }
+    }
+
+    fn count_growth(&mut self, previous: ExecutorWait, wait: ExecutorWait) {
         self.executors.scheduling_seconds += wait.scheduling_seconds - previous.scheduling_seconds;
         self.executors.starting_seconds += wait.starting_seconds - previous.starting_seconds;
         if wait.has_started && !previous.has_started {
             self.executors.started += 1;
         }
-        self.waits.insert(executor.pod.uid.clone(), wait);
     }
 }
 

@@ -14,6 +14,14 @@ pub struct ExecutorWait {
     pub starting_seconds: f64,
     /// Once this is true, the figures are final.
     pub has_started: bool,
+    /// The wait that was under way when the pod was last seen.
+    unfinished: Option<Unfinished>,
+}
+
+#[derive(Clone, Copy)]
+enum Unfinished {
+    Scheduling { since: Option<f64> },
+    Starting { since: Option<f64> },
 }
 
 impl ExecutorWait {
@@ -23,21 +31,34 @@ impl ExecutorWait {
             return self;
         }
         let RecognisedPod { pod, container, .. } = *executor;
-        let is_waiting = container.state == ContainerState::Waiting && !container.restarted && !pod.deleting;
-        let waited_until = is_waiting.then(|| (now - REPORTING_LAG_SECONDS).floor());
+        let is_waiting = container.state == ContainerState::Waiting && !container.restarted;
+        if is_waiting && pod.deleting {
+            return Self { unfinished: None, ..self.continued(now) };
+        }
         // After a restart, the time of the first start is lost.
         let started_at = if container.restarted { None } else { container.started_at };
-        let (scheduling_seconds, starting_seconds) = match pod.scheduling {
-            Scheduling::Bound { at: bound_at } => {
-                (seconds_between(pod.created_at, bound_at), seconds_between(bound_at, started_at.or(waited_until)))
-            }
-            _ => (seconds_between(pod.created_at, waited_until), 0.0),
+        let (bound_at, stage) = match pod.scheduling {
+            Scheduling::Bound { at } => (at, Unfinished::Starting { since: at }),
+            _ => (None, Unfinished::Scheduling { since: pod.created_at }),
         };
-        Self {
-            scheduling_seconds: self.scheduling_seconds.max(scheduling_seconds),
-            starting_seconds: self.starting_seconds.max(starting_seconds),
+        let as_reported = Self {
+            scheduling_seconds: self.scheduling_seconds.max(seconds_between(pod.created_at, bound_at)),
+            starting_seconds: self.starting_seconds.max(seconds_between(bound_at, started_at)),
             has_started: container.state == ContainerState::Running || container.restarted || started_at.is_some(),
-        }
+            unfinished: is_waiting.then_some(stage),
+        };
+        as_reported.continued(now)
+    }
+
+    /// This wait, if the pod has gone on until `now` as it was last seen.
+    pub fn continued(mut self, now: f64) -> Self {
+        let (seconds, since) = match self.unfinished {
+            Some(Unfinished::Scheduling { since }) => (&mut self.scheduling_seconds, since),
+            Some(Unfinished::Starting { since }) => (&mut self.starting_seconds, since),
+            None => return self,
+        };
+        *seconds = seconds.max(seconds_between(since, Some((now - REPORTING_LAG_SECONDS).floor())));
+        self
     }
 }
 

@@ -86,10 +86,9 @@ impl WatchedCluster {
     fn sample(&mut self) -> TimedSnapshot {
         let now = host::unix_time();
         let has_listed_pods = self.pod_watch.has_synced();
-        // Waits grow only as far as the pods are known, because a pending one may have started since. A connection that
-        // has died looks like a quiet one.
         if let Some(known_until) = self.pod_watch.known_until() {
-            self.applications.update(&self.pod_watch.pods(), &self.event_watch.summaries(), known_until);
+            let server_now = self.pod_watch.server_time().unwrap_or(now);
+            self.applications.update(&self.pod_watch.pods(), &self.event_watch.summaries(), known_until, server_now);
         }
         let snapshot = ClusterSnapshot {
             timestamp_seconds: now,

@@ -64,8 +64,8 @@ fn pods_and_events(data: &[u8]) {
         _ = node_pods.targets(&pods, [], &[]);
     }
     let mut applications = Applications::new(Duration::from_secs(60));
-    applications.update(&pods, &hints, NOW);
-    applications.update(&pods, &hints, NOW + 10.0);
+    applications.update(&pods, &hints, NOW, NOW);
+    applications.update(&pods, &hints, NOW + 10.0, NOW + 10.0);
     let snapshot = ClusterSnapshot { applications: applications.accounts(), ..ClusterSnapshot::default() };
     String::from_utf8(metrics::page(&snapshot, None)).expect("metrics are UTF-8");
 }

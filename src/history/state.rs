@@ -36,7 +36,9 @@ fn was_seen_whole(part: &RunPartHistory) -> bool {
 pub fn is_stream(runs: &[&ApplicationHistory], window: QueryWindow) -> bool {
     // One batch run that hung for a day does not make its job a streaming one.
     2 * runs.iter().filter(|run| seems_endless(run, window)).count() >= runs.len()
-        || (runs.iter().any(|run| is_named_as_a_stream(run, window)) && seldom_rests(runs, window))
+        || runs
+            .iter()
+            .any(|run| is_named_as_a_stream(run, window) && (seems_endless(run, window) || seldom_rests(runs, window)))
 }
 
 /// A stream that is stopped is soon started again, while a batch job over a click stream waits for its next turn.

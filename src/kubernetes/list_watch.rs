@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use kube::Client;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::change::Change;
 use super::failure::WatchFailure;
@@ -26,6 +26,8 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(30);
 /// The server sends a bookmark about once a minute. After a longer silence the connection may be
 /// dead, so a new one is opened.
 const LONGEST_SILENCE: Duration = Duration::from_secs(75);
+/// A new watch first sends the changes that were missed, and does not say when it has done so.
+const CATCH_UP: Duration = Duration::from_secs(2);
 /// A watch that ends sooner than this counts as failed, even if it ends without an error.
 const SHORTEST_HEALTHY_WATCH: Duration = Duration::from_secs(5);
 
@@ -121,14 +123,25 @@ impl<O: ApiObject, T: PartialEq> ListWatch<O, T> {
             tracing::info!("watching {}", self.query.resource);
             self.log_next_opening = false;
         }
-        // A long silence ends the watch without an error, just as the server's closing it does.
-        while let Ok(read) = timeout(LONGEST_SILENCE, lines.next()).await {
-            let Some(line) = read? else { break };
-            if !line.trim_ascii().is_empty() {
-                self.apply(&line)?;
+        let caught_up_at = Instant::now() + CATCH_UP;
+        let mut is_catching_up = true;
+        loop {
+            let deadline = if is_catching_up { caught_up_at } else { Instant::now() + LONGEST_SILENCE };
+            match timeout_at(deadline, lines.next()).await {
+                Ok(read) => match read? {
+                    Some(line) if line.trim_ascii().is_empty() => {}
+                    Some(line) => self.apply(&line)?,
+                    None => return Ok(()),
+                },
+                Err(_) if is_catching_up => {}
+                // A long silence ends the watch without an error, just as the server's closing it does.
+                Err(_) => return Ok(()),
+            }
+            is_catching_up = Instant::now() < caught_up_at;
+            if !is_catching_up {
+                self.store.mark_current();
             }
         }
-        Ok(())
     }
 
     /// Swaps the store's contents only once every page is in, and returns the version listed.
@@ -159,7 +172,6 @@ impl<O: ApiObject, T: PartialEq> ListWatch<O, T> {
             Change::Deleted(object) => self.store.set(object.uid().to_owned(), None),
             Change::Bookmark => {}
         }
-        self.store.mark_heard();
         self.resume_from = Some(version);
         Ok(())
     }

@@ -182,6 +182,7 @@ impl ContainerJson {
             (None, None) => (ContainerState::Waiting, None),
         };
         PodContainer {
+            limit_has_author: managed_fields.iter().any(|entry| entry.wrote_limit_of(&self.name)),
             limit_resized: managed_fields.iter().any(|entry| entry.resized_limit_of(&self.name)),
             name: self.name,
             env: self.env.known,

@@ -95,10 +95,15 @@ impl PodWatch {
         self.store.objects()
     }
 
+    /// Unix seconds by the API server's clock. `None` until one of its replies has had a date.
+    pub fn server_time(&self) -> Option<f64> {
+        self.store.clock.now()
+    }
+
     /// Up to when the pods are known to be as they were last seen, in Unix seconds by the API server's clock. On a
     /// quiet watch, a bookmark or a new connection moves it on about once a minute.
     pub fn known_until(&self) -> Option<f64> {
-        self.store.heard_at()
+        self.store.current_at()
     }
 
     pub fn is_up(&self) -> bool {

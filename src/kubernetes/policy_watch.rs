@@ -20,7 +20,7 @@ pub struct PolicyWatch {
     allocatable_cores: Arc<Store<f64>>,
 }
 
-/// What one LimitRange allows. One that says nothing of CPU is kept too, since it can hide what another did to a pod.
+/// What one LimitRange allows.
 #[derive(Debug, PartialEq)]
 pub struct NamespaceBounds {
     pub name: String,
@@ -124,7 +124,7 @@ impl ObjectJson {
             max_limit_ratio: limit.max_limit_request_ratio.cores(),
             default_limit_cores: limit.default.cores(),
         });
-        let bounds = of_each_type.reduce(CpuBounds::and)?;
+        let bounds = of_each_type.reduce(CpuBounds::and).filter(|bounds| !bounds.is_empty())?;
         let MetadataJson { name, namespace, managed_fields, .. } = self.metadata;
         let changed_at = known_max(managed_fields.iter().map(|edit| edit.time.unix_seconds()));
         Some(NamespaceBounds { name, changed_at, namespace, bounds, pod_max_cores })

@@ -13,8 +13,8 @@ use crate::host;
 pub struct Store<T> {
     pub clock: ServerClock,
     contents: Mutex<StoredObjects<T>>,
-    /// The server's Unix time when it was last heard from.
-    heard_at: Mutex<Option<f64>>,
+    /// The server's Unix time at which the objects were last known to be current.
+    current_at: Mutex<Option<f64>>,
     up: AtomicBool,
     /// Whether a list has ever been completed.
     synced: AtomicBool,
@@ -34,7 +34,7 @@ impl<T: PartialEq> Store<T> {
         Self {
             clock: ServerClock::default(),
             contents: Mutex::new(StoredObjects { by_uid: BTreeMap::new(), view: None }),
-            heard_at: Mutex::new(None),
+            current_at: Mutex::new(None),
             up: AtomicBool::new(false),
             synced: AtomicBool::new(false),
             errors: AtomicU64::new(0),
@@ -77,7 +77,10 @@ impl<T: PartialEq> Store<T> {
         if contents.by_uid != by_uid {
             *contents = StoredObjects { by_uid, view: None };
         }
-        self.mark_heard();
+        // After a later list, readers get until the watch has caught up to see which objects went in the meantime.
+        if !self.has_synced() {
+            self.mark_current();
+        }
         self.synced.store(true, SeqCst);
     }
 
@@ -93,18 +96,16 @@ impl<T: PartialEq> Store<T> {
         }
     }
 
-    /// Call this after what the server said has been stored.
-    pub fn mark_heard(&self) {
+    pub fn mark_current(&self) {
         let unix_seconds = self.clock.now().unwrap_or_else(host::unix_time);
-        *self.heard_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(unix_seconds);
+        *self.current_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(unix_seconds);
     }
 
-    pub fn heard_at(&self) -> Option<f64> {
-        *self.heard_at.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn current_at(&self) -> Option<f64> {
+        *self.current_at.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn mark_up(&self) {
-        self.mark_heard();
         self.up.store(true, SeqCst);
     }
 

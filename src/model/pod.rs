@@ -164,6 +164,8 @@ pub struct PodContainer {
     pub cpu: CpuResources,
     /// The request in force, which lags the spec during a resize. Older kubelets do not report it.
     pub enacted_request: Option<f64>,
+    /// Its CPU limit is known to have come from a client, and not from a LimitRange or a webhook.
+    pub limit_has_author: bool,
     /// Its CPU limit was last set by an in-place resize.
     pub limit_resized: bool,
     /// Without the runtime's prefix.

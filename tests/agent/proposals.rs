@@ -120,21 +120,16 @@ fn a_default_is_recognised_after_another_limit_range_has_overwritten_the_annotat
     for_cpu["spec"]["limits"][0]["default"] = json!({"cpu": "1500m"});
     server.put(&for_cpu);
     let agent = Exporter::start(node.agent(&server).arg("--watch-policies"));
-    let has_source = |scrape: &Scrape, source| scrape.sum("run_declared_info", &[("limit_source", source)]).is_some();
-    // A lone LimitRange would have said that it set the limit, so the job chose the same value by itself.
-    assert!(has_source(&agent.until("the default", |scrape| bound(scrape, "default_limit_cores").is_some()), "spec"));
+    let has = |scrape: &Scrape, label| scrape.sum("run_declared_info", &[label]).is_some();
+    let scrape = agent.until("the LimitRange to be blamed", |scrape| has(scrape, ("limit_source", "limitrange")));
+    assert!(has(&scrape, ("limit_range", "cpu")));
 
-    server.put(&json!({
-        "kind": "LimitRange",
-        "metadata": {"name": "disk", "namespace": "spark", "uid": "disk"},
-        "spec": {"limits": [{"type": "Container", "default": {"ephemeral-storage": "1Gi"}}]},
-    }));
-    let scrape = agent.until("the LimitRange to be blamed", |scrape| has_source(scrape, "limitrange"));
-    assert_eq!(scrape.sum("run_declared_info", &[("limit_range", "cpu")]), Some(1.0));
-
-    pod["spec"]["containers"][0]["resources"]["limits"]["cpu"] = json!("2");
+    // The job chose the same value by itself, so the API server names the client that wrote it.
+    let container = json!({"f:resources": {"f:limits": {"f:cpu": {}}}});
+    let fields = json!({"f:spec": {"f:containers": {r#"k:{"name":"spark-kubernetes-executor"}"#: container}}});
+    pod["metadata"]["managedFields"] = json!([{"manager": "fabric8-kubernetes-client", "fieldsV1": fields}]);
     server.put(&pod);
-    agent.until("a limit that is no default", |scrape| has_source(scrape, "spec"));
+    agent.until("the job's own limit", |scrape| has(scrape, ("limit_source", "spec")));
 }
 
 #[test]

@@ -128,21 +128,34 @@ fn it_works_without_the_right_to_watch_events() {
 
 #[test]
 fn a_wait_grows_only_as_far_as_the_server_has_been_heard() {
-    let server = ApiServer::start();
-    server.put(&pending_executor(1));
+    let (server, pod) = (ApiServer::start(), pending_executor(1));
+    server.put(&pod);
+    let cluster = cluster(&server, &[]);
+    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
+    let after = |seconds: f64, from: &Scrape| cluster.until("later samples", |now| time(now) > time(from) + seconds);
+    // The watch stays open and says nothing, as a dead connection does, once it has caught up.
+    let first = after(6.0, &cluster.until_watch_is(true));
+    assert_eq!(after(2.5, &first).sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
+    server.announce("BOOKMARK", &pod);
+    cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
+    assert_eq!(server.requests("/pods?").iter().filter(|request| request.target.contains("watch=")).count(), 1);
+}
+
+#[test]
+fn an_outage_is_not_added_to_the_wait_of_an_executor_that_went_during_it() {
+    let (server, pod) = (ApiServer::start(), pending_executor(1));
+    server.put(&pod);
     let cluster = cluster(&server, &[]);
     cluster.until_watch_is(true);
-    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
-    let assert_stands_until = |first: Scrape, recover: &dyn Fn()| {
-        let later = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 2.5);
-        assert_eq!(later.sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
-        recover();
-        cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
-    };
-    server.silence_watches();
-    assert_stands_until(cluster.scrape(), &|| server.drop_watches());
     server.set_fault(Fault::Gone);
-    assert_stands_until(cluster.until_watch_is(false), &|| server.set_fault(Fault::None));
+    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
+    let first = cluster.until_watch_is(false);
+    let during = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 1.5);
+    server.delete(&pod);
+    cluster.until("later samples", |scrape| time(scrape) > time(&during) + 2.5);
+    server.set_fault(Fault::None);
+    let after = cluster.until("the pod to go", |scrape| pending(scrape, "insufficient_cpu").is_none());
+    assert_eq!(after.sum(WAIT_SECONDS, &[]).unwrap(), during.sum(WAIT_SECONDS, &[]).unwrap());
 }
 
 #[test]

@@ -144,6 +144,19 @@ fn a_streaming_job_gets_a_limit_and_no_run_time() {
 
 #[test]
 #[ignore = "needs prometheus"]
+fn an_idle_job_keeps_the_request_that_gives_it_exclusive_cpus() {
+    let request_cores = |has_exclusive_cpus: bool| {
+        let run = |start| {
+            let idle = executor(start, &[Busy(100, 1)]).limited_to(8).with(json!({"request_cores": 8}));
+            vec![if has_exclusive_cpus { idle.with_exclusive_cpus(8) } else { idle }]
+        };
+        proposed(&after_all(Fleet::new(nightly(("etl", "a"), 0..3, run))))[0].unwrap()
+    };
+    assert_eq!((request_cores(false) < 4.0, request_cores(true)), (true, 8.0));
+}
+
+#[test]
+#[ignore = "needs prometheus"]
 fn a_name_makes_a_stream_only_of_a_job_that_seldom_rests() {
     let is_streaming = |last_start: i64| {
         let runs = nightly(("etl", "click-stream"), 0..2, |start| {

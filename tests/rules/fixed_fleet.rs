@@ -9,6 +9,7 @@
 //! | `shrunk` | ml | 240, 240 | 60, 60 | unknown | It has half of the work afterwards |
 //! | `healthy` | ml | 120, 120 | 100, 100 | unknown | It lost no time before |
 //! | `cached` | ml | 240, 240 | 60, 60 | unknown | It lost 20 s before, and gains far more by no longer waiting |
+//! | `in-turns` | ml | 240, 240, 240 | 120, 120, 120 | unknown | Runs with two limits take turns |
 //! | `unfixed` | ml | 200, 200, 160, 160 | | unknown | It gets faster with no change, under a limit from the admission policy |
 //! | `warm-up` | ml | 600 | | unknown | Its agent advises a higher limit at first, and then takes that back |
 
@@ -72,6 +73,7 @@ pub fn samples() -> String {
         job("shrunk", Some("ml"), [throttled(240), throttled(240), limited(2, 60, 2), limited(2, 60, 2)]),
         job("healthy", Some("ml"), [limited(2, 120, 1), limited(2, 120, 1), limited(4, 100, 1), limited(4, 100, 1)]),
         job("cached", Some("ml"), [waiting(), waiting(), cached(), cached()]),
+        job("in-turns", Some("ml"), (0..3).flat_map(|_| [throttled(240), limited(2, 120, 2)])),
         job("unfixed", Some("ml"), [200, 200, 160, 160].map(throttled_by_policy)),
     ];
     Fleet { target_labels: vec![r#"replica="a""#, r#"replica="b""#], ..Fleet::new(jobs.concat()) }.samples()

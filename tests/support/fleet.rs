@@ -90,7 +90,7 @@ impl Container {
     }
 
     /// As the static CPU manager confines a Guaranteed container that requests so many.
-    #[allow(dead_code, reason = "only the admission policy cares")]
+    #[allow(dead_code, reason = "only the tests of `recommend` care")]
     pub fn with_exclusive_cpus(self, cpus: u32) -> Self {
         Self { cpus: Some(cpus), ..self }.with(json!({"qos_class": "Guaranteed", "request_cores": cpus}))
     }

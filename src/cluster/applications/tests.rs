@@ -31,7 +31,7 @@ fn applications() -> Applications {
 }
 
 fn all(applications: &mut Applications, pods: &[Pod], now: f64) -> Vec<ApplicationExecutors> {
-    applications.update(&pods.iter().cloned().map(Arc::new).collect::<Vec<_>>(), &[], now);
+    applications.update(&pods.iter().cloned().map(Arc::new).collect::<Vec<_>>(), &[], now, now);
     applications.accounts()
 }
 
@@ -42,6 +42,22 @@ fn one(applications: &mut Applications, pods: &[Pod], now: f64) -> ApplicationEx
 
 fn totals(account: ApplicationExecutors) -> (f64, f64, u64) {
     (account.scheduling_seconds, account.starting_seconds, account.started)
+}
+
+#[test]
+fn a_cancelled_executor_waited_until_it_was_last_known_to_be_there() {
+    let pending = executor("a", 0.0);
+    let waited = |later: &[Pod], known_until: f64| {
+        let mut applications = applications();
+        one(&mut applications, std::slice::from_ref(&pending), 5.0);
+        let later = Vec::from_iter(later.iter().cloned().map(Arc::new));
+        applications.update(&later, &[], known_until, 52.0);
+        applications.update(&later, &[], 100.0, 100.0);
+        applications.accounts()[0].scheduling_seconds
+    };
+    let deleting = [Pod { deleting: true, ..pending.clone() }];
+    assert_eq!([waited(&[], 52.0), waited(&deleting, 52.0)], [50.0, 50.0]);
+    assert_eq!([waited(&[], 5.0), waited(&deleting, 5.0)], [3.0, 3.0], "it went at some time in an outage");
 }
 
 #[test]
@@ -75,10 +91,10 @@ fn a_wait_grows_while_it_lasts_and_ends_at_the_pods_own_times() {
 fn counters_outlive_pods_then_linger_then_go() {
     let mut applications = applications();
     one(&mut applications, &[executor("a", 0.0)], 12.0);
-    assert_eq!(totals(one(&mut applications, &[executor("b", 10.0)], 17.0)), (15.0, 0.0, 0));
+    assert_eq!(totals(one(&mut applications, &[executor("b", 10.0)], 17.0)), (15.0 + 5.0, 0.0, 0));
     let lingering = one(&mut applications, &[], 137.0);
     assert!(lingering.by_profile.is_empty() && lingering.pending.is_empty());
-    assert_eq!((lingering.oldest_pending_since, lingering.scheduling_seconds), (None, 15.0));
+    assert_eq!((lingering.oldest_pending_since, lingering.scheduling_seconds), (None, 15.0 + 125.0));
     assert_eq!(all(&mut applications, &[], 138.0), []);
 }
 

@@ -1,4 +1,4 @@
-//! A pod's `managedFields`, which are the only record that a CPU limit was resized in place.
+//! A pod's `managedFields`, which tell whether a client wrote a CPU limit, and whether it resized one in place.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,12 @@ struct FieldSet {
 
 impl ManagedFieldsEntry {
     pub fn resized_limit_of(&self, container: &str) -> bool {
-        self.subresource == "resize" && self.written_limits(container).is_some_and(|limits| limits.cpu.is_some())
+        self.subresource == "resize" && self.wrote_limit_of(container)
+    }
+
+    /// What is added at admission, such as a LimitRange's default, is in no entry.
+    pub fn wrote_limit_of(&self, container: &str) -> bool {
+        self.written_limits(container).is_some_and(|limits| limits.cpu.is_some())
     }
 
     fn written_limits(&self, container: &str) -> Option<&FieldSet> {

@@ -57,8 +57,8 @@ pub fn recommendations(logs: &LogOptions, options: &Options) -> Result<Recommend
         span.has_a_hole = true;
         let days = |seconds: f64| (seconds / SECONDS_PER_DAY).ceil();
         warnings.push(format!(
-            "No log covers the {} days before the last {}, so there are no figures for 30 days. Leave out the older \
-             logs with --since.",
+            "No log covers the {} days before the last {}, so there are no figures for 30 days. Choose the logs \
+             on one side of that pause with --since or --until.",
             days(until - from),
             days(span.window.end_unix_seconds - until),
         ));

@@ -32,7 +32,7 @@ test("Fleet's savings are those of recommend, in all and by team", async () => {
 });
 
 test("a job with no fix, no loss, other work or another reason for its gain shows no saving, and no zero", async () => {
-  for (const job of ["unfixed", "healthy", "shrunk", "cached"]) {
+  for (const job of ["unfixed", "healthy", "shrunk", "cached", "in-turns"]) {
     await expectNumbers(await dayUntil(NOW, { job }), { [TOTAL]: "–" });
   }
   await expectNumbers(await dayUntil(600), { [TOTAL]: "–" });
