@@ -7,10 +7,11 @@ use serde::Serialize;
 use super::measured::{MeasuredChange, TypicalRun, timed};
 use super::price::{self, CoreHours, Cost, Usage};
 use crate::advice::{
-    Cause, JobEvidence, JobStatus, Judgement, Outlook, Range, RunEvidence, SettingsChange, has_same_settings,
+    Cause, JobEvidence, JobStatus, Judgement, Outlook, Range, RoleJudgement, RunEvidence, SettingsChange,
+    has_same_settings,
 };
 use crate::math::{known_sum, mean};
-use crate::model::{CpuBounds, LimitSource, Manager, ObservedState, Operator, Role};
+use crate::model::{CpuBounds, CpuSettings, LimitSource, Manager, ObservedState, Operator, Role};
 use crate::spark::yarn_settings::YarnSetting;
 
 /// Whose job it is.
@@ -90,6 +91,9 @@ pub struct RoleChange {
     pub remove_limit_instead: bool,
     #[serde(skip)]
     pub declared_source: Option<LimitSource>,
+    /// Those of its current settings that are a fix, and so may be in no manifest.
+    #[serde(skip)]
+    pub fix: CpuSettings,
     #[serde(skip)]
     pub bounds: CpuBounds,
 }
@@ -162,6 +166,7 @@ impl Job {
                 enforced_limit_cores: runs.latest.role(role.kind).and_then(|each| each.enforced_limit?.cores),
                 remove_limit_instead: role.remove_limit_instead,
                 declared_source: role.declared_source,
+                fix: fix_in_force(judgement, role),
                 bounds: role.bounds,
             })
         };
@@ -211,6 +216,25 @@ impl Job {
             Role::Driver => self.driver,
             Role::Executor => self.executor,
         }
+    }
+}
+
+/// What the admission policy raised, and what differs from earlier settings that called for a change.
+fn fix_in_force(judgement: &Judgement, role: &RoleJudgement) -> CpuSettings {
+    let (runs, now) = (&judgement.runs, role.change.current());
+    let mended = runs.replaced.iter().zip(&judgement.replaced_causes).filter(|(_, causes)| !causes.is_empty());
+    let last_runs = mended.filter_map(|(runs, _)| runs.last()).filter(|run| run.manager == runs.latest.manager);
+    let before = Vec::from_iter(last_runs.filter_map(|run| Some(run.role(role.kind)?.settings())));
+    let differs =
+        |cores_in: fn(&CpuSettings) -> Option<f64>| before.iter().any(|then| cores_in(then) != cores_in(&now));
+    let is_limit_a_fix = match role.declared_source {
+        Some(LimitSource::Policy) => true,
+        Some(LimitSource::Spec) => differs(|settings| settings.limit_cores),
+        _ => false,
+    };
+    CpuSettings {
+        request_cores: now.request_cores.filter(|_| differs(|settings| settings.request_cores)),
+        limit_cores: now.limit_cores.filter(|_| is_limit_a_fix),
     }
 }
 

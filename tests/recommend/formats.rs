@@ -16,6 +16,7 @@ fn the_table_fits_100_columns_and_has_its_totals_first() {
     assert!(table.lines().all(|line| line.chars().count() <= 100) && !table.contains('\u{1b}'), "{table}");
     let row = table.lines().find(|line| line.starts_with("etl/load ")).unwrap();
     assert_eq!(row.split_whitespace().take(7).collect::<Vec<_>>(), ["etl/load", "3", "change", "1", "1", "→", "2"]);
+    assert!(table.contains("1 job cannot be judged yet"), "{table}");
     assert!(table.find("4 of 7 jobs should change").unwrap() < table.find(row).unwrap());
 }
 

@@ -18,6 +18,7 @@ fn one_jobs_flags_can_go_straight_into_a_command_line() {
     assert_eq!(flags("capped"), "--conf spark.kubernetes.executor.limit.cores=1.5\n");
     assert_eq!(flags("idle"), "--conf spark.kubernetes.executor.request.cores=1.1\n");
     assert_eq!(flags("steady"), "");
+    assert_eq!(flags("fixed"), "--conf spark.kubernetes.executor.limit.cores=2\n", "no flag would undo its fix");
     assert_eq!(flags(AWKWARD), "--conf spark.kubernetes.executor.limit.cores=2\n");
 
     let all = scene.text(&["--output=conf"]);

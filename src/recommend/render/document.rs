@@ -22,13 +22,13 @@ pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {
         format!("CPU settings of Spark jobs, from {}", period(result.start_time_seconds, result.end_time_seconds));
     let mut blocks = Vec::new();
     if result.jobs.is_empty() {
-        let lead =
-            "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the agents.";
+        let lead = "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the agents. Only runs since they were installed are seen.";
         blocks.push(Block::Lead(lead.to_owned()));
     } else {
         let to_change = (result.totals.jobs_to_change, "jobs should change");
         blocks.extend(result.limit_ranges.iter().map(|default| Block::Lead(default.in_words())));
         blocks.push(Block::Lead(lead(result)));
+        blocks.extend(unjudged(result).map(Block::Lead));
         blocks.extend(measured_savings(result).map(Block::Lead));
         blocks.push(headline_figures(result, to_change));
         blocks.extend(totals(result));
@@ -110,6 +110,15 @@ fn lead(result: &Recommendations) -> String {
     )
 }
 
+/// Without this, "0 of 1 job should change" would read as an all-clear.
+fn unjudged(result: &Recommendations) -> Option<String> {
+    let count = result.jobs.iter().filter(|job| job.status == JobStatus::TooLittleData).count();
+    (count > 0).then(|| {
+        let jobs = counted(count, "job");
+        format!("{jobs} cannot be judged yet, for too few finished runs or missing data. A run counts a minute or two after its end.")
+    })
+}
+
 /// A fix that made its job slower, or larger, counts against the others.
 fn measured_savings(result: &Recommendations) -> Option<String> {
     let totals = &result.totals;
@@ -175,12 +184,12 @@ pub fn totals(result: &Recommendations) -> Vec<Block> {
             )
         }),
     ];
-    let table = Block::table(&["Total for", "Runs", "Time saved", "Requested", "Used", "Change"], rows);
+    let table = Block::table(&["Total for", "Runs", "Would save", "Requested", "Used", "Change"], rows);
     [table].into_iter().chain(remarks.into_iter().flatten().map(Block::Paragraph)).collect()
 }
 
 pub fn groups(result: &Recommendations, label: &str, columns: Option<usize>) -> Block {
-    let mut header = vec![label, "Jobs", "To change", "Runs", "Time saved", "Requested", "Used", "Change"];
+    let mut header = vec![label, "Jobs", "To change", "Runs", "Would save", "Requested", "Used", "Change"];
     header.extend(result.price_per_core_hour.map(|_| "Money"));
     let rows = result.groups.iter().map(|group| {
         let totals = &group.totals;

@@ -14,7 +14,7 @@ use crate::spark::yarn_settings::YarnSetting;
 const JOB_HEADER: [&str; 11] =
     ["Job", "Runs", "Takes", "Under", "Slowdown", "Range", "Outlook", "Request", "Limit", "Asked", "Used"];
 const COLUMNS_IN_WORDS: &str = "Under is the executor limit, in cores, that the slowdown is forecast for. Request and Limit \
-    are the cores to start with instead, and Time saved is what they avoid. No limit at all is closer to YARN, where the \
+    are the cores to start with instead, and Would save is what they avoid. No limit at all is closer to YARN, where the \
     namespace allows that. Asked and Used are the executors' core-hours.";
 
 /// With `columns`, names are shortened so that each table fits in that many.

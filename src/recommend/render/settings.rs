@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::advice::JobStatus;
 use crate::kubernetes::is_object_name;
-use crate::model::{LimitSource, Manager, Operator, Role};
+use crate::model::{CpuSettings, LimitSource, Manager, Operator, Role};
 use crate::output::figure::cores_as_set;
 use crate::output::printable;
 use crate::recommend::job::Job;
@@ -75,7 +75,14 @@ impl NewSetting {
     }
 }
 
-fn new_settings(job: &Job) -> Vec<NewSetting> {
+/// Whether the settings of a fix that is in force are given again.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    OnlyChanges,
+    ChangesAndFixes,
+}
+
+fn new_settings(job: &Job, wanted: Wanted) -> Vec<NewSetting> {
     let mut settings = Vec::new();
     for role in [Role::Executor, Role::Driver] {
         let Some(change) = job.role(role).filter(|_| is_on_kubernetes(&job)) else { continue };
@@ -84,10 +91,11 @@ fn new_settings(job: &Job) -> Vec<NewSetting> {
         let limit = change.settings.limit_cores;
         let request =
             change.settings.request_cores.new_value().filter(|&cores| !is_pods || Some(cores) <= limit.current);
+        let fix = if wanted == Wanted::ChangesAndFixes { change.fix } else { CpuSettings::default() };
         let new_values = [
             (SettingKind::SparkCores, job.forecast.as_ref().and_then(|forecast| forecast.executor_cores_to_set)),
-            (SettingKind::Request, request),
-            (SettingKind::Limit, limit.new_value().filter(|_| !is_pods)),
+            (SettingKind::Request, request.or(fix.request_cores)),
+            (SettingKind::Limit, limit.new_value().filter(|_| !is_pods).or(fix.limit_cores)),
         ];
         for (kind, cores) in new_values {
             settings.extend(cores.map(|cores| NewSetting { role, kind, cores }));
@@ -115,11 +123,12 @@ fn is_on_kubernetes(job: &&Job) -> bool {
     job.manager == Some(Manager::Kubernetes) || job.forecast.is_some()
 }
 
-/// The flags of a lone job come without comments, so that a command line can take them as they are. No flag
-/// applies to a job that the agent saw only on YARN.
+/// The flags of a lone job come without comments, so that a command line can take them as they are. They repeat a
+/// fix that is in force, or such a command line would undo it. No flag applies to a job that the agent saw only on
+/// YARN.
 pub fn conf(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
-    let flags = |job: &Job| -> String {
-        new_settings(job).iter().map(|each| format!("--conf {}\n", each.assignment())).collect()
+    let flags = |job: &Job, wanted| -> String {
+        new_settings(job, wanted).iter().map(|each| format!("--conf {}\n", each.assignment())).collect()
     };
     let on_kubernetes: Vec<_> = jobs.iter().filter(is_on_kubernetes).collect();
     match (&on_kubernetes[..], &options.selection.names_or_ids[..]) {
@@ -132,7 +141,7 @@ pub fn conf(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
         }
         ([job], _) => {
             [&job.reason].into_iter().chain(&job.notes).for_each(|note| tracing::info!("{}", printable(note)));
-            Ok(flags(job))
+            Ok(flags(job, if job.forecast.is_some() { Wanted::OnlyChanges } else { Wanted::ChangesAndFixes }))
         }
         ([], [name]) => bail!("no job on Kubernetes is called {name:?}; check the name, or widen --since"),
         ([], _) => bail!("no job on Kubernetes was found; check the filters, or widen --since"),
@@ -140,7 +149,10 @@ pub fn conf(jobs: &[Job], options: &Options) -> anyhow::Result<String> {
             "several jobs are called {name:?}: {}; choose one with --namespace or --match",
             several.iter().map(|job| printable(&job.names.full_name()).to_string()).collect::<Vec<_>>().join(", ")
         ),
-        _ => Ok(to_change(jobs).map(|job| comments(job) + &flags(job)).collect::<Vec<_>>().join("\n")),
+        _ => Ok(to_change(jobs)
+            .map(|job| comments(job) + &flags(job, Wanted::OnlyChanges))
+            .collect::<Vec<_>>()
+            .join("\n")),
     }
 }
 
@@ -175,7 +187,7 @@ fn patch(job: &Job, is_only_job: bool, options: &Options) -> String {
     let mut comments = comments(job);
     let operator = options.operator.or(job.names.operator).unwrap_or(Operator::Kubeflow);
     let mut patch = Value::Null;
-    for setting in new_settings(job) {
+    for setting in new_settings(job, Wanted::OnlyChanges) {
         match setting.path(operator) {
             Some(path) => *path.iter().fold(&mut patch, |value, key| &mut value[key]) = setting.value(operator),
             None => comments += &format!("# Set {} in the image's spark-defaults.conf.\n", setting.assignment()),

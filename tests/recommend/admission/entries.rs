@@ -116,6 +116,8 @@ fn the_text_stays_the_same_while_it_works_even_once_the_slow_runs_have_left_the_
     }
     assert_eq!(scene.json(&["--since=14m"])["jobs"][0]["status"], "fine");
     assert_eq!(scene.json(&[])["jobs"][0]["executor"]["limit_source"], "policy");
+    // An owner can still take the raise into the job's own settings.
+    assert_eq!(scene.text(&["--since=14m", "--output=conf"]), "--conf spark.kubernetes.executor.limit.cores=2\n");
 }
 
 #[test]
