@@ -29,6 +29,8 @@ SIMILAR_CPU_FACTOR = 1.375
 MOST_SAVED_FOR_LOST = 2
 # A run this long is a stream, whose length says nothing of its speed.
 STREAM_SECONDS = 86400
+# No job has this many runs in 14 days.
+TOO_MANY_RUNS = 1_000_000
 
 BEFORE, AFTER = "0", "1"
 
@@ -58,13 +60,13 @@ def saved_by_job() -> str:
     """Has no value for a job that has no runs on one side of the change, lost no time before it, did other work,
     gained far more than it had lost, or has gone back to other limits since."""
 
-    def compared(operator: str) -> str:
+    def compared(operator: str, starts: str) -> str:
         """The finished runs' starts against the change. A run's totals take some minutes to become final."""
         unfinished = f"{peak(running(IN_NAMESPACE), window='5m')} > 0"
-        return f"({started()} {operator} on ({JOB_KEY}) group_left () {changed()} unless on ({RUN_KEY}) {unfinished})"
+        return f"({starts} {operator} on ({JOB_KEY}) group_left () {changed()} unless on ({RUN_KEY}) {unfinished})"
 
     def fall_of_median(by_run: str) -> str:
-        sides = f'count_values without () ("side", {compared(">= bool")})'
+        sides = f'count_values without () ("side", {compared(">= bool", started())})'
         medians = f"quantile by ({JOB_KEY}, side) (0.5, {sides} * on ({RUN_KEY}) group_left () {by_run})"
         signs = " or ".join(
             f'label_replace(vector({sign}), "side", "{side}", "", "")' for side, sign in ((BEFORE, 1), (AFTER, -1))
@@ -75,14 +77,16 @@ def saved_by_job() -> str:
     cpu = of_executors("cpu_usage_seconds_total", IN_NAMESPACE)
     cpu_of_parts = peak(cpu, f"{RUN_KEY}, node, observation", HISTORY)
     log_of_cpu = f"ln(sum by ({RUN_KEY}) ({cpu_of_parts}) > 0)"
-    before = f"0 * {compared('<')} + on ({RUN_KEY}) group_left ()"
-    most_saved = f"{MOST_SAVED_FOR_LOST} * quantile by ({JOB_KEY}) (0.5, {before} {lost})"
-    last_with_each_limit = f"max by ({JOB_KEY}, limits) ({with_limits()})"
-    limits_since = f"count by ({JOB_KEY}) ({last_with_each_limit} >= on ({JOB_KEY}) group_left () {changed()})"
+    # Zero for a run that lost too little, so that the median is above zero only if half of the runs lost enough.
+    material_loss = f"({lost} * ({lost} >= bool {MATERIAL_SHARE} * {seconds}))"
+    of_earlier_runs = f"0 * {compared('<', started())} + on ({RUN_KEY}) group_left () {material_loss}"
+    most_saved = f"({MOST_SAVED_FOR_LOST} * quantile by ({JOB_KEY}) (0.5, {of_earlier_runs}) > 0)"
+    # This is the number of runs if they all had the same limits, and else negative. A second count would read the 14
+    # days again.
+    by_limits = f"count by ({JOB_KEY}, limits) {compared('>=', with_limits())}"
+    runs_since = f"(sum by ({JOB_KEY}) ({by_limits} - {TOO_MANY_RUNS}) + {TOO_MANY_RUNS} > 0)"
     return (
-        f"(({fall_of_median(seconds)} <= {most_saved}) * count by ({JOB_KEY}) {compared('>=')}"
-        f" and {limits_since} == 1"
-        f" and avg by ({JOB_KEY}) ({before} {lost} / ({seconds} > 0)) >= {MATERIAL_SHARE}"
+        f"(({fall_of_median(seconds)} <= {most_saved}) * {runs_since}"
         f" and exp(abs({fall_of_median(log_of_cpu)})) <= {SIMILAR_CPU_FACTOR})"
     )
 
