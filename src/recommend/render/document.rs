@@ -22,7 +22,8 @@ pub fn document(result: &Recommendations, columns: Option<usize>) -> Document {
         format!("CPU settings of Spark jobs, from {}", period(result.start_time_seconds, result.end_time_seconds));
     let mut blocks = Vec::new();
     if result.jobs.is_empty() {
-        let lead = "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the agents. Only runs since they were installed are seen.";
+        let lead = "No Spark job was found. Widen --since, drop the filters, or check that Prometheus scrapes the \
+                    agents. Only runs since they were installed are seen.";
         blocks.push(Block::Lead(lead.to_owned()));
     } else {
         let to_change = (result.totals.jobs_to_change, "jobs should change");
@@ -115,7 +116,10 @@ fn unjudged(result: &Recommendations) -> Option<String> {
     let count = result.jobs.iter().filter(|job| job.status == JobStatus::TooLittleData).count();
     (count > 0).then(|| {
         let jobs = counted(count, "job");
-        format!("{jobs} cannot be judged yet, for too few finished runs or missing data. A run counts a minute or two after its end.")
+        format!(
+            "{jobs} cannot be judged yet, for too few finished runs or missing data. A run counts a minute or two \
+             after its end."
+        )
     })
 }
 
