@@ -2,18 +2,16 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::harness::helm::Release;
 use crate::harness::image;
 use crate::support::exporter::Scrape;
-use crate::support::lab::{Namespace, curl};
-use crate::support::shell::{Run, eventually, repository};
+use crate::support::lab::{Namespace, curl, script};
+use crate::support::shell::{Run, eventually};
 
 const NODE: &str = "systemd-node";
-const CONTAINER: &str = "spark-kubernetes-executor";
 /// Each task works for this much CPU time, and then sleeps for as long, as if it waited for storage.
 const WORK: &str = "500ms";
 /// A window may open or close in the middle of a round, which must be a small part of it.
@@ -23,21 +21,15 @@ const WINDOW_SECONDS: f64 = 60.0;
 struct SystemdNode;
 
 impl SystemdNode {
-    fn script(verb: &str) -> Command {
-        let mut command = Command::new(repository("tests/lab/systemd-node"));
-        command.arg(verb);
-        command
-    }
-
     fn join(image: &str) -> Self {
-        Self::script("up").arg(image).run();
+        script("systemd-node", "up").arg(image).run();
         Self
     }
 }
 
 impl Drop for SystemdNode {
     fn drop(&mut self) {
-        let _ = Self::script("down").attempt();
+        let _ = script("systemd-node", "down").attempt();
     }
 }
 
@@ -89,7 +81,7 @@ impl Load {
                 "spark-app-name": self.name,
             }},
             "spec": {"nodeName": NODE, "volumes": [{"name": "bin", "hostPath": {"path": launcher}}], "containers": [{
-                "name": CONTAINER,
+                "name": "spark-kubernetes-executor",
                 "image": image,
                 "volumeMounts": [{"name": "bin", "mountPath": "/bin"}],
                 "command": ["/bin/java"],
@@ -98,11 +90,6 @@ impl Load {
                 "resources": self.resources(0),
             }]},
         })
-    }
-
-    fn resize(&self, namespace: &Namespace) {
-        let patch = json!({"spec": {"containers": [{"name": CONTAINER, "resources": self.resources(1)}]}});
-        namespace.kubectl("patch pod --subresource=resize").args([self.name, "--patch", &patch.to_string()]).run();
     }
 
     fn value(&self, scrape: &Scrape, metric: &str, labels: &[(&str, &str)]) -> Option<f64> {
@@ -197,7 +184,7 @@ fn the_agent_measures_pods_of_both_classes_and_follows_their_resize() {
     measure(0);
     for load in &LOADS {
         load.assert_in_its_slice(&namespace);
-        load.resize(&namespace);
+        namespace.resize_executor(load.name, &load.resources(1));
     }
     let last = measure(1);
     assert_eq!(last.sum("container_info", &[]), Some(2.0), "a resized container is the same observation");

@@ -4,14 +4,19 @@ use std::ffi::OsStr;
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::shell::{Run, eventually, repository};
 
-pub fn cluster(verb: &str) -> Command {
-    let mut command = Command::new(repository("tests/lab/cluster"));
+/// One of the scripts in `tests/lab`.
+pub fn script(name: &str, verb: &str) -> Command {
+    let mut command = Command::new(repository("tests/lab").join(name));
     command.arg(verb);
     command
+}
+
+pub fn cluster(verb: &str) -> Command {
+    script("cluster", verb)
 }
 
 /// A program that sees the node's network and has the administrator's credentials.
@@ -51,6 +56,12 @@ impl Namespace {
 
     pub fn apply(&self, object: &Value) {
         self.kubectl("apply --filename -").input(&object.to_string()).run();
+    }
+
+    /// Changes the resources of a running executor in place.
+    pub fn resize_executor(&self, pod: &str, resources: &Value) {
+        let patch = json!({"spec": {"containers": [{"name": "spark-kubernetes-executor", "resources": resources}]}});
+        self.kubectl("patch pod --subresource=resize").args([pod, "--patch", &patch.to_string()]).run();
     }
 
     pub fn await_rollout(&self, workload: &str) {

@@ -1,12 +1,11 @@
 //! Kubeflow's Spark operator on the lab cluster, through `tests/lab/operator`.
 
-use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 
-use super::lab::Namespace;
-use super::shell::{Run, eventually, repository};
+use super::lab::{Namespace, script};
+use super::shell::{Run, eventually};
 
 /// The operator and its webhook, which serve every namespace until this is dropped.
 pub struct Operator {
@@ -19,8 +18,8 @@ impl Operator {
         static TURN: Mutex<()> = Mutex::new(());
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         // An earlier run may have been killed.
-        script("down").run();
-        script("up").run();
+        script("operator", "down").run();
+        script("operator", "up").run();
         Self { _turn: turn }
     }
 
@@ -34,20 +33,14 @@ impl Operator {
     }
 
     pub fn controller_log(&self) -> String {
-        script("log").run()
+        script("operator", "log").run()
     }
 }
 
 impl Drop for Operator {
     fn drop(&mut self) {
-        let _ = script("down").attempt();
+        let _ = script("operator", "down").attempt();
     }
-}
-
-fn script(verb: &str) -> Command {
-    let mut command = Command::new(repository("tests/lab/operator"));
-    command.arg(verb);
-    command
 }
 
 /// The `spec` of a SparkApplication that runs `pi.py` with this many tasks, on one executor. Its pods fit a small node,
@@ -63,10 +56,6 @@ pub fn spark_pi(tasks: u32) -> Value {
         "driver": {"coreRequest": "100m", "memory": "512m"},
         "executor": {"instances": 1, "coreRequest": "100m", "memory": "512m", "deleteOnTermination": false},
     })
-}
-
-fn object(kind: &str, name: &str, spec: Value) -> Value {
-    json!({"apiVersion": "sparkoperator.k8s.io/v1beta2", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
 /// The objects that `kubectl get` lists for these words.
@@ -115,7 +104,12 @@ impl<'a> Schedule<'a> {
             "successfulRunHistoryLimit": 100,
             "template": template,
         });
-        namespace.apply(&object("ScheduledSparkApplication", name, spec));
+        namespace.apply(&json!({
+            "apiVersion": "sparkoperator.k8s.io/v1beta2",
+            "kind": "ScheduledSparkApplication",
+            "metadata": {"name": name},
+            "spec": spec,
+        }));
         Self { namespace, name: name.to_owned() }
     }
 

@@ -109,8 +109,6 @@ impl Jobs {
     }
 
     pub fn resize_spinner(&self, limit: &str) {
-        let container = json!({"name": "spark-kubernetes-executor", "resources": {"limits": {"cpu": limit}}});
-        let patch = json!({"spec": {"containers": [container]}}).to_string();
-        self.namespace.kubectl("patch pod --subresource=resize").args([SPINNER, "--patch", &patch]).run();
+        self.namespace.resize_executor(SPINNER, &json!({"limits": {"cpu": limit}}));
     }
 }
