@@ -21,6 +21,12 @@ fn pending(scrape: &Scrape, reason: &str) -> Option<f64> {
     scrape.sum("application_pending_executors", &[("reason", reason)])
 }
 
+/// The first scrape whose sample is this much later than that of `from`.
+fn later(cluster: &Exporter, from: &Scrape, seconds: f64) -> Scrape {
+    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
+    cluster.until("later samples", |scrape| time(scrape) > time(from) + seconds)
+}
+
 fn event(uid: &str, pod: &Value, reason: &str, message: &str) -> Value {
     json!({
         "kind": "Event",
@@ -131,14 +137,25 @@ fn a_wait_grows_only_as_far_as_the_server_has_been_heard() {
     let (server, pod) = (ApiServer::start(), pending_executor(1));
     server.put(&pod);
     let cluster = cluster(&server, &[]);
-    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
-    let after = |seconds: f64, from: &Scrape| cluster.until("later samples", |now| time(now) > time(from) + seconds);
     // The watch stays open and says nothing, as a dead connection does, once it has caught up.
-    let first = after(6.0, &cluster.until_watch_is(true));
-    assert_eq!(after(2.5, &first).sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
+    let first = later(&cluster, &cluster.until_watch_is(true), 6.0);
+    assert_eq!(later(&cluster, &first, 2.5).sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
     server.announce("BOOKMARK", &pod);
     cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
     assert_eq!(server.requests("/pods?").iter().filter(|request| request.target.contains("watch=")).count(), 1);
+}
+
+#[test]
+fn a_wait_does_not_grow_while_the_server_is_away() {
+    let server = ApiServer::start();
+    server.put(&pending_executor(1));
+    let cluster = cluster(&server, &[]);
+    cluster.until_watch_is(true);
+    server.set_fault(Fault::Gone);
+    let first = cluster.until_watch_is(false);
+    assert_eq!(later(&cluster, &first, 1.5).sum(WAIT_SECONDS, &[]).unwrap(), first.sum(WAIT_SECONDS, &[]).unwrap());
+    server.set_fault(Fault::None);
+    cluster.until("the wait to grow", |scrape| scrape.sum(WAIT_SECONDS, &[]) > first.sum(WAIT_SECONDS, &[]));
 }
 
 #[test]
@@ -148,11 +165,9 @@ fn an_outage_is_not_added_to_the_wait_of_an_executor_that_went_during_it() {
     let cluster = cluster(&server, &[]);
     cluster.until_watch_is(true);
     server.set_fault(Fault::Gone);
-    let time = |scrape: &Scrape| scrape.sum("last_sample_timestamp_seconds", &[]).unwrap();
-    let first = cluster.until_watch_is(false);
-    let during = cluster.until("later samples", |scrape| time(scrape) > time(&first) + 1.5);
+    let during = later(&cluster, &cluster.until_watch_is(false), 1.5);
     server.delete(&pod);
-    cluster.until("later samples", |scrape| time(scrape) > time(&during) + 2.5);
+    later(&cluster, &during, 2.5);
     server.set_fault(Fault::None);
     let after = cluster.until("the pod to go", |scrape| pending(scrape, "insufficient_cpu").is_none());
     assert_eq!(after.sum(WAIT_SECONDS, &[]).unwrap(), during.sum(WAIT_SECONDS, &[]).unwrap());
